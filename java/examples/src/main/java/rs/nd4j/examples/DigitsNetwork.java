@@ -56,7 +56,10 @@ final class DigitsNetwork {
         Evaluation evaluation = new Evaluation(CLASSES);
         evaluation.eval(heldBack.getLabels(), network.output(heldBack.getFeatures()));
         System.out.printf(
-                Locale.ROOT, "Accuracy on %d unseen digits: %.1f%%%n", heldBack.numExamples(), 100 * evaluation.accuracy());
+                Locale.ROOT,
+                "Accuracy on %d unseen digits: %.1f%%%n",
+                heldBack.numExamples(),
+                100 * evaluation.accuracy());
     }
 
     private static MultiLayerNetwork network() {
@@ -67,9 +70,15 @@ final class DigitsNetwork {
                 .updater(new Adam(0.003))
                 .list()
                 .layer(new ConvolutionLayer.Builder(3, 3).nOut(24).build())
-                .layer(new SubsamplingLayer.Builder().kernelSize(2, 2).stride(2, 2).build())
+                .layer(new SubsamplingLayer.Builder()
+                        .kernelSize(2, 2)
+                        .stride(2, 2)
+                        .build())
                 .layer(new DenseLayer.Builder().nOut(64).build())
-                .layer(new OutputLayer.Builder().nOut(CLASSES).activation(Activation.SOFTMAX).build())
+                .layer(new OutputLayer.Builder()
+                        .nOut(CLASSES)
+                        .activation(Activation.SOFTMAX)
+                        .build())
                 .setInputType(InputType.convolutionalFlat(SIDE, SIDE, 1))
                 .build());
         network.init();
@@ -97,7 +106,9 @@ final class DigitsNetwork {
         try (BufferedReader reader = new BufferedReader(
                 new InputStreamReader(DigitsNetwork.class.getResourceAsStream("digits.csv"), StandardCharsets.UTF_8))) {
             return reader.lines()
-                    .map(line -> Arrays.stream(line.split(",")).mapToInt(Integer::parseInt).toArray())
+                    .map(line -> Arrays.stream(line.split(","))
+                            .mapToInt(Integer::parseInt)
+                            .toArray())
                     .toArray(int[][]::new);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
