@@ -8,13 +8,17 @@ import java.util.stream.Collectors;
 
 /** Renders docs/differences.md from the cases that give a reason. */
 final class Differences {
-    private static final String INTRODUCTION = "# Differences from nd4j-native\n\n"
-        + "nd4j-rust follows nd4j-native 1.0.0-M2.1 except where that crashes, reads stray memory or is plainly"
-        + " wrong.\n"
-        + "Each such place is listed here with its cases, in the notation of [conformance.md](conformance.md). After"
-        + " `=>`\n"
-        + "stands our result; a gradient without one is checked by finite differences.\n\n"
-        + "`./gradlew conformance -Pupdate` writes this page from `java/conformance/cases`.\n";
+    private static final String INTRODUCTION = String.join(
+            "\n",
+            "# Differences from nd4j-native",
+            "",
+            "nd4j-rust follows nd4j-native 1.0.0-M2.1 except where that crashes, reads stray memory or is plainly",
+            "wrong. Each such place is listed here with its cases, in the notation of",
+            "[conformance.md](conformance.md). After `=>` stands our result; a gradient without one is checked by",
+            "finite differences.",
+            "",
+            "`./gradlew conformance -Pupdate` writes this page from `java/conformance/cases`.",
+            "");
 
     private Differences() {}
 
