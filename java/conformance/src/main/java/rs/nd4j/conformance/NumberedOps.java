@@ -50,8 +50,13 @@ final class NumberedOps {
             reduction.setKeepDims(reduction.isKeepDims() || invocation.isMarked(Mark.KEEPDIMS));
             reduction.setComplex(reduction.isComplexAccumulation() || invocation.isMarked(Mark.ALLPAIRS));
         }
-        invocation.reached = table(op) + "/" + op.opNum();
+        invocation.reached = table(op) + "/" + number(op);
         return Nd4j.getExecutioner().exec(op);
+    }
+
+    /** nd4j-api numbers the three relative errors two above their kernels. */
+    private static int number(Op op) {
+        return op.opName().endsWith("RelativeError") ? op.opNum() - 2 : op.opNum();
     }
 
     /** The table of docs/call-frame.md that serves the op, in lower case. */
