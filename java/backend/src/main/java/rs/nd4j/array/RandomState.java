@@ -1,0 +1,12 @@
+package rs.nd4j.array;
+
+/** The two words of a counter-based generator, which an op that draws numbers reads and advances. */
+public interface RandomState {
+    long root();
+
+    long node();
+
+    void setRoot(long root);
+
+    void setNode(long node);
+}

@@ -1,0 +1,188 @@
+package rs.nd4j.ffi;
+
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The block of words through which a thread calls ops; see docs/call-frame.md. Nothing that might call another op may
+ * run between {@link #begin} and the reading of the reply.
+ */
+public final class Frame {
+    /** The status of a call that succeeded. */
+    public static final int OK = 0;
+    /** The status of a call that could not get memory. */
+    public static final int OUT_OF_MEMORY = 3;
+
+    // Tags of entries.
+    public static final int INPUT = 0;
+    public static final int OUTPUT = 1;
+    public static final int INTEGER = 2;
+    public static final int FLOAT = 3;
+    public static final int BOOLEAN = 4;
+    public static final int DATA_TYPE = 5;
+    public static final int STRING = 6;
+
+    // Words of the header.
+    private static final int MODE = 0;
+    private static final int ENTRIES = 1;
+    private static final int RANDOM_ROOT = 2;
+    private static final int RANDOM_NODE = 3;
+    private static final int REPLY_ADDRESS = 4;
+    private static final int REPLY_BYTES = 5;
+    private static final int LIST = 6;
+    private static final int SPARE = 7;
+    private static final int HEADER_WORDS = 8;
+
+    private static final int ARRAY_HEAD_WORDS = 7;
+    private static final int INITIAL_WORDS = 512;
+
+    private static final ThreadLocal<Frame> CURRENT = ThreadLocal.withInitial(Frame::new);
+
+    /** Owns the words, so they are freed once the thread is gone. */
+    private ByteBuffer storage;
+
+    private long address;
+    private int capacity;
+    private int used;
+
+    /** The entry that points at the spare word, and so has to follow it if the frame moves; 0 if there is none. */
+    private int spareEntry;
+
+    private Frame() {
+        resize(INITIAL_WORDS);
+    }
+
+    /** This thread's frame, without entries. */
+    public static Frame begin() {
+        Frame frame = CURRENT.get();
+        frame.used = HEADER_WORDS;
+        frame.spareEntry = 0;
+        frame.set(LIST, 0);
+        frame.setRandom(0, 0);
+        return frame;
+    }
+
+    public void setRandom(long root, long node) {
+        set(RANDOM_ROOT, root);
+        set(RANDOM_NODE, node);
+    }
+
+    /** Adds an entry of one word. */
+    public void add(int tag, long value) {
+        int at = reserve(2);
+        set(at, tag);
+        set(at + 1, value);
+    }
+
+    /** Adds entries that are already encoded. */
+    public void addWords(long[] words, int count) {
+        int at = reserve(count);
+        for (int i = 0; i < count; i++) {
+            set(at + i, words[i]);
+        }
+    }
+
+    /**
+     * Adds an input or output.
+     *
+     * @param rank the array's rank, or -1 for an array without a shape
+     * @param shapeInfo ND4J's shape information, which has the shape and then the strides from index 1
+     */
+    public void addArray(
+            int tag, long buffer, long bytes, long strings, long offset, int type, int rank, long[] shapeInfo) {
+        int layoutWords = 2 * Math.max(rank, 0);
+        int at = reserve(ARRAY_HEAD_WORDS + layoutWords);
+        set(at, tag);
+        set(at + 1, buffer);
+        set(at + 2, bytes);
+        set(at + 3, strings);
+        set(at + 4, offset);
+        set(at + 5, type);
+        set(at + 6, rank);
+        for (int i = 0; i < layoutWords; i++) {
+            set(at + ARRAY_HEAD_WORDS + i, shapeInfo[1 + i]);
+        }
+    }
+
+    /** Adds a rank-0 input of a 64-bit type, stored in the header. A frame has room for one. */
+    public void addScalar(int type, long bits) {
+        set(SPARE, bits);
+        spareEntry = used;
+        addArray(INPUT, 0, Long.BYTES, 0, 0, type, 0, null);
+    }
+
+    /** Runs the op and returns its status. */
+    public int run(NativeOp op) {
+        return call(op, 0);
+    }
+
+    /** Asks the op for its outputs' types and shapes, and returns its status. */
+    public int plan(NativeOp op) {
+        return call(op, 1);
+    }
+
+    public long randomRoot() {
+        return get(RANDOM_ROOT);
+    }
+
+    public long randomNode() {
+        return get(RANDOM_NODE);
+    }
+
+    /** The reference to a tensor list that output 0 now owns, or 0. */
+    public long list() {
+        return get(LIST);
+    }
+
+    /** A copy of the last call's reply. */
+    public byte[] reply() {
+        byte[] reply = new byte[Math.toIntExact(get(REPLY_BYTES))];
+        RawMemory.copyToArray(get(REPLY_ADDRESS), reply, reply.length);
+        return reply;
+    }
+
+    /** The reply to a call that failed. */
+    public String message() {
+        return new String(reply(), StandardCharsets.UTF_8);
+    }
+
+    private int call(NativeOp op, int mode) {
+        set(MODE, mode);
+        set(ENTRIES, used - HEADER_WORDS);
+        set(REPLY_BYTES, 0);
+        if (spareEntry != 0) {
+            set(spareEntry + 1, address + SPARE * Long.BYTES);
+        }
+        return op.invoke(address);
+    }
+
+    /** Returns the index of the first of some new words. */
+    private int reserve(int words) {
+        int first = used;
+        if (words > capacity - first) {
+            resize(Math.multiplyExact(2, Math.addExact(first, words)));
+        }
+        used = first + words;
+        return first;
+    }
+
+    private void resize(int words) {
+        ByteBuffer old = storage;
+        ByteBuffer larger = ByteBuffer.allocateDirect(Math.multiplyExact(words, Long.BYTES));
+        long moved = RawMemory.addressOf(larger);
+        RawMemory.copy(address, moved, (long) used * Long.BYTES);
+        Reference.reachabilityFence(old);
+        storage = larger;
+        address = moved;
+        capacity = words;
+    }
+
+    private long get(int word) {
+        return RawMemory.getLong(address + (long) word * Long.BYTES);
+    }
+
+    private void set(int word, long value) {
+        RawMemory.putLong(address + (long) word * Long.BYTES, value);
+    }
+}

@@ -1,0 +1,73 @@
+package rs.nd4j.ffi;
+
+/** The library's entry points other than ops. The first use loads the library. */
+public final class Natives {
+    static {
+        Library.load();
+        setThreads(requestedThreads());
+    }
+
+    private Natives() {}
+
+    /** A tab-separated line for each op, as docs/call-frame.md describes. */
+    static native String describeOps();
+
+    /** The version of the Rust crate. */
+    public static native String version();
+
+    /** The instruction set that the kernels use on this machine. */
+    public static native String cpuLevel();
+
+    /** How many threads a large op uses. */
+    public static native int threads();
+
+    /** Sets how many threads a large op uses. */
+    public static native void setThreads(int threads);
+
+    /** Returns the address of a block aligned to 64 bytes, or 0 if there is no room. */
+    public static native long allocate(long bytes, boolean zeroed);
+
+    /** Gives back a block from {@link #allocate}, with the size that was asked for. */
+    public static native void free(long address, long bytes);
+
+    /** The bytes that Rust has handed out and not got back, tensor lists included. */
+    public static native long liveBytes();
+
+    /** The bytes of freed blocks that Rust keeps for reuse. */
+    public static native long cachedBytes();
+
+    /** Caps {@link #cachedBytes}, and releases what exceeds the cap. */
+    public static native void setCacheLimit(long bytes);
+
+    /** Maps the start of a file for reading and writing. Returns 0 on failure. */
+    public static native long mapFile(String path, long bytes);
+
+    /** Undoes {@link #mapFile}. */
+    public static native void unmapFile(long address);
+
+    /** Gives back the reference to a tensor list that an op returned. */
+    public static native void releaseList(long list);
+
+    private static int requestedThreads() {
+        String property = System.getProperty("rs.nd4j.threads");
+        if (property != null) {
+            int threads = parseCount(property);
+            if (threads < 1) {
+                throw new IllegalArgumentException("rs.nd4j.threads must be a positive integer, got " + property);
+            }
+            return threads;
+        }
+        // OpenMP's variable belongs to other programs too, so a value that we cannot use is no error.
+        String openMp = System.getenv("OMP_NUM_THREADS");
+        int threads = openMp == null ? 0 : parseCount(openMp.split(",", 2)[0]);
+        return threads > 0 ? threads : Runtime.getRuntime().availableProcessors();
+    }
+
+    private static int parseCount(String text) {
+        try {
+            return Integer.parseInt(text.trim());
+        } catch (NumberFormatException notANumber) {
+            return 0;
+        }
+    }
+}

@@ -1,0 +1,142 @@
+package rs.nd4j.memory;
+
+import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicLong;
+import org.bytedeco.javacpp.Pointer;
+import rs.nd4j.ffi.Natives;
+
+/**
+ * Counts native memory, and requests collections on its behalf: the collector sees only the small Java objects that
+ * own it, and would otherwise let gigabytes of dropped arrays pile up.
+ */
+public final class NativeMemory {
+    private static final long MIB = 1 << 20;
+    private static final long SMALLEST_DEFAULT_LIMIT = 768 * MIB;
+    private static final long LIMIT = configuredLimit();
+
+    /** Growth below this never causes a collection. */
+    private static final long ALLOWANCE = Math.min(LIMIT, 256 * MIB);
+
+    /** The program runs this many times as long as a collection took before the next is requested. */
+    private static final int REST_FACTOR = 9;
+
+    private static final long CACHE_LIMIT = Math.min(LIMIT, SMALLEST_DEFAULT_LIMIT);
+
+    private static final AtomicLong PEAK = new AtomicLong();
+
+    /** The fewest live bytes since the last collection: what it left, once all that it found has been freed. */
+    private static final AtomicLong FLOOR = new AtomicLong();
+
+    private static volatile long nextCollectionNanos = System.nanoTime();
+    private static volatile boolean allocatedLately;
+
+    static {
+        Natives.setCacheLimit(CACHE_LIMIT);
+    }
+
+    private NativeMemory() {}
+
+    /** The bytes held by arrays, workspaces and tensor lists, including dropped ones that await collection. */
+    public static long liveBytes() {
+        Reclaimer.drain();
+        return Natives.liveBytes();
+    }
+
+    /** The most that {@link #liveBytes} has been. */
+    public static long peakBytes() {
+        return PEAK.accumulateAndGet(Natives.liveBytes(), Math::max);
+    }
+
+    /** The bytes of freed blocks that are kept for reuse. */
+    public static long cachedBytes() {
+        return Natives.cachedBytes();
+    }
+
+    /** How far {@link #liveBytes} may grow between collections, however slow those are. */
+    public static long limit() {
+        return LIMIT;
+    }
+
+    /** Frees all that can be freed, as the last resort before an {@link OutOfMemoryError}. */
+    public static void reclaim() {
+        collect();
+        releaseCache();
+    }
+
+    static long allocate(long bytes, boolean zeroed) {
+        noteGrowth(bytes);
+        long address = Natives.allocate(bytes, zeroed);
+        if (address == 0) {
+            reclaim();
+            address = Natives.allocate(bytes, zeroed);
+        }
+        if (address == 0) {
+            throw new OutOfMemoryError("Cannot allocate " + bytes + " bytes of native memory, with "
+                    + Natives.liveBytes() + " bytes in use");
+        }
+        long live = Natives.liveBytes();
+        if (live > PEAK.get()) {
+            PEAK.accumulateAndGet(live, Math::max);
+        }
+        return address;
+    }
+
+    /** Frees what is known to be garbage, and looks for more if these further bytes call for it. */
+    static void noteGrowth(long bytes) {
+        if (!allocatedLately) {
+            allocatedLately = true;
+        }
+        if (isCollectionDue(bytes)) {
+            synchronized (NativeMemory.class) {
+                if (isCollectionDue(bytes)) {
+                    collect();
+                }
+            }
+        }
+    }
+
+    static synchronized void releaseCache() {
+        Natives.setCacheLimit(0);
+        Natives.setCacheLimit(CACHE_LIMIT);
+    }
+
+    /** Gives the cache back to the system if nothing was allocated since the last call. */
+    static void releaseCacheIfIdle() {
+        if (!allocatedLately && cachedBytes() > 0) {
+            releaseCache();
+        }
+        allocatedLately = false;
+    }
+
+    private static boolean isCollectionDue(long bytes) {
+        long live = liveBytes();
+        if (live < FLOOR.get()) {
+            FLOOR.accumulateAndGet(live, Math::min);
+        }
+        long growth = live - FLOOR.get();
+        // The new block is no garbage, so it counts only where a collection could make room for it.
+        boolean overLimit = growth > ALLOWANCE / 2 && bytes > LIMIT - growth;
+        return overLimit || growth > ALLOWANCE && System.nanoTime() - nextCollectionNanos >= 0;
+    }
+
+    private static synchronized void collect() {
+        WeakReference<Object> witness = new WeakReference<>(new Object());
+        long start = System.nanoTime();
+        System.gc();
+        // The witness survives under -XX:+DisableExplicitGC, and then there is nothing to wait for.
+        if (witness.get() == null) {
+            Reclaimer.awaitGarbage();
+        }
+        long end = System.nanoTime();
+        nextCollectionNanos = end + REST_FACTOR * (end - start);
+        FLOOR.set(liveBytes());
+    }
+
+    /** Leaves JavaCPP alone unless its setting is present, as touching {@link Pointer} loads a library. */
+    private static long configuredLimit() {
+        String text = System.getProperty("org.bytedeco.javacpp.maxbytes");
+        text = System.getProperty("org.bytedeco.javacpp.maxBytes", text);
+        long configured = text == null ? 0 : Pointer.maxBytes();
+        return configured > 0 ? configured : Math.max(Runtime.getRuntime().maxMemory(), SMALLEST_DEFAULT_LIMIT);
+    }
+}

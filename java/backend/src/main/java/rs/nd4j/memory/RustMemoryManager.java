@@ -1,0 +1,78 @@
+package rs.nd4j.memory;
+
+import java.util.Map;
+import org.bytedeco.javacpp.Pointer;
+import org.nd4j.linalg.api.buffer.DataBuffer;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.memory.BasicMemoryManager;
+import org.nd4j.linalg.api.memory.MemcpyDirection;
+import org.nd4j.linalg.api.memory.enums.MemoryKind;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.performance.PerformanceTracker;
+
+/** Raw memory for workspaces and for ND4J's own copies. */
+public final class RustMemoryManager extends BasicMemoryManager {
+    /** The memory lasts until {@link #release}, or until the returned pointer is collected. */
+    @Override
+    public Pointer allocate(long bytes, MemoryKind kind, boolean initialize) {
+        long size = Math.max(RustBuffer.byteCount(bytes, 1), 1);
+        return new Pointers.ToBlock(Block.allocate(size, initialize), size);
+    }
+
+    @Override
+    public void release(Pointer pointer, MemoryKind kind) {
+        if (!(pointer instanceof Pointers.ToBlock)) {
+            throw new IllegalArgumentException("Only a pointer that allocate() returned can be released");
+        }
+        ((Pointers.ToBlock) pointer).block.retire();
+        pointer.setNull();
+    }
+
+    @Override
+    public void memcpy(DataBuffer target, DataBuffer source) {
+        if (source.dataType() == DataType.UTF8) {
+            target.assign(source);
+            return;
+        }
+        if (target.getElementSize() != source.getElementSize()) {
+            throw new IllegalArgumentException(
+                    "Cannot copy the bytes of a " + source.dataType() + " buffer to a " + target.dataType() + " one");
+        }
+        PerformanceTracker tracker = PerformanceTracker.getInstance();
+        long start = tracker.helperStartTransaction();
+        RustBuffer.cast(target).copyFrom(RustBuffer.cast(source), source.length());
+        tracker.helperRegisterTransaction(
+                0, start, source.length() * source.getElementSize(), MemcpyDirection.HOST_TO_HOST);
+    }
+
+    @Override
+    public void memset(INDArray array) {
+        if (array.isView()) {
+            array.assign(0);
+        } else if (!array.isEmpty()) {
+            RustBuffer.cast(array.data()).zero();
+        }
+    }
+
+    /** Collections follow the growth of native memory, not a timer. */
+    @Override
+    public boolean isPeriodicGcActive() {
+        return false;
+    }
+
+    @Override
+    public void purgeCaches() {
+        NativeMemory.releaseCache();
+    }
+
+    /** There is no bus to a device. */
+    @Override
+    public Map<Integer, Long> getBandwidthUse() {
+        return Map.of();
+    }
+
+    @Override
+    public long allocatedMemory(Integer deviceId) {
+        return NativeMemory.liveBytes();
+    }
+}
