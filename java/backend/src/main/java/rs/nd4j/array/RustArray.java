@@ -385,6 +385,12 @@ public final class RustArray extends StridedArray {
     }
 
     @Override
+    public INDArray mmul(INDArray other, char order) {
+        INDArray result = Shortcuts.multiplyMatrices(this, other, order);
+        return result != null ? result : super.mmul(other, order);
+    }
+
+    @Override
     public INDArray mmuli(INDArray other, INDArray result) {
         return Shortcuts.multiplyMatrices(this, other, result) ? result : super.mmuli(other, result);
     }

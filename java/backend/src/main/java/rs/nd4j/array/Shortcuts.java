@@ -78,15 +78,21 @@ final class Shortcuts {
         return true;
     }
 
+    /** Into a new array. The inherited method computes a single element by another route. */
+    static INDArray multiplyMatrices(RustArray x, INDArray y, char order) {
+        if (!areFactors(x, y) || x.size(0) == 1 && y.size(1) == 1 || order != 'c' && order != 'f') {
+            return null;
+        }
+        RustArray z = RustArray.uninitialized(x.dataType(), new long[] {x.size(0), y.size(1)}, order);
+        run(Registry.named("matmul"), Frame.begin(), x, y, z);
+        return z;
+    }
+
     static boolean multiplyMatrices(RustArray x, INDArray y, INDArray z) {
-        if (!isMatrix(x) || !isMatrix(y) || !isMatrix(z) || x.length() == 1 || y.length() == 1 || isProfiling()) {
+        if (!areFactors(x, y) || !isMatrix(z) || z.dataType() != x.dataType()) {
             return false;
         }
-        DataType type = x.dataType();
-        if (!isFloatOrDouble(type) || y.dataType() != type || z.dataType() != type) {
-            return false;
-        }
-        if (x.size(1) != y.size(0) || z.size(0) != x.size(0) || z.size(1) != y.size(1)) {
+        if (z.size(0) != x.size(0) || z.size(1) != y.size(1)) {
             return false;
         }
         run(Registry.named("matmul"), Frame.begin(), x, y, z);
@@ -221,6 +227,15 @@ final class Shortcuts {
                 && isPlain(other)
                 && x.dataType() == other.dataType()
                 && Strides.same(x.info().getShape(), ((RustArray) other).info().getShape());
+    }
+
+    private static boolean areFactors(RustArray x, INDArray y) {
+        return isMatrix(x)
+                && isMatrix(y)
+                && isFloatOrDouble(x.dataType())
+                && x.dataType() == y.dataType()
+                && x.size(1) == y.size(0)
+                && !isProfiling();
     }
 
     private static boolean areDense(RustArray a, RustArray b, char order) {

@@ -16,7 +16,10 @@ final class Views {
     private Views() {}
 
     static RustArray of(RustArray base, long offset, long[] shape, long[] strides, char order) {
-        Layout layout = Layout.strided(base.dataType(), shape, strides, order);
+        return of(base, offset, Layout.strided(base.dataType(), shape, strides, order));
+    }
+
+    private static RustArray of(RustArray base, long offset, Layout layout) {
         long start = base.offset() + offset;
         if (start == 0 && base.offset() == 0) {
             base.buffer().markViewed();
@@ -56,7 +59,19 @@ final class Views {
                 rest /= sizes[axis];
             }
         }
-        return unmatched == 0 && rest == 0 && index >= 0 ? of(x, offset, shape, strides, x.ordering()) : null;
+        return unmatched == 0 && rest == 0 && index >= 0 ? of(x, offset, subArrayLayout(x, shape, strides)) : null;
+    }
+
+    /** Has the array's order, unless its elements are evenly spaced only in the other. */
+    private static Layout subArrayLayout(RustArray x, long[] shape, long[] strides) {
+        char order = x.ordering();
+        long step = Shape.lengthOf(shape) == 1 ? 1 : Strides.elementStride(shape, strides, order);
+        if (step == 0) {
+            char other = order == 'f' ? 'c' : 'f';
+            step = Strides.elementStride(shape, strides, other);
+            order = step == 0 ? order : other;
+        }
+        return Layout.of(shape, strides, step, order, Layout.flagsOf(x.dataType()));
     }
 
     /** Takes points and intervals that lie inside the array. */
