@@ -1,0 +1,151 @@
+//! The Rust side of `docs/call-frame.md`.
+
+use std::cell::RefCell;
+use std::ptr::with_exposed_provenance_mut;
+use std::slice;
+
+use bytemuck::cast_slice;
+
+use super::text::TextBuffers;
+use crate::dtype::DType;
+use crate::error::{Error, Result, ensure, mismatch};
+use crate::kernel::random::Generator;
+use crate::layout::{self, Order, Strides};
+use crate::memory;
+use crate::op::{Context, Mode};
+use crate::tensor::{Spec, View};
+
+/// The last word, Java's spare scalar, is left out: an operand may point at it.
+#[repr(C)]
+struct Header {
+    mode: i64,
+    entries: usize,
+    random_root: u64,
+    random_node: u64,
+    reply_address: usize,
+    reply_bytes: usize,
+    list: i64,
+}
+
+const HEADER_WORDS: usize = 8;
+
+const INPUT: i64 = 0;
+const OUTPUT: i64 = 1;
+const INTEGER: i64 = 2;
+const FLOAT: i64 = 3;
+const BOOLEAN: i64 = 4;
+const DATA_TYPE: i64 = 5;
+const STRING: i64 = 6;
+
+thread_local! {
+    static REPLY: RefCell<Vec<i64>> = const { RefCell::new(Vec::new()) };
+}
+
+pub struct Frame<'a> {
+    header: &'a mut Header,
+    entries: &'a [i64],
+}
+
+impl<'a> Frame<'a> {
+    /// # Safety
+    /// As for [`super::enter`], for the frame's lifetime.
+    pub unsafe fn at(address: i64) -> Self {
+        let words = with_exposed_provenance_mut::<i64>(address as usize);
+        // SAFETY: a frame is a header followed by as many words as that says.
+        unsafe {
+            let header = &mut *words.cast::<Header>();
+            (header.reply_bytes, header.list) = (0, 0);
+            Self { entries: slice::from_raw_parts(words.add(HEADER_WORDS), header.entries), header }
+        }
+    }
+
+    fn take(&mut self, words: usize) -> Result<&'a [i64]> {
+        self.entries.split_off(..words).ok_or_else(|| Error::failed("the call's frame ends inside an entry"))
+    }
+
+    fn word(&mut self) -> Result<i64> {
+        Ok(self.take(1)?[0])
+    }
+
+    pub fn decode(&mut self, context: &mut Context, text: &mut TextBuffers) -> Result {
+        context.mode = if self.header.mode == 0 { Mode::Run } else { Mode::Plan };
+        context.random.set(Generator { root: self.header.random_root, node: self.header.random_node });
+        while let Some(&tag) = self.entries.split_off_first() {
+            match tag {
+                INPUT | OUTPUT => self.decode_operand(tag == OUTPUT, context, text)?,
+                INTEGER => context.integers.push(self.word()?),
+                FLOAT => context.floats.push(f64::from_bits(self.word()? as u64)),
+                BOOLEAN => context.booleans.push(self.word()? != 0),
+                DATA_TYPE => context.dtypes.push(DType::from_code(self.word()?)?),
+                STRING => {
+                    let bytes = self.word()? as usize;
+                    let padded: &[u8] = cast_slice(self.take(bytes.div_ceil(8))?);
+                    context.texts.push(String::from_utf8_lossy(&padded[..bytes]).into_owned());
+                }
+                _ => return Err(mismatch!("frame", "the tag of an entry", tag)),
+            }
+        }
+        Ok(())
+    }
+
+    fn decode_operand(&mut self, is_output: bool, context: &mut Context, text: &mut TextBuffers) -> Result {
+        let &[address, bytes, strings, offset, dtype, rank] = self.take(6)? else { unreachable!("six were taken") };
+        ensure!(bytes >= 0, "buffer", "a size of 0 or more", bytes);
+        let dtype = DType::from_code(dtype)?;
+        let geometry = match usize::try_from(rank) {
+            Ok(rank) => {
+                Some((layout::sizes("shape", self.take(rank)?)?, Strides::from_slice(cast_slice(self.take(rank)?))))
+            }
+            Err(_) => None,
+        };
+        if is_output && context.mode == Mode::Plan {
+            return Ok(());
+        }
+        let mut buffer = (with_exposed_provenance_mut::<u8>(address as usize), bytes as usize);
+        if dtype == DType::Utf8 {
+            // SAFETY: Java keeps the buffer allocated, and it is only read.
+            let encoded = if address == 0 { &[] } else { unsafe { slice::from_raw_parts(buffer.0, buffer.1) } };
+            buffer = text.decode(encoded, strings as usize, is_output, &context.strings)?;
+        }
+        let view = View::checked(buffer, dtype, geometry, offset as isize)?;
+        // SAFETY: Java's buffers stay allocated for the call, and the handles of strings until its op has ended.
+        unsafe { if is_output { context.operands.push_output(view) } else { context.operands.push_input(view) } };
+        Ok(())
+    }
+
+    fn reply(&mut self, words: Vec<i64>, bytes: usize) {
+        (self.header.reply_address, self.header.reply_bytes) = (words.as_ptr().expose_provenance(), bytes);
+        REPLY.set(words);
+    }
+
+    pub fn reply_with_message(&mut self, message: &str) {
+        let mut words = vec![0; message.len().div_ceil(8)];
+        bytemuck::cast_slice_mut(&mut words)[..message.len()].copy_from_slice(message.as_bytes());
+        self.reply(words, message.len());
+    }
+
+    pub fn reply_with_plan(&mut self, outputs: &[Spec]) -> Result {
+        let mut words = REPLY.take();
+        words.clear();
+        memory::reserve(&mut words, 1 + outputs.iter().map(|spec| 3 + spec.shape.len()).sum::<usize>())?;
+        words.push(outputs.len() as i64);
+        for spec in outputs {
+            let shape = if spec.shapeless { &[] } else { &spec.shape[..] };
+            let order = if spec.order == Order::F { b'f' } else { b'c' };
+            words.extend([spec.dtype as i64, order.into(), if spec.shapeless { -1 } else { shape.len() as i64 }]);
+            words.extend_from_slice(cast_slice(shape));
+        }
+        let bytes = size_of_val(&words[..]);
+        self.reply(words, bytes);
+        Ok(())
+    }
+
+    pub fn reply_after_run(&mut self, context: &Context, text: Vec<i64>) -> Result {
+        Generator { root: self.header.random_root, node: self.header.random_node } = context.random.get();
+        self.header.list = context.list.get();
+        if let bytes @ 1.. = size_of_val(&text[..]) {
+            self.reply(text, bytes);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! The boundary with Java: decoding a call's frame, catching panics, and the natives that are not ops.
+
+mod frame;
+mod guard;
+mod natives;
+mod text;
+
+use crate::error::{Error, Result};
+use crate::op::{Context, Mode, Op, Stage};
+use frame::Frame;
+use text::TextBuffers;
+
+/// The values that `docs/call-frame.md` lists.
+#[derive(Clone, Copy)]
+enum Status {
+    Done = 0,
+    Refused = 1,
+    Failed = 2,
+    OutOfMemory = 3,
+    Panicked = 4,
+}
+
+/// Every op's entry point: runs or plans `op`, leaves the reply in the frame, and returns a status.
+///
+/// # Safety
+/// `frame` is the address of a frame as `docs/call-frame.md` describes it, which only this thread uses, and the buffers
+/// that it names stay allocated until the call returns.
+pub unsafe fn enter(op: &Op, frame: i64) -> i32 {
+    // SAFETY: the caller's promise.
+    let mut frame = unsafe { Frame::at(frame) };
+    let mut context = Context::default();
+    let (status, message) = match guard::catch(|| serve(op, &mut frame, &mut context)) {
+        Ok(Ok(())) => return Status::Done as i32,
+        Ok(Err(error @ Error::OutOfMemory(_))) => (Status::OutOfMemory, error.to_string()),
+        Ok(Err(error)) if context.stage.get() == Stage::Checking => (Status::Refused, error.to_string()),
+        Ok(Err(error)) => (Status::Failed, error.to_string()),
+        Err(panic) => (Status::Panicked, format!("{panic}; this is a bug in nd4j-rust")),
+    };
+    frame.reply_with_message(&format!("{}: {message}", op.name));
+    status as i32
+}
+
+fn serve(op: &Op, frame: &mut Frame, context: &mut Context) -> Result {
+    let mut text = TextBuffers::default();
+    frame.decode(context, &mut text)?;
+    context.call(op)?;
+    match context.mode {
+        Mode::Plan => frame.reply_with_plan(&context.planned.borrow()),
+        Mode::Run => frame.reply_after_run(context, text.encode_outputs(&context.strings)?),
+    }
+}

@@ -1,0 +1,122 @@
+//! The elementwise functions of two arrays that several tables of ops offer. Each loop is compiled once, here.
+
+use super::map::map;
+use super::statistics;
+use crate::dtype::{Bool, DType, Element, Number, with_number, with_real};
+use crate::error::{Result, ensure};
+use crate::layout;
+use crate::simd::math;
+use crate::tensor::{Spec, Tensor, TensorMut};
+
+/// Writes a function of `x` and `y`, computed as the given type's compute type.
+pub type Binary = fn(DType, &Tensor, &Tensor, &mut TensorMut) -> Result;
+
+/// The array that `x` and `y` broadcast to, in the order of the one that has its shape.
+pub fn broadcast_spec(dtype: DType, x: &Tensor, y: &Tensor) -> Result<Spec> {
+    if x.is_shapeless() || y.is_shapeless() {
+        return Ok(Spec::shapeless(dtype));
+    }
+    let shape = layout::broadcast(y.name(), x.shape(), y.shape())?;
+    let model = if x.shape() != &shape[..] && y.shape() == &shape[..] { y } else { x };
+    Ok(Spec { dtype, shape, order: model.layout().order(), shapeless: false })
+}
+
+/// `function(x, y)` as a temporary, in the compute type: for composing ops that are not worth a fused loop.
+pub fn apply(function: Binary, x: &Tensor, y: &Tensor) -> Result<Tensor<'static>> {
+    let dtype = x.dtype().paired_with(y.dtype()).compute();
+    Tensor::build(&broadcast_spec(dtype, x, y)?, |out| function(dtype, x, y, out))
+}
+
+/// Refuses an integer division by zero, before anything is written.
+pub fn check_divisor(dtype: DType, divisor: &Tensor) -> Result {
+    if !dtype.is_real() {
+        let zeros = statistics::count_zeros(&divisor.cast(dtype.compute())?, &layout::axes("", &[], divisor.rank())?)?;
+        ensure!(zeros.item::<i64>()? == 0, divisor.name(), "no zero in an integer divisor", 0);
+    }
+    Ok(())
+}
+
+macro_rules! binary {
+    ($($(#[$doc:meta])* $name:ident: $with:ident, $cost:ident, $(divides $check:ident,)? |$x:ident, $y:ident| $body:expr;)+) => {$(
+        $(#[$doc])*
+        pub fn $name(dtype: DType, $x: &Tensor, $y: &Tensor, out: &mut TensorMut) -> Result {
+            $(check_divisor(dtype, $check)?;)?
+            $with!(dtype, T => map!(out, $cost, T, [$x, $y] => $body))
+        }
+    )+};
+}
+
+binary! {
+    add: with_number, CHEAP, |x, y| x.plus(y);
+    subtract: with_number, CHEAP, |x, y| x.minus(y);
+    multiply: with_number, CHEAP, |x, y| x.times(y);
+    divide: with_number, CHEAP, divides y, |x, y| x.over(y);
+    /// The remainder with the sign of `x`.
+    fmod: with_number, SLOW, divides y, |x, y| x.modulo(y);
+    general_power: with_number, SLOW, |x, y| x.power(y);
+    maximum: with_number, CHEAP, |x, y| x.larger(y);
+    minimum: with_number, CHEAP, |x, y| x.smaller(y);
+    /// Whichever is further from zero.
+    abs_maximum: with_number, CHEAP, |x, y| if x.magnitude() > y.magnitude() { x } else { y };
+    /// Whichever is nearer to zero.
+    abs_minimum: with_number, CHEAP, |x, y| if x.magnitude() < y.magnitude() { x } else { y };
+    /// The logarithm of `x` to the base `y`.
+    log_base: with_real, COSTLY, |x, y| math::ln(x) / math::ln(y);
+
+    equal: with_number, CHEAP, |x, y| Bool::new(x == y);
+    not_equal: with_number, CHEAP, |x, y| Bool::new(x != y);
+    greater: with_number, CHEAP, |x, y| Bool::new(x > y);
+    greater_equal: with_number, CHEAP, |x, y| Bool::new(x >= y);
+    /// Within 1e-12.
+    nearly_equal: with_number, CHEAP, |x, y| Bool::new(x.larger(y).minus(y.smaller(x)).cast::<f64>().abs() <= 1e-12);
+}
+
+macro_rules! logical {
+    ($($name:ident: $operator:tt;)+) => {$(
+        /// Any value but 0 is true.
+        pub fn $name(_: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+            map!(out, CHEAP, Bool, [x, y] => Bool::new(x.get() $operator y.get()))
+        }
+    )+};
+}
+
+logical! {
+    and: &;
+    or: |;
+    xor: ^;
+}
+
+/// The remainder of the quotient rounded to the nearest whole number, as in IEEE 754.
+pub fn remainder(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    check_divisor(dtype, y)?;
+    map!(out, SLOW, f64, [x, y] => libm::remainder(x, y))
+}
+
+pub fn power(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    // Squares are by far the commonest powers, and a product is exact where `pow` is slow.
+    if y.len() == 1 && y.item::<f64>()? == 2.0 {
+        return multiply(dtype, x, x, out);
+    }
+    general_power(dtype, x, y, out)
+}
+
+/// `y`, whatever `x` is.
+pub fn second(dtype: DType, _: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    if y.len() == 1 { out.assign(&y.cast(dtype)?) } else { out.assign(y) }
+}
+
+macro_rules! reversed {
+    ($($name:ident: $function:ident;)+) => {$(
+        #[doc = concat!("[`", stringify!($function), "`] with its operands swapped.")]
+        pub fn $name(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+            $function(dtype, y, x, out)
+        }
+    )+};
+}
+
+reversed! {
+    reverse_subtract: subtract;
+    reverse_divide: divide;
+    less: greater;
+    less_equal: greater_equal;
+}

@@ -1,0 +1,48 @@
+//! Functions of whole sub-arrays, such as softmax, sorting and running sums.
+
+use crate::dtype::Element;
+use crate::error::Result;
+use crate::layout::Axes;
+use crate::parallel;
+use crate::tensor::{Tensor, TensorMut};
+
+/// The permutation that moves `axes` to the end.
+pub fn axes_last(rank: usize, axes: &[usize]) -> Axes {
+    (0..rank).filter(|axis| !axes.contains(axis)).chain(axes.iter().copied()).collect()
+}
+
+/// Calls `function` with each lane of `x`, its elements along `axes` in row-major order, and the lane of `out` to
+/// write. `out` has the shape of `x` on the other axes. `cost` is the work for one element of `x`.
+pub fn map<T: Element, U: Element>(
+    x: &Tensor,
+    axes: &[usize],
+    out: &mut TensorMut,
+    cost: usize,
+    function: &(dyn Fn(&[T], &mut [U]) -> Result + Sync),
+) -> Result {
+    zip([x], axes, out, cost, &|[lane], result| function(lane, result))
+}
+
+pub type LaneFunction<'a, T, U, const N: usize> = &'a (dyn Fn([&[T]; N], &mut [U]) -> Result + Sync);
+
+/// [`map`] over the lanes of several inputs.
+pub fn zip<T: Element, U: Element, const N: usize>(
+    inputs: [&Tensor; N],
+    axes: &[usize],
+    out: &mut TensorMut,
+    cost: usize,
+    function: LaneFunction<T, U, N>,
+) -> Result {
+    let order = axes_last(out.rank(), axes);
+    let lane_len = |shape: &[usize]| axes.iter().map(|&axis| shape[axis]).product::<usize>();
+    let mut lanes = smallvec::SmallVec::<[_; N]>::new();
+    for input in inputs {
+        lanes.push((input.permute(&order).values::<T>()?, lane_len(input.shape())));
+    }
+    let (result_len, work) = (lane_len(out.shape()), inputs[0].len().max(out.len()).saturating_mul(cost));
+    out.permute(&order).write(|results| {
+        parallel::rows(results, result_len, work, |index, result| {
+            function(std::array::from_fn(|input| &lanes[input].0[index * lanes[input].1..][..lanes[input].1]), result)
+        })
+    })
+}

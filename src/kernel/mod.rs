@@ -1,0 +1,16 @@
+//! Algorithms over tensors that several ops share. Nothing here knows an op's name or its arguments.
+
+pub mod activation;
+pub mod arithmetic;
+pub mod condition;
+pub mod join;
+pub mod lanes;
+pub mod map;
+pub mod matmul;
+pub mod random;
+pub mod reduce;
+pub mod softmax;
+pub mod sort;
+pub mod statistics;
+pub mod take;
+pub mod window;

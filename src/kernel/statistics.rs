@@ -1,0 +1,151 @@
+//! The reductions that several ops offer. Each keeps the reduced axes with size 1, and returns a wide type that the
+//! op then rounds once.
+
+use super::lanes;
+use super::map::map;
+use super::reduce::{fold, reduce, sum, widen};
+use crate::dtype::{DType, Element, Number, with_number, with_real};
+use crate::error::Result;
+use crate::simd::vectorize;
+use crate::tensor::{Spec, Tensor, TensorMut};
+
+pub type Reduced = Result<Tensor<'static>>;
+
+/// The type in which to read values for a result that is a fraction.
+pub fn real_type(x: &Tensor) -> DType {
+    if x.dtype().compute() == DType::F32 { DType::F32 } else { DType::F64 }
+}
+
+/// How many elements go into each result.
+pub fn reduced_len(x: &Tensor, axes: &[usize]) -> usize {
+    axes.iter().map(|&axis| x.shape()[axis]).product()
+}
+
+/// Applies a last step to the results of a reduction.
+pub fn finish(totals: &Tensor, function: &dyn Fn(f64) -> f64) -> Reduced {
+    let values = totals.values::<f64>()?;
+    Tensor::build(&Spec::new(DType::F64, totals.shape()), |out| {
+        out.write(|results| {
+            results.iter_mut().zip(values.iter()).for_each(|(result, &total)| *result = function(total));
+            Ok(())
+        })
+    })
+}
+
+pub fn total(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_number!(x.dtype(), T => sum!(axes, T, [x] => x))
+}
+
+/// Sums a gradient down to `shape`, from which its array was broadcast.
+pub fn total_to_shape<'a>(x: &Tensor<'a>, shape: &[usize]) -> Result<Tensor<'a>> {
+    Tensor::constant(x.dtype().compute(), shape, 0.0)?.expect_broadcasts_to(x.shape())?;
+    let added = x.rank() - shape.len();
+    let stretched = |&axis: &usize| x.shape()[axis] != axis.checked_sub(added).map_or(1, |own| shape[own]);
+    let axes: crate::layout::Axes = (0..x.rank()).filter(stretched).collect();
+    if axes.is_empty() { x.reshape(shape) } else { total(x, &axes)?.reshape(shape) }
+}
+
+pub fn abs_total(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_number!(x.dtype(), T => sum!(axes, T, [x] => x.magnitude()))
+}
+
+pub fn product(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_number!(x.dtype(), T => reduce([x], axes, Number::ONE, |[x]: [T; 1]| widen(x), Number::times))
+}
+
+/// Skips NaN.
+pub fn max(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_number!(x.dtype(), T => reduce([x], axes, T::LOWEST, |[x]: [T; 1]| x, Number::larger))
+}
+
+/// Skips NaN.
+pub fn min(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_number!(x.dtype(), T => reduce([x], axes, T::HIGHEST, |[x]: [T; 1]| x, Number::smaller))
+}
+
+pub fn abs_max(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_number!(x.dtype(), T => reduce([x], axes, T::ZERO, |[x]: [T; 1]| x.magnitude(), Number::larger))
+}
+
+pub fn abs_min(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_number!(x.dtype(), T => reduce([x], axes, T::HIGHEST, |[x]: [T; 1]| x.magnitude(), Number::smaller))
+}
+
+pub fn count_zeros(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_real!(real_type(x), T => sum!(axes, T, [x] => i64::from(x == 0.0)))
+}
+
+pub fn mean(x: &Tensor, axes: &[usize]) -> Reduced {
+    let len = reduced_len(x, axes) as f64;
+    finish(&total(x, axes)?, &|total| total / len)
+}
+
+pub fn dot(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
+    with_real!(real_type(x), T => sum!(axes, T, [x, y] => widen(x) * widen(y)))
+}
+
+pub fn squared_norm(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_real!(real_type(x), T => sum!(axes, T, [x] => widen(x) * widen(x)))
+}
+
+pub fn norm(x: &Tensor, axes: &[usize]) -> Reduced {
+    finish(&squared_norm(x, axes)?, &f64::sqrt)
+}
+
+pub fn squared_distance(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
+    with_real!(real_type(x), T => sum!(axes, T, [x, y] => (widen(x) - widen(y)).powi(2)))
+}
+
+/// The mean and the variance, in two passes. With one element, the corrected variance is 0.
+pub fn moments(x: &Tensor, axes: &[usize], bias_corrected: bool) -> Result<[Tensor<'static>; 2]> {
+    let (len, mean) = (reduced_len(x, axes) as f64, mean(x, axes)?);
+    // The deviations are taken from the mean as rounded to the type of `x`; `shift` accounts for that exactly.
+    let centre = mean.cast(real_type(x))?;
+    let squares = squared_distance(x, &centre, axes)?;
+    let divisor = if bias_corrected && len > 1.0 { len - 1.0 } else { len };
+    let variance = Tensor::build(&mean.spec(), |out| {
+        map!(out, CHEAP, f64, [squares, mean, centre] => {
+            let shift = mean - centre;
+            0.0.larger(squares - len * shift * shift) / divisor
+        })
+    })?;
+    Ok([mean, variance])
+}
+
+pub fn variance(x: &Tensor, axes: &[usize], bias_corrected: bool) -> Reduced {
+    moments(x, axes, bias_corrected).map(|[_, variance]| variance)
+}
+
+/// What [`position_of`] looks for.
+#[derive(Clone, Copy)]
+pub enum Extreme {
+    Max,
+    Min,
+    AbsMax,
+    AbsMin,
+}
+
+/// Writes the row-major position of the first extreme within each sub-array over `axes`, skipping NaN. `out` keeps
+/// those axes with size 1.
+pub fn position_of(extreme: Extreme, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
+    with_number!(x.dtype(), T => lanes::map(x, axes, out, 1, &|lane: &[T], position: &mut [i64]| {
+        position[0] = match extreme {
+            Extreme::Max => first_best(lane, T::LOWEST, |x| x, T::larger),
+            Extreme::Min => first_best(lane, T::HIGHEST, |x| x, T::smaller),
+            Extreme::AbsMax => first_best(lane, T::ZERO, T::magnitude, T::larger),
+            Extreme::AbsMin => first_best(lane, T::HIGHEST, T::magnitude, T::smaller),
+        }.cast();
+        Ok(())
+    }))
+}
+
+/// Finds the best key with vectors, then the first block that has it, and only there the element.
+fn first_best<T: Number>(lane: &[T], worst: T, key: impl Fn(T) -> T, better: impl Fn(T, T) -> T) -> u64 {
+    const BLOCK: usize = 32;
+    vectorize!({
+        let best = fold([lane], worst, worst, |[x]| key(x), &better);
+        let has_best = |block: &[T]| block.iter().fold(false, |found, &x| found | (key(x) == best));
+        let start = lane.chunks(BLOCK).position(has_best).map_or(0, |block| block * BLOCK);
+        (start + lane[start..].iter().position(|&x| key(x) == best).unwrap_or(0)) as u64
+    })
+}

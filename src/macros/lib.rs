@@ -1,0 +1,147 @@
+//! The `#[op]` attribute, which `docs/adding-an-op.md` describes.
+
+use proc_macro::TokenStream;
+use proc_macro2::TokenStream as Tokens;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
+use syn::{Attribute, Error, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, LitStr, Pat, PatType, Result};
+
+/// Turns a function into an op: its registry entry, its argument parser and its JNI entry point.
+#[proc_macro_attribute]
+pub fn op(options: TokenStream, function: TokenStream) -> TokenStream {
+    let mut declaration = Declaration::default();
+    let parser = syn::meta::parser(|option| declaration.parse(&option));
+    syn::parse_macro_input!(options with parser);
+    let function = syn::parse_macro_input!(function as ItemFn);
+    expand(declaration, function).unwrap_or_else(Error::into_compile_error).into()
+}
+
+#[derive(Default)]
+struct Declaration {
+    name: Option<LitStr>,
+    table: Option<Ident>,
+    number: Option<Expr>,
+    hash_of: Option<LitStr>,
+    arity: Option<Tokens>,
+    aliases: Tokens,
+    in_place: bool,
+}
+
+impl Declaration {
+    fn parse(&mut self, option: &ParseNestedMeta) -> Result<()> {
+        let list = || -> Result<Tokens> {
+            let content;
+            syn::parenthesized!(content in option.input);
+            content.parse()
+        };
+        match option.path.require_ident()?.to_string().as_str() {
+            "name" => self.name = Some(option.value()?.parse()?),
+            "table" => self.table = Some(option.value()?.parse()?),
+            "number" => self.number = Some(option.value()?.parse()?),
+            "hash_of" => self.hash_of = Some(option.value()?.parse()?),
+            "arity" => self.arity = Some(list()?),
+            "aliases" => self.aliases = list()?,
+            "in_place" => self.in_place = true,
+            _ => return Err(option.error("expected name, table, number, hash_of, arity, aliases or in_place")),
+        }
+        Ok(())
+    }
+}
+
+fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
+    let Declaration { name, table, number, hash_of, arity, aliases, in_place } = declaration;
+    let body = function.sig.ident.clone();
+    if table.is_none() && arity.is_none() {
+        return Err(Error::new(body.span(), "a custom op needs arity(inputs, outputs, integers, floats)"));
+    }
+    let name = name.map_or_else(|| body.unraw().to_string(), |name| name.value());
+    let hash_of = hash_of.map_or_else(|| name.clone(), |other| other.value());
+    let table = table.unwrap_or_else(|| format_ident!("Custom"));
+    let number = number.map_or_else(|| quote!(-1), |number| quote!(#number));
+    let arity = arity.unwrap_or_else(|| quote!(-1, 1, -1, -1));
+    let symbol = format!("Java_rs_nd4j_ffi_ops_{table}Ops_{}", name.replace('_', "_1"));
+    let summary = summary(&function.attrs);
+
+    let mut names = Vec::new();
+    let mut values = Vec::new();
+    for argument in function.sig.inputs.iter_mut().skip(1) {
+        let FnArg::Typed(argument) = argument else { continue };
+        let (name, value) = parameter(argument)?;
+        names.push(name);
+        values.push(value);
+    }
+
+    Ok(quote! {
+        #[allow(clippy::too_many_arguments, clippy::needless_pass_by_value)]
+        #function
+
+        #[allow(unsafe_code)]
+        const _: () = {
+            #[linkme::distributed_slice(crate::op::REGISTRY)]
+            static OP: crate::op::Op = crate::op::Op {
+                table: crate::op::Table::#table,
+                name: #name,
+                number: #number,
+                hash_of: #hash_of,
+                aliases: &[#aliases],
+                arity: [#arity],
+                in_place: #in_place,
+                summary: #summary,
+                parameters: &[#(#names),*],
+                module: module_path!(),
+                run: |call, _arguments| #body(call, #(#values),*),
+            };
+
+            #[unsafe(export_name = #symbol)]
+            unsafe extern "system" fn entry_point(_: *mut (), _: *mut (), frame: i64) -> i32 {
+                // SAFETY: only `rs.nd4j.ffi.NativeOp` calls this, with its thread's complete frame.
+                unsafe { crate::bridge::enter(&OP, frame) }
+            }
+        };
+    })
+}
+
+/// A parameter's name, and the expression that reads it. Removes the attributes that it interprets.
+fn parameter(argument: &mut PatType) -> Result<(String, Tokens)> {
+    let Pat::Ident(pattern) = &*argument.pat else {
+        return Err(Error::new_spanned(&argument.pat, "an op's parameter needs a plain name"));
+    };
+    let name = pattern.ident.unraw().to_string().trim_start_matches('_').to_owned();
+    let (mut source, mut class, mut default) = (quote!(Usual), quote!(NotText), None);
+    for attribute in argument.attrs.drain(..) {
+        match attribute.path().require_ident()?.to_string().as_str() {
+            "flag" => source = quote!(Flag),
+            "input" => source = quote!(Input),
+            "any" => class = quote!(Any),
+            "numeric" => class = quote!(Numeric),
+            "real" => class = quote!(Real),
+            "integer" => class = quote!(Integer),
+            "boolean" => class = quote!(Boolean),
+            "text" => class = quote!(Text),
+            "default" => default = Some(attribute.parse_args::<Expr>()?),
+            _ => return Err(Error::new_spanned(attribute, "not an attribute of an op's parameter")),
+        }
+    }
+    let read = quote!(_arguments.read::<crate::op::source::#source, _>(#name, crate::dtype::Class::#class)?);
+    let value = match default {
+        Some(default) => quote!(Option::unwrap_or(#read, #default)),
+        None => read,
+    };
+    Ok((name, value))
+}
+
+/// The first paragraph of a doc comment.
+fn summary(attributes: &[Attribute]) -> String {
+    let lines =
+        attributes.iter().filter(|attribute| attribute.path().is_ident("doc")).filter_map(|attribute| match &attribute
+            .meta
+            .require_name_value()
+            .ok()?
+            .value
+        {
+            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value().trim().to_owned()),
+            _ => None,
+        });
+    lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+}

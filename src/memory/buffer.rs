@@ -1,0 +1,90 @@
+//! Owned, typed memory.
+
+use std::cell::Cell;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use bytemuck::Pod;
+
+use super::heap;
+use crate::error::{Error, Result};
+
+/// A boxed slice of plain values, from the recycling allocator.
+pub struct Buffer<T: Pod> {
+    start: NonNull<T>,
+    len: usize,
+}
+
+// SAFETY: a buffer owns its elements, as a box does.
+unsafe impl<T: Pod + Send> Send for Buffer<T> {}
+// SAFETY: a shared buffer only lends its elements for reading.
+unsafe impl<T: Pod + Sync> Sync for Buffer<T> {}
+
+impl<T: Pod> Buffer<T> {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        Self::allocate(len, true)
+    }
+
+    /// For elements that will all be overwritten: they start as whatever the block held before.
+    pub fn dirty(len: usize) -> Result<Self> {
+        // Zeroing a small block costs little, and keeps memory checkers quiet.
+        Self::allocate(len, len < heap::RECYCLED_FROM / size_of::<T>())
+    }
+
+    pub fn filled(len: usize, value: T) -> Result<Self> {
+        let mut buffer = Self::dirty(len)?;
+        buffer.fill(value);
+        Ok(buffer)
+    }
+
+    fn allocate(len: usize, zeroed: bool) -> Result<Self> {
+        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= heap::ALIGNMENT) };
+        let bytes = len.saturating_mul(size_of::<T>());
+        let start = heap::allocate(bytes, zeroed).ok_or(Error::OutOfMemory(bytes))?;
+        Ok(Self { start: start.cast(), len })
+    }
+
+    /// The address of the elements, which stays valid when the buffer moves.
+    pub fn address(&self) -> *mut T {
+        self.start.as_ptr()
+    }
+}
+
+impl<T: Pod> Deref for Buffer<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the block is aligned, holds `len` elements, and any bits are a valid `T`.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl<T: Pod> DerefMut for Buffer<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`, and `self` is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl<T: Pod> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        // SAFETY: the block was allocated with this size, and the buffer ends here.
+        unsafe { heap::free(self.start.cast(), self.len * size_of::<T>()) }
+    }
+}
+
+/// Lends `len` dirty elements that this thread keeps between calls, so they stay in its CPU's cache. For tiles and
+/// packed blocks, whose size is bounded; use a [`Buffer`] for the rest.
+pub fn with_scratch<T: Pod, R>(len: usize, body: impl FnOnce(&mut [T]) -> Result<R>) -> Result<R> {
+    thread_local! {
+        static SCRATCH: Cell<Option<Buffer<u8>>> = const { Cell::new(None) };
+    }
+    let bytes = len * size_of::<T>();
+    let mut scratch = match SCRATCH.take() {
+        Some(kept) if kept.len() >= bytes => kept,
+        _ => Buffer::dirty(bytes)?,
+    };
+    let result = body(bytemuck::cast_slice_mut(&mut scratch[..bytes]));
+    SCRATCH.set(Some(scratch));
+    result
+}

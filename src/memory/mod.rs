@@ -1,0 +1,35 @@
+//! Fallible allocation. Everything whose size depends on an input comes from here, because `Vec` aborts the process
+//! when memory runs out.
+
+mod buffer;
+mod heap;
+mod mapped;
+mod pages;
+
+pub use buffer::{Buffer, with_scratch};
+pub use heap::{ALIGNMENT, allocate, cached_bytes, free, live_bytes, set_cache_limit};
+pub use mapped::{map_file, unmap_file};
+
+use crate::error::{Error, Result};
+
+/// Makes room for `additional` more elements, so that pushing them cannot abort.
+pub fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result {
+    vector.try_reserve(additional).map_err(|_| Error::OutOfMemory(additional.saturating_mul(size_of::<T>())))
+}
+
+/// `Iterator::collect` that fails instead of aborting.
+pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
+    try_collect(items.into_iter().map(Ok))
+}
+
+/// [`collect`] that stops at the first error.
+pub fn try_collect<T>(items: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let items = items.into_iter();
+    let mut vector = Vec::new();
+    reserve(&mut vector, items.size_hint().0)?;
+    for item in items {
+        reserve(&mut vector, 1)?;
+        vector.push(item?);
+    }
+    Ok(vector)
+}

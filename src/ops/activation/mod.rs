@@ -1,0 +1,3 @@
+//! Activation functions and their gradients.
+
+mod gradient;

@@ -1,0 +1,41 @@
+//! Convolution as a matrix product needs the elements under each window laid out side by side.
+
+use super::Window;
+use crate::kernel::window::{Span, columns};
+use crate::ops::prelude::*;
+
+/// The elements under each window of NCHW images, as `[batch, channels, kernel rows and columns, output rows and
+/// columns]`.
+#[op(arity(1, 1, 9, 0))]
+fn im2col(call: Call, images: Tensor, window: Window<2>, #[default(0.0)] padding_value: f64) -> Outcome {
+    let spans @ [rows, columns] = window.spans(&images)?;
+    let shape = [images.shape()[0], images.shape()[1], rows.kernel, columns.kernel, rows.output, columns.output];
+    call.produce(Spec::new(images.dtype(), &shape), |out| columns::unfold(&images, spans, padding_value, out))
+}
+
+/// Adds the elements of `im2col`'s layout back onto images of the given size.
+#[op(arity(1, 1, 9, 0))]
+fn col2im(
+    call: Call,
+    #[numeric] unfolded: Tensor,
+    stride: [i64; 2],
+    padding: [i64; 2],
+    size: [usize; 2],
+    dilation: [i64; 2],
+) -> Outcome {
+    let sizes @ [batch, channels, ..] = unfolded.sizes::<6>()?;
+    let span = |axis: usize| {
+        Span::with_output(
+            size[axis],
+            sizes[4 + axis],
+            sizes[2 + axis] as i64,
+            stride[axis],
+            dilation[axis],
+            padding[axis],
+        )
+    };
+    let spans = [span(0)?, span(1)?];
+    call.produce(Spec::new(unfolded.dtype(), &[batch, channels, size[0], size[1]]), |out| {
+        columns::fold(&unfolded, spans, out)
+    })
+}

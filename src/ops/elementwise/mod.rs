@@ -1,0 +1,4 @@
+//! Functions of each element, with broadcasting.
+
+mod arithmetic;
+mod clip;

@@ -1,0 +1,3 @@
+//! Ops on images.
+
+mod nearest;

@@ -1,0 +1,3 @@
+//! Ops that pick or place elements by index.
+
+mod gather;

@@ -1,0 +1,3 @@
+//! Kernels behind the array factory and LAPACK, which have no op in nd4j-api.
+
+mod sort;

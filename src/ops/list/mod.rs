@@ -1,0 +1,6 @@
+//! Tensor lists, which TensorFlow calls TensorArrays. `docs/tensor-lists.md` describes their handles.
+
+mod access;
+mod store;
+
+pub use store::release_list;

@@ -1,0 +1,3 @@
+//! The layers of neural networks.
+
+mod softmax;

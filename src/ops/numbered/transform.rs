@@ -1,0 +1,230 @@
+//! Functions of each element of one array.
+
+use super::table;
+use crate::kernel::activation;
+use crate::kernel::condition::{self, Condition};
+use crate::ops::prelude::*;
+use crate::simd::math;
+
+type Unary = fn(&Tensor, &mut TensorMut) -> Result;
+
+/// A [`Unary`] for every numeric type.
+macro_rules! number {
+    ($cost:ident, $T:ident, |$x:ident| $body:expr) => {
+        |$x, out| with_number!($x.dtype(), $T => map!(out, $cost, $T, [$x] => $body))
+    };
+}
+
+/// A [`Unary`] that computes in floating point.
+macro_rules! real {
+    ($cost:ident, |$x:ident| $body:expr) => {
+        |$x, out| with_real!(if out.dtype() == DType::F64 { DType::F64 } else { $x.dtype() }, T => map!(out, $cost, T, [$x] => $body))
+    };
+}
+
+fn same_type(call: Call, x: &Tensor, function: Unary) -> Outcome {
+    call.elementwise(x.spec(), |out| function(x, out))
+}
+
+fn to_real(call: Call, x: &Tensor, function: Unary) -> Outcome {
+    call.elementwise(x.spec().with_dtype(x.dtype().or_real()), |out| function(x, out))
+}
+
+fn test(call: Call, x: &Tensor, condition: Condition) -> Outcome {
+    call.elementwise(x.spec().with_dtype(DType::Bool), |out| condition::mask(&condition, x, out))
+}
+
+table! {
+    TransformSame, same_type(x: Tensor),
+    /// The magnitude.
+    0 abs => number!(CHEAP, T, |x| x.magnitude());
+    /// -1, 0 or 1.
+    1 sign => number!(CHEAP, T, |x| T::one_if(x > T::ZERO).minus(T::one_if(T::ZERO.smaller(x) != T::ZERO && !x.is_unordered())));
+    /// `-x`
+    3 neg => number!(CHEAP, T, |x| x.negated());
+    /// The nearest whole number, halves away from 0.
+    4 round => number!(CHEAP, T, |x| x.rounded());
+    /// `x (1 - x)`
+    5 timesoneminus => number!(CHEAP, T, |x| x.times(T::ONE.minus(x)));
+    /// `x * x * x`
+    6 cube => number!(CHEAP, T, |x| x.times(x).times(x));
+    /// `1 - x`
+    7 oneminus => number!(CHEAP, T, |x| T::ONE.minus(x));
+    /// `1 / x`
+    11 reciprocal => |x, out| crate::kernel::arithmetic::divide(x.dtype(), &Tensor::of_slice(&[1], &[])?, x, out);
+    /// `x * x`
+    12 square => number!(CHEAP, T, |x| x.times(x));
+    /// Rounds up.
+    17 ceil => number!(CHEAP, T, |x| x.ceiled());
+    /// Rounds down.
+    18 floor => number!(CHEAP, T, |x| x.floored());
+}
+
+table! {
+    TransformFloat, to_real(x: Tensor),
+    /// The square root.
+    1 sqrt => real!(COSTLY, |x| x.sqrt());
+    /// One over the square root.
+    3 rsqrt => real!(COSTLY, |x| x.sqrt().recip());
+}
+
+table! {
+    TransformBool, test(x: Tensor),
+    /// Whether `x` is infinite.
+    1 isinf => Condition::INFINITE;
+    /// Whether `x` is NaN.
+    2 isnan => Condition::NAN;
+    /// Whether `x` is neither infinite nor NaN.
+    3 isfinite => Condition::FINITE;
+}
+
+table! {
+    TransformStrict, same_type(#[real] x: Tensor),
+    /// The slope of `tanh`.
+    4 tanh_derivative => real!(COSTLY, |x| activation::tanh_slope(x));
+    /// The slope of `hardtanh`.
+    5 hardtanh_derivative => real!(CHEAP, |x| activation::hard_tanh_slope(x));
+    /// The slope of `sigmoid`.
+    6 sigmoid_derivative => real!(COSTLY, |x| activation::sigmoid_slope(x));
+    /// The slope of `softsign`.
+    7 softsign_derivative => real!(CHEAP, |x| activation::softsign_slope(x));
+    /// The slope of `tan`.
+    8 tan_derivative => real!(SLOW, |x| x.cos().powi(2).recip());
+    /// The slope of `selu`.
+    9 selu_derivative => real!(COSTLY, |x| activation::selu_slope(x));
+    /// The slope of `hard_sigmoid`.
+    10 hard_sigmoid_derivative => real!(CHEAP, |x| activation::hard_sigmoid_slope(x));
+    /// The slope of `rational_tanh`.
+    11 rational_tanh_derivative => real!(COSTLY, |x| activation::rational_tanh_slope(x));
+    /// The slope of `rectified_tanh`.
+    12 rectified_tanh_derivative => real!(COSTLY, |x| activation::rectified_tanh_slope(x));
+    /// The slope of `swish`.
+    13 swish_derivative => real!(COSTLY, |x| activation::swish_slope(x));
+    /// The slope of `cube`.
+    21 cube_derivative => real!(CHEAP, |x| 3.0 * x * x);
+    /// The cosine.
+    22 cos => real!(SLOW, |x| x.cos());
+    /// `e^x`
+    23 exp => real!(COSTLY, |x| math::exp(x));
+    /// The natural logarithm.
+    24 log => real!(COSTLY, |x| math::ln(x));
+    /// `1 / (1 + e^-x)`
+    26 sigmoid => real!(COSTLY, |x| math::sigmoid(x));
+    /// The sine.
+    27 sin => real!(SLOW, |x| x.sin());
+    /// `log(1 + e^x)`
+    28 softplus => real!(COSTLY, |x| math::softplus(x));
+    /// The hyperbolic tangent.
+    29 tanh => real!(COSTLY, |x| math::tanh(x));
+    /// The inverse cosine.
+    30 acos => real!(SLOW, |x| x.acos());
+    /// The inverse sine.
+    31 asin => real!(SLOW, |x| x.asin());
+    /// The inverse tangent.
+    32 atan => real!(SLOW, |x| x.atan());
+    /// `x`, limited to -1 and 1.
+    33 hardtanh => real!(CHEAP, |x| activation::hard_tanh(x));
+    /// `x` over one plus its magnitude.
+    34 softsign => real!(CHEAP, |x| activation::softsign(x));
+    /// `0.2 x + 0.5`, limited to 0 and 1.
+    36 hard_sigmoid => real!(CHEAP, |x| activation::hard_sigmoid(x));
+    /// A rational approximation of `1.7159 tanh(2x / 3)`.
+    37 rational_tanh => real!(COSTLY, |x| activation::rational_tanh(x));
+    /// `tanh`, but at least 0.
+    38 rectified_tanh => real!(COSTLY, |x| activation::rectified_tanh(x));
+    /// The hyperbolic sine.
+    39 sinh => real!(SLOW, |x| x.sinh());
+    /// The hyperbolic cosine.
+    40 cosh => real!(SLOW, |x| x.cosh());
+    /// The tangent.
+    41 tan => real!(SLOW, |x| x.tan());
+    /// The scaled exponential linear unit.
+    42 selu => real!(COSTLY, |x| activation::selu(x));
+    /// `x sigmoid(x)`
+    43 swish => real!(COSTLY, |x| activation::swish(x));
+    /// `log(1 + x)`
+    44 log1p => real!(COSTLY, |x| math::ln_1p(x));
+    /// The error function.
+    45 erf => real!(SLOW, |x| libm::Libm::<T>::erf(x));
+    /// The inverse hyperbolic cosine.
+    46 acosh => real!(SLOW, |x| libm::Libm::<T>::acosh(x));
+    /// The inverse hyperbolic sine.
+    47 asinh => real!(SLOW, |x| libm::Libm::<T>::asinh(x));
+    /// The nearest whole number, halves to even.
+    48 rint => real!(CHEAP, |x| x.round_ties_even());
+    /// `log(sigmoid(x))`
+    49 logsigmoid => real!(COSTLY, |x| -math::softplus(-x));
+    /// `1 - erf(x)`
+    50 erfc => real!(SLOW, |x| libm::Libm::<T>::erfc(x));
+    /// `e^x - 1`
+    51 expm1 => real!(COSTLY, |x| math::exp_m1(x));
+    /// The inverse hyperbolic tangent.
+    52 atanh => real!(SLOW, |x| libm::Libm::<T>::atanh(x));
+    /// `x sigmoid(1.702 x)`
+    53 gelu => real!(COSTLY, |x| activation::gelu(x));
+    /// The slope of `gelu`.
+    54 gelu_derivative => real!(COSTLY, |x| activation::gelu_slope(x));
+    /// The tanh approximation of GELU.
+    55 precise_gelu => real!(COSTLY, |x| activation::precise_gelu(x));
+    /// The slope of `precise_gelu`.
+    56 precise_gelu_derivative => real!(COSTLY, |x| activation::precise_gelu_slope(x));
+    /// `x tanh(softplus(x))`
+    57 mish => real!(COSTLY, |x| activation::mish(x));
+    /// The slope of `mish`.
+    58 mish_derivative => real!(COSTLY, |x| activation::mish_slope(x));
+}
+
+/// Limits `k x` to where `e^(k x)` is far from overflowing a sum.
+#[op(table = TransformStrict, number = 19)]
+fn stabilize(call: Call, #[real] x: Tensor, k: f64) -> Outcome {
+    const LIMIT: f64 = 3.792_977_736_65;
+    call.elementwise(
+        x.spec(),
+        |out| map!(out, CHEAP, f64, [x] => if (x * k).abs() > LIMIT { LIMIT.copysign(x * k) / k } else { x }),
+    )
+}
+
+/// Keeps the values between `min` and `max`, and maps the others onto whole steps from `min`.
+#[op(table = TransformStrict, number = 25)]
+fn setrange(call: Call, #[real] x: Tensor, min: f64, max: f64) -> Outcome {
+    call.elementwise(x.spec(), |out| {
+        map!(out, COSTLY, f64, [x] => {
+            let fraction = if (min, max) == (0.0, 1.0) { math::sigmoid(x) } else { x };
+            if (min..=max).contains(&x) { x } else { (fraction * (max - min)).floor() + min }
+        })
+    })
+}
+
+/// Sets the elements that meet the condition.
+#[op(table = TransformSame, number = 13)]
+fn cas(call: Call, x: Tensor, compare: f64, set: f64, tolerance: f64, mode: f64) -> Outcome {
+    let condition = Condition::new(mode, compare, tolerance)?;
+    call.elementwise(x.spec(), |out| condition::replace(&condition, &x, &Tensor::of_slice(&[set], &[])?, &x, out))
+}
+
+/// Whether each element meets the condition.
+#[op(table = TransformBool, number = 5)]
+fn match_condition_transform(call: Call, x: Tensor, compare: f64, tolerance: f64, mode: f64) -> Outcome {
+    test(call, &x, Condition::new(mode, compare, tolerance)?)
+}
+
+/// Whether `x` is 0.
+#[op(table = TransformBool, number = 7)]
+fn bool_not(call: Call, x: Tensor) -> Outcome {
+    call.elementwise(x.spec().with_dtype(DType::Bool), |out| map!(out, CHEAP, Bool, [x] => Bool::new(!x.get())))
+}
+
+/// Copies into the output's type and shape: in row-major order if they have as many elements, or else broadcast.
+#[op(table = TransformAny, number = 0)]
+fn assign(call: Call, #[any] x: Tensor) -> Outcome {
+    let spec = call.supplied(0).map_or_else(|| x.spec(), |output| output.spec());
+    if x.shape() == &spec.shape[..] || spec.is_empty() {
+        return call.elementwise(spec, |out| out.assign(&x));
+    }
+    let x = match x.len() {
+        1 => x.reshape(&[])?,
+        len if len == spec.shape.iter().product() => x.reshape(&spec.shape)?,
+        _ => x.broadcast(&spec.shape)?,
+    };
+    call.elementwise(spec, |out| out.assign(&x))
+}

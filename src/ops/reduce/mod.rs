@@ -1,0 +1,4 @@
+//! Reductions and running totals.
+
+mod extreme;
+mod scan;

@@ -1,0 +1,63 @@
+//! Making one array of several.
+
+use crate::kernel::join::{concatenate, concatenated_shape};
+use crate::memory;
+use crate::ops::prelude::*;
+
+/// Joins arrays along an axis, which is the last input if the flag is set. Scalars count as vectors.
+#[op(arity(-1, 1, 0, 0), aliases("ParallelConcat", "concat_v2", "concatv2"))]
+fn concat(
+    call: Call,
+    #[any] mut arrays: Vec<Tensor>,
+    axis: Option<i64>,
+    #[default(false)] axis_is_input: bool,
+) -> Outcome {
+    let axis = if axis_is_input { arrays.pop().map(|axis| axis.named("axis").item()).transpose()? } else { axis };
+    let axis = axis.ok_or_else(|| mismatch!("axis", "an integer argument", Nothing))?;
+    ensure!(!arrays.is_empty(), "arrays", "one or more besides the axis", Nothing);
+    // `Nd4j.empty` has no shape, and joins anything.
+    if arrays.iter().any(|array| !array.is_shapeless()) {
+        arrays.retain(|array| !array.is_shapeless());
+    }
+    let model = arrays.iter().find(|array| !array.is_empty()).unwrap_or(&arrays[0]).spec();
+    for array in &mut arrays {
+        ensure!(array.dtype() == model.dtype || array.is_empty(), "arrays", "the type of {model:?}", array);
+        if array.rank() == 0 {
+            *array = array.expand(0);
+        }
+    }
+    let axis = arrays[0].axis("axis", axis)?;
+    let spec = Spec::new(model.dtype, &concatenated_shape(&arrays, axis)?).with_order(model.order);
+    call.produce(spec, |out| concatenate(&arrays, axis, out))
+}
+
+/// Joins arrays of one shape along a new axis.
+#[op(arity(-1, 1, 0, 0), aliases("Pack", "pack"))]
+fn stack(call: Call, #[any] arrays: Vec<Tensor>, #[default(0)] axis: i64) -> Outcome {
+    let first = &arrays[0];
+    arrays.iter().try_for_each(|array| array.expect_shape(first.shape()))?;
+    if first.is_shapeless() && arrays.len() == 1 {
+        return call.produce(Spec::new(first.dtype(), &[0]), |_| Ok(()));
+    }
+    let axis = layout::axis("axis", axis, first.rank() + 1)?;
+    let layers = memory::collect(arrays.iter().map(|array| array.expand(axis)))?;
+    call.produce(first.spec().with_shape(&concatenated_shape(&layers, axis)?), |out| concatenate(&layers, axis, out))
+}
+
+/// The elements of all the arrays in one vector, each read in the order `'c'` or `'f'`.
+#[op(arity(-1, 1, 1, 0))]
+fn flatten(call: Call, #[any] arrays: Vec<Tensor>, order: i64) -> Outcome {
+    let by_columns = order == i64::from(b'f');
+    ensure!(by_columns || order == i64::from(b'c'), "order", "'c' (99) or 'f' (102)", order);
+    arrays.iter().try_for_each(|array| array.expect_dtype(arrays[0].dtype()))?;
+    let len = arrays.iter().fold(0usize, |len, array| len.saturating_add(array.len()));
+    call.produce(Spec::new(arrays[0].dtype(), &[len]), |out| {
+        let mut start = 0;
+        for array in &arrays {
+            let array = if by_columns { array.transpose() } else { array.clone() };
+            out.narrow(0, start..start + array.len()).reshaped(array.shape(), |part| part.assign(&array))?;
+            start += array.len();
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,51 @@
+//! Arithmetic sequences.
+
+use crate::kernel::random::tabulate;
+use crate::memory;
+use crate::ops::prelude::*;
+
+/// The values from a start, 0 by default, in steps, 1 by default, up to but without a limit. They are given as
+/// `[start,] limit [, step]` in the inputs, the integer arguments or the float arguments.
+#[op(arity(-2, 1, -2, -2))]
+fn range(call: Call, inputs: Option<Vec<Tensor>>, integers: &[i64], floats: &[f64], dtype: Option<DType>) -> Outcome {
+    match inputs {
+        Some(inputs) if inputs[0].dtype().is_real() => {
+            let bounds = memory::try_collect(inputs.iter().map(Tensor::item))?;
+            of_floats(call, &bounds, dtype.unwrap_or(inputs[0].dtype()))
+        }
+        Some(inputs) => {
+            let bounds = memory::try_collect(inputs.iter().map(Tensor::item))?;
+            of_integers(call, &bounds, dtype.unwrap_or(inputs[0].dtype()))
+        }
+        None if integers.is_empty() => of_floats(call, floats, dtype.unwrap_or(DType::F32)),
+        None => {
+            let narrow = integers.iter().take(2).all(|&bound| i32::try_from(bound).is_ok());
+            of_integers(call, integers, dtype.unwrap_or(if narrow { DType::I32 } else { DType::I64 }))
+        }
+    }
+}
+
+fn start_limit_step<T: Number>(bounds: &[T]) -> Result<[T; 3]> {
+    let [start, limit, step] = match *bounds {
+        [] => return Err(mismatch!("limit", "an input, an integer argument or a float argument", Nothing)),
+        [limit] => [T::ZERO, limit, T::ONE],
+        [start, limit] => [start, limit, T::ONE],
+        [start, limit, step, ..] => [start, limit, step],
+    };
+    let arrives = start == limit || start < limit && step > T::ZERO || start > limit && step < T::ZERO;
+    ensure!(arrives, "step", "one that leads from {start:?} to {limit:?}", step);
+    Ok([start, limit, step])
+}
+
+fn of_integers(call: Call, bounds: &[i64], dtype: DType) -> Outcome {
+    let [start, limit, step] = start_limit_step(bounds)?;
+    let len = limit.abs_diff(start).div_ceil(step.unsigned_abs().max(1)) as usize;
+    call.elementwise(Spec::new(dtype, &[len]), |out| tabulate(out, 1, |index| start.plus(step.times(index as i64))))
+}
+
+fn of_floats(call: Call, bounds: &[f64], dtype: DType) -> Outcome {
+    let [start, limit, step] = start_limit_step(bounds)?;
+    let whole = if start == limit { 0.0 } else { ((limit - start) / step).floor() };
+    let len = whole + f64::one_if(start != limit && (limit - (start + whole * step)) * step > 0.0);
+    call.elementwise(Spec::new(dtype, &[len as usize]), |out| tabulate(out, 1, |index| start + step * index as f64))
+}

@@ -1,0 +1,3 @@
+//! The steps of optimisers, each one fused pass.
+
+mod adam;

@@ -1,0 +1,89 @@
+//! Splitting work between threads.
+//!
+//! `work` always estimates the whole job in streamed elements: adding two arrays of n floats is n, and a function
+//! such as `exp` a few times that. Small jobs stay on the calling thread. How a job is cut depends on the number of
+//! threads, so its pieces must be independent for results to repeat.
+
+mod pool;
+
+pub use pool::{set_threads, threads};
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use crate::error::Result;
+
+/// The least work that repays waking a thread.
+const WORK_PER_THREAD: usize = 48 << 10;
+
+/// More pieces than threads let the caller go on while a worker is still waking up, or has lost its core.
+const PIECES_PER_THREAD: usize = 8;
+
+/// How many threads this much work can occupy.
+#[inline]
+pub fn threads_for(work: usize) -> usize {
+    if work < 2 * WORK_PER_THREAD { 1 } else { threads().min(work / WORK_PER_THREAD) }
+}
+
+/// [`threads_for`], or 1 while the pool is busy: for work that costs more once it is cut.
+pub fn free_threads_for(work: usize) -> usize {
+    Some(threads_for(work)).filter(|&threads| threads > 1 && pool::is_free()).unwrap_or(1)
+}
+
+/// How many of `len` equal items to put in one piece.
+pub fn piece_len(len: usize, work: usize) -> usize {
+    match threads_for(work) {
+        1 => len.max(1),
+        threads => len.div_ceil(threads * PIECES_PER_THREAD).max(1),
+    }
+}
+
+/// Calls `body` with each piece, and stops at the first error. Taking a piece costs a lock, so keep them coarse.
+pub fn each<P>(
+    pieces: impl ExactSizeIterator<Item = P> + Send,
+    work: usize,
+    body: impl Fn(P) -> Result + Sync,
+) -> Result {
+    let threads = threads_for(work).min(pieces.len());
+    let queue = Mutex::new(Some(pieces));
+    let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    pool::share(threads, &|| loop {
+        let Some(piece) = lock().as_mut().and_then(Iterator::next) else { return Ok(()) };
+        body(piece).inspect_err(|_| *lock() = None)?;
+    })
+}
+
+/// Calls `body` with ranges that together make up `0..len`.
+pub fn ranges(len: usize, work: usize, body: &(dyn Fn(Range<usize>) -> Result + Sync)) -> Result {
+    let step = piece_len(len, work);
+    if step == len {
+        return body(0..len);
+    }
+    each((0..len).step_by(step), work, |start| body(start..len.min(start + step)))
+}
+
+/// Cuts `values` into runs of whole rows, and calls `body` with the number of a run's first row and the run.
+pub fn row_runs<T: Send>(
+    values: &mut [T],
+    row_len: usize,
+    work: usize,
+    body: &(dyn Fn(usize, &mut [T]) -> Result + Sync),
+) -> Result {
+    if values.is_empty() {
+        return Ok(());
+    }
+    let rows = piece_len(values.len() / row_len, work);
+    each(values.chunks_mut(rows * row_len).enumerate(), work, |(index, run)| body(index * rows, run))
+}
+
+/// Calls `body` with the number and the elements of each row of `values`.
+pub fn rows<T: Send>(
+    values: &mut [T],
+    row_len: usize,
+    work: usize,
+    body: impl Fn(usize, &mut [T]) -> Result + Sync,
+) -> Result {
+    row_runs(values, row_len, work, &|first, run| {
+        run.chunks_mut(row_len).enumerate().try_for_each(|(index, row)| body(first + index, row))
+    })
+}

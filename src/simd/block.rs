@@ -1,0 +1,126 @@
+//! Copying a two-dimensional block between any strides.
+
+use crate::dtype::{DType, with_bits};
+
+/// The first element of a block, and the elements from one row, and one column, to the next.
+pub struct Block<T> {
+    pub start: *mut T,
+    pub row_stride: isize,
+    pub column_stride: isize,
+}
+
+// Derived, these would ask the same of `T`.
+impl<T> Copy for Block<T> {}
+impl<T> Clone for Block<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Block<T> {
+    /// Rows that follow each other without gaps.
+    pub fn dense(start: *mut T, columns: usize) -> Self {
+        Self { start, row_stride: columns as isize, column_stride: 1 }
+    }
+
+    #[inline(always)]
+    pub fn at(self, row: usize, column: usize) -> *mut T {
+        self.start.wrapping_offset(row as isize * self.row_stride + column as isize * self.column_stride)
+    }
+
+    /// The block that starts at this row and column.
+    #[inline(always)]
+    pub fn skip(self, row: usize, column: usize) -> Self {
+        Self { start: self.at(row, column), ..self }
+    }
+
+    #[inline(always)]
+    pub fn transposed(self) -> Self {
+        Self { start: self.start, row_stride: self.column_stride, column_stride: self.row_stride }
+    }
+
+    #[inline(always)]
+    pub fn cast<U>(self) -> Block<U> {
+        Block { start: self.start.cast(), row_stride: self.row_stride, column_stride: self.column_stride }
+    }
+}
+
+/// [`copy`] for a type known at run time, in whose elements the strides count.
+///
+/// # Safety
+/// As for [`copy`].
+pub unsafe fn copy_as(dtype: DType, from: Block<u8>, to: Block<u8>, rows: usize, columns: usize) {
+    // SAFETY: the caller's promise, for a type of the same width.
+    with_bits!(dtype, T => unsafe { copy::<T>(from.cast(), to.cast(), rows, columns) });
+}
+
+/// # Safety
+/// The blocks are aligned, valid for reading and for writing `rows` by `columns` elements, and share none.
+pub unsafe fn copy<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: usize) {
+    // SAFETY: each branch touches only elements of the two blocks.
+    unsafe {
+        match (from.column_stride, to.column_stride) {
+            (1, 1) => (0..rows).for_each(|row| copy_run(from.at(row, 0), to.at(row, 0), columns)),
+            (0, 1) => super::vectorize!(for row in 0..rows {
+                std::slice::from_raw_parts_mut(to.at(row, 0), columns).fill(from.at(row, 0).read());
+            }),
+            (_, 1) if from.row_stride == 1 && rows > 1 => transpose(from, to, rows, columns),
+            (1, _) if to.row_stride == 1 && rows > 1 => transpose(from.transposed(), to.transposed(), columns, rows),
+            _ => copy_singly(from, to, rows, columns),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`].
+pub(super) unsafe fn copy_singly<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: usize) {
+    for row in 0..rows {
+        for column in 0..columns {
+            // SAFETY: both elements are inside their blocks.
+            unsafe { to.at(row, column).write(from.at(row, column).read()) };
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`]; the columns of `from` and the rows of `to` are dense.
+unsafe fn transpose<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if super::level() >= super::Level::Avx2 && size_of::<T>() >= 4 {
+        // SAFETY: the CPU has AVX2, and the rest is the caller's promise.
+        return unsafe { super::transpose::copy(from, to, rows, columns) };
+    }
+    // SAFETY: the caller's promise.
+    unsafe { copy_singly(from, to, rows, columns) }
+}
+
+/// `copy_from_slice` that is quick for short slices too.
+#[inline(always)]
+pub fn copy_slice<T: Copy>(from: &[T], to: &mut [T]) {
+    assert_eq!(from.len(), to.len());
+    // SAFETY: both slices have this length, and one is exclusive.
+    unsafe { copy_run(from.as_ptr(), to.as_mut_ptr(), from.len()) }
+}
+
+/// Short runs take a few overlapping moves, which beats calling `memcpy`.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+unsafe fn copy_run<T>(from: *const T, to: *mut T, len: usize) {
+    let (from, to, bytes) = (from.cast::<u8>(), to.cast::<u8>(), len * size_of::<T>());
+    // SAFETY: `width` is at most `bytes` in each arm below, so both moves stay inside the run.
+    let both_ends = |width: usize| unsafe {
+        from.copy_to_nonoverlapping(to, width);
+        from.add(bytes - width).copy_to_nonoverlapping(to.add(bytes - width), width);
+    };
+    match bytes {
+        4..8 => both_ends(4),
+        8..16 => both_ends(8),
+        16..32 => both_ends(16),
+        32..64 => both_ends(32),
+        64..=128 => both_ends(64),
+        // SAFETY: the caller's promise.
+        _ => unsafe { from.copy_to_nonoverlapping(to, bytes) },
+    }
+}

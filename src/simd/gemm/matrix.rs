@@ -1,0 +1,104 @@
+//! Strided matrices that borrow their elements.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use crate::simd::block::Block;
+
+/// A matrix that borrows as `B` does; use the aliases below.
+#[derive(Clone, Copy)]
+pub struct Strided<T, B> {
+    pub(super) block: Block<T>,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    borrow: PhantomData<B>,
+}
+
+pub type Matrix<'a, T> = Strided<T, &'a [T]>;
+pub type MatrixMut<'a, T> = Strided<T, &'a mut [T]>;
+
+// SAFETY: the matrix has the rights of the borrow `B`, and no others.
+unsafe impl<T, B: Send> Send for Strided<T, B> {}
+// SAFETY: as above.
+unsafe impl<T, B: Sync> Sync for Strided<T, B> {}
+
+impl<T, B> Strided<T, B> {
+    /// # Safety
+    /// The elements are aligned and may be used as through `B`; if that is exclusive, they are distinct.
+    pub unsafe fn from_block(block: Block<T>, rows: usize, columns: usize) -> Self {
+        Self { block, rows, columns, borrow: PhantomData }
+    }
+
+    fn in_slice(start: *mut T, len: usize, rows: usize, columns: usize, row_stride: usize) -> Self {
+        let fits = || (rows - 1).checked_mul(row_stride)?.checked_add(columns).filter(|&end| end <= len);
+        assert!(rows == 0 || columns == 0 || columns <= row_stride && fits().is_some(), "a matrix beyond its slice");
+        Self { block: Block::dense(start, row_stride), rows, columns, borrow: PhantomData }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    pub fn has_dense_rows(&self) -> bool {
+        self.block.column_stride == 1 || self.columns == 1
+    }
+
+    pub fn has_dense_columns(&self) -> bool {
+        self.block.row_stride == 1 || self.rows == 1
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { block: self.block.transposed(), rows: self.columns, columns: self.rows, ..self }
+    }
+
+    pub fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        assert!(rows.end <= self.rows && columns.end <= self.columns, "a part beyond its matrix");
+        let block = Block { start: self.block.at(rows.start, columns.start), ..self.block };
+        Self { block, rows: rows.len(), columns: columns.len(), ..self }
+    }
+}
+
+impl<'a, T> Matrix<'a, T> {
+    /// Dense rows that start `row_stride` elements apart.
+    pub fn new(values: &'a [T], rows: usize, columns: usize, row_stride: usize) -> Self {
+        Self::in_slice(values.as_ptr().cast_mut(), values.len(), rows, columns, row_stride)
+    }
+}
+
+impl<'a, T: Copy + Send> MatrixMut<'a, T> {
+    /// Dense rows that start `row_stride` elements apart.
+    pub fn new_mut(values: &'a mut [T], rows: usize, columns: usize, row_stride: usize) -> Self {
+        Self::in_slice(values.as_mut_ptr(), values.len(), rows, columns, row_stride)
+    }
+
+    /// Replaces each element by `function` of its row, its column and its value.
+    pub fn update(self, function: impl Fn(usize, usize, T) -> T) {
+        for row in 0..self.rows {
+            for column in 0..self.columns {
+                let place = self.block.at(row, column);
+                // SAFETY: the element is one of this matrix's, which are ours.
+                unsafe { place.write(function(row, column, place.read())) };
+            }
+        }
+    }
+
+    /// Disjoint parts of at most `height` by `width`, each with the rows and columns that it covers.
+    pub fn into_parts(
+        self,
+        height: usize,
+        width: usize,
+    ) -> impl ExactSizeIterator<Item = (Range<usize>, Range<usize>, Self)> + Send {
+        let across = self.columns.div_ceil(width);
+        (0..self.rows.div_ceil(height) * across).map(move |index| {
+            let matrix = &self;
+            let whole = Self { ..*matrix };
+            let (top, left) = (index / across * height, index % across * width);
+            let (rows, columns) = (top..whole.rows.min(top + height), left..whole.columns.min(left + width));
+            (rows.clone(), columns.clone(), whole.part(rows, columns))
+        })
+    }
+}

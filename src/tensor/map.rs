@@ -1,0 +1,190 @@
+//! The one driver of elementwise ops.
+//!
+//! It broadcasts, merges axes and splits the work between threads, and its kernel sees only dense runs of one type.
+//! An operand that is strided, broadcast, of another type or also an output is staged through a tile in the L1 cache.
+
+use std::ops::Range;
+use std::slice;
+
+use smallvec::SmallVec;
+
+use super::tile::{Patch, Tile, Tiling};
+use super::{Tensor, TensorMut, View};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::layout::{Layout, MAX_OPERANDS, Nest};
+use crate::{memory, parallel};
+
+const STAGED_TILE: usize = 1024;
+const TRANSPOSED_TILE: usize = 4096;
+const DIRECT_TILE: usize = 16 << 10;
+/// Scratch space for one operand's tile, of any type.
+const SLOT_BYTES: usize = TRANSPOSED_TILE * size_of::<f64>() + memory::ALIGNMENT;
+/// Rows this long repay a call of the kernel each; shorter ones are packed together.
+const LONG_ROW: usize = 48;
+
+/// What the kernel reads and writes.
+#[derive(Clone, Copy)]
+pub struct Types {
+    pub input: DType,
+    pub output: DType,
+}
+
+/// Takes a run of each input and of each output, all with the same number of elements.
+type Kernel<'a> = dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Sync + 'a;
+
+/// Runs `kernel` over `outputs`, which share a shape, and `inputs` broadcast to it. `cost` is the kernel's work
+/// for one element, in the units of [`parallel`].
+pub fn map_runs(
+    inputs: &[&Tensor],
+    outputs: &mut [&mut TensorMut],
+    types: Types,
+    cost: usize,
+    kernel: &Kernel,
+) -> Result {
+    assert!(inputs.len() + outputs.len() <= MAX_OPERANDS);
+    let shape = outputs[0].shape();
+    outputs[1..].iter().try_for_each(|output| output.expect_shape(shape))?;
+    inputs.iter().try_for_each(|input| input.expect_broadcasts_to(shape))?;
+    if outputs[0].is_empty() {
+        return Ok(());
+    }
+
+    let mut operands: Operands = outputs.iter().map(|output| Operand::new(output, types.output)).collect();
+    for (index, &input) in inputs.iter().enumerate() {
+        let mut operand = Operand::new(input, types.input);
+        for output in outputs.iter().filter(|output| output.aliased && output.may_overlap(input)) {
+            if !output.coincides_with(input) {
+                let (snapshot, mut inputs) = (input.copied(&input.spec())?, inputs.to_vec());
+                inputs[index] = &snapshot;
+                drop(operands);
+                return map_runs(&inputs, outputs, types, cost, kernel);
+            }
+            operand.staged = true;
+        }
+        operands.push(operand);
+    }
+    Pass::new(operands, outputs.len(), kernel).run(outputs[0].len() * cost * outputs.len())
+}
+
+#[derive(Clone, Copy)]
+struct Operand<'a> {
+    view: &'a View,
+    /// The type that the kernel sees.
+    dtype: DType,
+    staged: bool,
+}
+
+impl<'a> Operand<'a> {
+    fn new(view: &'a View, dtype: DType) -> Self {
+        Self { view, dtype, staged: view.dtype != dtype }
+    }
+}
+
+type Operands<'a> = SmallVec<[Operand<'a>; MAX_OPERANDS]>;
+
+struct Pass<'a> {
+    /// The outputs come first.
+    operands: Operands<'a>,
+    outputs: usize,
+    tiling: Tiling,
+    /// Whether the kernel is called for each row of a tile, or once for all.
+    by_row: bool,
+    kernel: &'a Kernel<'a>,
+}
+
+impl<'a> Pass<'a> {
+    fn new(mut operands: Operands<'a>, outputs: usize, kernel: &'a Kernel) -> Self {
+        let layouts: SmallVec<[&Layout; MAX_OPERANDS]> = operands.iter().map(|each| &each.view.layout).collect();
+        let shape = layouts[0].shape();
+        let mut tiling = Tiling::new(Nest::new(shape, 0..shape.len(), &layouts), layouts.len());
+        let (rows, columns) = (tiling.rows, tiling.columns);
+        let by_row = rows.len == 1 || columns.len >= LONG_ROW;
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let dense_rows = columns.strides[index] == 1 || columns.len == 1;
+            operand.staged |= !(dense_rows && (by_row || rows.strides[index] == columns.len as isize));
+        }
+        tiling.limit(match operands.iter().any(|operand| operand.staged) {
+            true if tiling.transposes() => TRANSPOSED_TILE,
+            true => STAGED_TILE,
+            false => DIRECT_TILE,
+        });
+        // Packed rows are dense only if they are whole.
+        let by_row = by_row || tiling.width < columns.len;
+        Self { operands, outputs, tiling, by_row, kernel }
+    }
+
+    fn run(&self, work: usize) -> Result {
+        parallel::ranges(self.tiling.count(), work, &|tiles| {
+            memory::with_scratch((self.operands.len() + 1) * SLOT_BYTES, |scratch| {
+                self.run_tiles(tiles, scratch);
+                Ok(())
+            })
+        })
+    }
+
+    fn patch(&self, tile: &Tile, operand: usize) -> Patch {
+        let view = self.operands[operand].view;
+        Patch {
+            block: self.tiling.block(tile, operand, view),
+            dtype: view.dtype,
+            rows: tile.rows,
+            columns: tile.columns,
+        }
+    }
+
+    fn run_tiles(&self, tiles: Range<usize>, scratch: &mut [u8]) {
+        let (spare, slots) = scratch.split_at_mut(SLOT_BYTES);
+        let slot = |operand: usize| operand * SLOT_BYTES..(operand + 1) * SLOT_BYTES;
+        // What each slot holds: a scalar or a broadcast row is loaded only once.
+        let mut loaded = [(std::ptr::null_mut(), 0, 0); MAX_OPERANDS];
+        for tile in tiles.map(|index| self.tiling.tile(index)) {
+            // Each operand's first row, and the bytes to the next.
+            let mut starts = [(std::ptr::null_mut(), 0); MAX_OPERANDS];
+            for (index, operand) in self.operands.iter().enumerate() {
+                let patch = self.patch(&tile, index);
+                let content = (patch.block.start, tile.rows, tile.columns);
+                if operand.staged && index >= self.outputs && std::mem::replace(&mut loaded[index], content) != content
+                {
+                    // SAFETY: the tile lies inside the input, and only this thread may write that part, later.
+                    unsafe { patch.load(&mut slots[slot(index)], operand.dtype, spare) };
+                }
+                starts[index] = (patch.block.start, patch.block.row_stride * operand.dtype.width() as isize);
+            }
+            let first_slot = slots.as_mut_ptr();
+            for (index, operand) in self.operands.iter().enumerate().filter(|(_, operand)| operand.staged) {
+                let row_bytes = (tile.columns * operand.dtype.width()) as isize;
+                starts[index] = (first_slot.wrapping_add(slot(index).start), row_bytes);
+            }
+
+            let (calls, len) = if self.by_row { (tile.rows, tile.columns) } else { (1, tile.rows * tile.columns) };
+            for row in 0..calls as isize {
+                // SAFETY: each start is that of `len` dense elements, in its slot or in this thread's own tile.
+                unsafe { self.call_kernel(|index| starts[index].0.wrapping_offset(row * starts[index].1), len) };
+            }
+
+            for (index, operand) in self.operands[..self.outputs].iter().enumerate().filter(|(_, each)| each.staged) {
+                // SAFETY: the tile lies inside the output, and no other thread has it.
+                unsafe { self.patch(&tile, index).store(&slots[slot(index)], operand.dtype, spare) };
+            }
+        }
+    }
+
+    /// # Safety
+    /// Each operand has `len` dense elements at its start; those of an output are shared with nothing else.
+    #[inline]
+    unsafe fn call_kernel(&self, start: impl Fn(usize) -> *mut u8, len: usize) {
+        let mut inputs: [&[u8]; MAX_OPERANDS] = Default::default();
+        let mut outputs: [&mut [u8]; MAX_OPERANDS] = Default::default();
+        for (index, operand) in self.operands.iter().enumerate() {
+            let (start, bytes) = (start(index), len * operand.dtype.width());
+            match index.checked_sub(self.outputs) {
+                // SAFETY: the caller's promise.
+                Some(input) => inputs[input] = unsafe { slice::from_raw_parts(start, bytes) },
+                // SAFETY: the caller's promise.
+                None => outputs[index] = unsafe { slice::from_raw_parts_mut(start, bytes) },
+            }
+        }
+        (self.kernel)(&inputs, &mut outputs);
+    }
+}

@@ -1,0 +1,129 @@
+//! The arrays of one call, which may overlap in any way, and the rules by which they become tensors.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use smallvec::SmallVec;
+
+use super::{Spec, Tensor, TensorMut, View};
+use crate::error::{Result, ensure};
+
+/// Whether an op can write an output while it still reads an input in the same memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aliasing {
+    /// It cannot: such an output, or one of another type than planned, is computed aside and then copied.
+    Exclusive,
+    /// It writes everything in one pass of [`copy`](super::copy) or [`map_runs`](super::map_runs), which resolve
+    /// overlaps and convert types themselves.
+    Elementwise,
+}
+
+#[derive(Default)]
+pub struct Operands {
+    inputs: SmallVec<[View; 3]>,
+    outputs: SmallVec<[View; 1]>,
+    inputs_taken: Cell<usize>,
+    outputs_taken: Cell<bool>,
+}
+
+impl Operands {
+    /// # Safety
+    /// The view's buffer stays valid for reading and writing while these operands live.
+    pub unsafe fn push_input(&mut self, view: View) {
+        self.inputs.push(view);
+    }
+
+    /// # Safety
+    /// As for [`Self::push_input`].
+    pub unsafe fn push_output(&mut self, view: View) {
+        self.outputs.push(View { name: "output", ..view });
+    }
+
+    pub fn outputs(&self) -> &[View] {
+        &self.outputs
+    }
+
+    fn next(&self, name: &'static str) -> Option<(usize, View)> {
+        let index = self.inputs_taken.get();
+        let view = View { name, ..self.inputs.get(index)?.clone() };
+        self.inputs_taken.set(index + 1);
+        Some((index, view))
+    }
+
+    /// Each input is handed out once, in order.
+    pub fn next_input(&self, name: &'static str) -> Option<Tensor<'_>> {
+        self.next(name).map(|(_, view)| Tensor { view, owner: None, borrow: PhantomData })
+    }
+
+    /// The next input, for an op that changes it.
+    pub fn next_input_mut(&self, name: &'static str) -> Result<Option<TensorMut<'_>>> {
+        let Some((index, view)) = self.next(name) else { return Ok(None) };
+        let shared = view.layout.may_overlap_itself() || overlaps_another(&self.inputs, index);
+        ensure!(!shared, name, "an array that shares no memory with itself or another input", view);
+        Ok(Some(TensorMut::borrowed(view, false)))
+    }
+
+    /// Lets `body` write the outputs, as tensors of the planned shapes, which have as many elements, and with
+    /// their present values if `keep_values` is set. Only once.
+    pub fn write_outputs(
+        &self,
+        planned: &[Spec],
+        aliasing: Aliasing,
+        keep_values: bool,
+        body: &mut dyn FnMut(&mut [TensorMut]) -> Result,
+    ) -> Result {
+        assert!(!self.outputs_taken.replace(true) && planned.len() <= self.outputs.len());
+        let mut tensors = SmallVec::<[TensorMut; 1]>::new();
+        let mut aside = SmallVec::<[usize; 4]>::new();
+        for (index, spec) in planned.iter().enumerate() {
+            tensors.push(match self.direct_output(index, spec, aliasing) {
+                Some(tensor) => tensor,
+                None => {
+                    aside.push(index);
+                    let mut spare = TensorMut::dirty(spec)?;
+                    if keep_values {
+                        let present = TensorMut::borrowed(self.outputs[index].clone(), true).freeze();
+                        spare.assign(&present.reshape(&spec.shape)?)?;
+                    }
+                    spare
+                }
+            });
+        }
+        body(&mut tensors)?;
+        aside.into_iter().try_for_each(|index| write_back(&tensors[index].as_tensor(), &self.outputs[index]))
+    }
+
+    fn direct_output(&self, index: usize, spec: &Spec, aliasing: Aliasing) -> Option<TensorMut<'_>> {
+        let output = &self.outputs[index];
+        let aliased = self.inputs.iter().any(|input| input.may_overlap(output));
+        let fits = aliasing == Aliasing::Elementwise || !aliased && output.dtype == spec.dtype;
+        if !fits || output.layout.may_overlap_itself() || overlaps_another(&self.outputs, index) {
+            return None;
+        }
+        let same_shape = output.shape() == &spec.shape[..];
+        let view = if same_shape { output.clone() } else { output.derive(output.layout.reshape(&spec.shape)?) };
+        Some(TensorMut::borrowed(view, aliased))
+    }
+}
+
+fn overlaps_another(views: &[View], index: usize) -> bool {
+    views.iter().enumerate().any(|(other, view)| other != index && view.may_overlap(&views[index]))
+}
+
+fn write_back(result: &Tensor, output: &View) -> Result {
+    if output.is_empty() {
+        return Ok(());
+    }
+    let result = result.reshape(output.shape())?;
+    if !output.layout.may_overlap_itself() {
+        return TensorMut::borrowed(output.clone(), false).assign(&result);
+    }
+    // Where indices share a position, the last in row-major order wins.
+    let (result, width) = (result.dense(output.dtype)?, output.dtype.width());
+    for (index, position) in output.layout.positions().enumerate() {
+        let place = output.address(position - output.layout.offset());
+        // SAFETY: both are elements of their arrays, the result is a temporary, and the op has ended.
+        unsafe { place.copy_from_nonoverlapping(result.address(index as isize), width) };
+    }
+    Ok(())
+}

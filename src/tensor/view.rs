@@ -1,0 +1,174 @@
+//! What readable and writable tensors have in common: a description, with no access to the data.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::Spec;
+use crate::dtype::{Class, DType};
+use crate::error::{Result, ensure};
+use crate::layout::{self, Layout, Order, Shape, Strides};
+use crate::simd::block::Block;
+
+#[derive(Clone)]
+pub struct View {
+    /// The start of the buffer, aligned for the type. Every position of the layout lies inside the buffer.
+    pub(super) base: *mut u8,
+    pub(super) dtype: DType,
+    pub(super) layout: Layout,
+    pub(super) shapeless: bool,
+    /// The op's name for it, for messages.
+    pub(super) name: &'static str,
+}
+
+// SAFETY: a view only describes memory; `Tensor` and `TensorMut` grant access, by the rules of `&` and `&mut`.
+unsafe impl Send for View {}
+// SAFETY: as above.
+unsafe impl Sync for View {}
+
+impl View {
+    /// Describes part of a buffer, if it lies inside. Without a shape, it is `Nd4j.empty(type)`.
+    pub fn checked(
+        (base, bytes): (*mut u8, usize),
+        dtype: DType,
+        geometry: Option<(Shape, Strides)>,
+        offset: isize,
+    ) -> Result<Self> {
+        let shapeless = geometry.is_none();
+        let capacity = if base.is_null() { 0 } else { bytes >> dtype.width().ilog2() };
+        let layout = match geometry {
+            Some((shape, strides)) => Layout::within(capacity, shape, strides, offset)?,
+            None => Layout::dense(&[0], Order::C)?,
+        };
+        let aligned = base.addr() & (dtype.width() - 1) == 0;
+        ensure!(aligned || layout.is_empty(), "buffer", "an address aligned for {dtype:?}", base);
+        Ok(Self { shapeless, ..Self::new(base, dtype, layout) })
+    }
+
+    pub(super) fn new(base: *mut u8, dtype: DType, layout: Layout) -> Self {
+        Self { base, dtype, layout, shapeless: false, name: "array" }
+    }
+
+    /// The same buffer under a layout derived from this one.
+    pub(super) fn derive(&self, layout: Layout) -> Self {
+        Self { layout, shapeless: false, ..*self }
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        self.layout.shape()
+    }
+
+    pub fn rank(&self) -> usize {
+        self.layout.rank()
+    }
+
+    pub fn len(&self) -> usize {
+        self.layout.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.layout.is_empty()
+    }
+
+    /// Whether this is `Nd4j.empty(type)`.
+    pub fn is_shapeless(&self) -> bool {
+        self.shapeless
+    }
+
+    /// An array of this type, shape and order.
+    pub fn spec(&self) -> Spec {
+        Spec { shapeless: self.shapeless, order: self.layout.order(), ..Spec::new(self.dtype, self.shape()) }
+    }
+
+    /// One of this array's axes, given by the argument `argument`; negative values count from the end.
+    pub fn axis(&self, argument: &str, value: i64) -> Result<usize> {
+        layout::axis(argument, value, self.rank())
+    }
+
+    /// The sizes, if the rank is `RANK`.
+    pub fn sizes<const RANK: usize>(&self) -> Result<[usize; RANK]> {
+        ensure!(self.rank() == RANK, self.name, "rank {RANK}", self);
+        Ok(std::array::from_fn(|axis| self.shape()[axis]))
+    }
+
+    pub fn expect_min_rank(&self, rank: usize) -> Result {
+        ensure!(self.rank() >= rank, self.name, "rank {rank} or more", self);
+        Ok(())
+    }
+
+    pub fn expect_shape(&self, shape: &[usize]) -> Result {
+        ensure!(self.shape() == shape, self.name, "shape {shape:?}", self);
+        Ok(())
+    }
+
+    pub fn expect_len(&self, len: usize) -> Result {
+        ensure!(self.len() == len, self.name, "{len} element(s)", self);
+        Ok(())
+    }
+
+    pub fn expect_dtype(&self, dtype: DType) -> Result {
+        ensure!(self.dtype == dtype, self.name, "the type {dtype:?}", self);
+        Ok(())
+    }
+
+    pub fn expect_class(&self, class: Class) -> Result {
+        ensure!(class.contains(self.dtype), self.name, "{class}", self);
+        Ok(())
+    }
+
+    pub fn expect_broadcasts_to(&self, shape: &[usize]) -> Result {
+        let fits = |(&own, &wanted): (&usize, &usize)| own == wanted || own == 1;
+        let broadcasts = self.rank() <= shape.len() && self.shape().iter().rev().zip(shape.iter().rev()).all(fits);
+        ensure!(broadcasts, self.name, "a shape that broadcasts to {shape:?}", self);
+        Ok(())
+    }
+
+    /// The address of the element `offset` positions from the first.
+    #[inline]
+    pub(super) fn address(&self, offset: isize) -> *mut u8 {
+        self.base.wrapping_offset((self.layout.offset() + offset) * self.dtype.width() as isize)
+    }
+
+    /// The whole of a matrix.
+    pub(super) fn block<T>(&self) -> Block<T> {
+        assert!(self.rank() == 2 && size_of::<T>() == self.dtype.width(), "{self:?} is no such matrix");
+        let stride = |axis: usize| if self.shape()[axis] == 1 { 1 } else { self.layout.strides()[axis] };
+        Block { start: self.address(0).cast(), row_stride: stride(0), column_stride: stride(1) }
+    }
+
+    fn bytes(&self) -> Range<usize> {
+        let Range { start, end } = self.layout.extent();
+        let address = |position: isize| self.base.addr() + position as usize * self.dtype.width();
+        address(start)..address(end)
+    }
+
+    /// Whether they might share a byte. In doubt, they do.
+    pub(super) fn may_overlap(&self, other: &Self) -> bool {
+        let (a, b) = (self.bytes(), other.bytes());
+        a.start.max(b.start) < a.end.min(b.end)
+    }
+
+    /// Whether each index reaches the same bytes in both.
+    pub fn coincides_with(&self, other: &Self) -> bool {
+        self.address(0) == other.address(0)
+            && self.dtype.width() == other.dtype.width()
+            && self.layout.steps_like(&other.layout)
+    }
+}
+
+impl fmt::Debug for View {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.spec().fmt(formatter)
+    }
+}

@@ -1,0 +1,195 @@
+//! Tensors for writing.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+use super::{Spec, Tensor, View, copy};
+use crate::dtype::{DType, Element};
+use crate::error::{Result, ensure};
+use crate::layout::{self, Axes, Layout, Order};
+use crate::memory::Buffer;
+use crate::simd::gemm::MatrixMut;
+
+/// An array whose elements are distinct and ours to write. Its views mirror [`Tensor`]'s.
+pub struct TensorMut<'a> {
+    pub(super) view: View,
+    owner: Option<Buffer<u8>>,
+    /// An output of an elementwise op that may share memory with its inputs. Only [`copy`] and
+    /// [`map_runs`](super::map_runs) touch it, as they look for that themselves.
+    pub(super) aliased: bool,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+impl TensorMut<'static> {
+    /// A temporary array whose elements will all be overwritten.
+    pub fn dirty(spec: &Spec) -> Result<Self> {
+        Self::allocate(spec, Buffer::dirty)
+    }
+
+    pub fn zeroed(spec: &Spec) -> Result<Self> {
+        Self::allocate(spec, Buffer::zeroed)
+    }
+
+    fn allocate(spec: &Spec, allocate: fn(usize) -> Result<Buffer<u8>>) -> Result<Self> {
+        let layout = Layout::dense(&spec.shape, spec.order)?;
+        let buffer = allocate(layout.len() * spec.dtype.width())?;
+        let view = View { shapeless: spec.shapeless, ..View::new(buffer.address(), spec.dtype, layout) };
+        Ok(Self { view, owner: Some(buffer), aliased: false, borrow: PhantomData })
+    }
+}
+
+impl<'a> TensorMut<'a> {
+    /// Borrows row-major values.
+    pub fn of_slice<T: Element>(values: &'a mut [T], shape: &[usize]) -> Result<Self> {
+        ensure!(layout::count(shape)? == values.len(), "values", "as many as fill {shape:?}", values.len());
+        Ok(Self::borrowed(View::new(values.as_mut_ptr().cast(), T::DTYPE, Layout::dense(shape, Order::C)?), false))
+    }
+
+    /// The caller in this room vouches for the access.
+    pub(super) fn borrowed(view: View, aliased: bool) -> Self {
+        Self { view, owner: None, aliased, borrow: PhantomData }
+    }
+
+    fn derive(&mut self, layout: Layout) -> TensorMut<'_> {
+        TensorMut::borrowed(self.view.derive(layout), self.aliased)
+    }
+
+    /// Ends the writing.
+    pub fn freeze(self) -> Tensor<'a> {
+        Tensor { view: self.view, owner: self.owner.map(Arc::new), borrow: PhantomData }
+    }
+
+    /// What has been written so far.
+    pub fn as_tensor(&self) -> Tensor<'_> {
+        Tensor { view: self.view.clone(), owner: None, borrow: PhantomData }
+    }
+
+    pub fn permute(&mut self, axes: &[usize]) -> TensorMut<'_> {
+        self.derive(self.layout.permute(axes))
+    }
+
+    pub fn swap_axes(&mut self, a: usize, b: usize) -> TensorMut<'_> {
+        self.derive(self.layout.swap_axes(a, b))
+    }
+
+    pub fn transpose(&mut self) -> TensorMut<'_> {
+        self.permute(&(0..self.rank()).rev().collect::<Axes>())
+    }
+
+    pub fn slice(&mut self, axis: usize, start: usize, len: usize, step: isize) -> TensorMut<'_> {
+        self.derive(self.layout.slice(axis, start, len, step))
+    }
+
+    pub fn narrow(&mut self, axis: usize, range: Range<usize>) -> TensorMut<'_> {
+        self.slice(axis, range.start, range.len(), 1)
+    }
+
+    pub fn select(&mut self, axis: usize, index: usize) -> TensorMut<'_> {
+        self.derive(self.layout.select(axis, index))
+    }
+
+    pub fn expand(&mut self, axis: usize) -> TensorMut<'_> {
+        self.derive(self.layout.expand(axis))
+    }
+
+    pub fn diagonal(&mut self) -> TensorMut<'_> {
+        self.derive(self.layout.diagonal())
+    }
+
+    pub fn reinterpret(&mut self, dtype: DType) -> TensorMut<'_> {
+        assert_eq!(dtype.width(), self.dtype.width());
+        TensorMut::borrowed(View { dtype, ..self.view.clone() }, self.aliased)
+    }
+
+    pub fn bits(&mut self) -> TensorMut<'_> {
+        self.reinterpret(self.dtype.bits())
+    }
+
+    /// Every sub-array over the axes after the first `leading`, in row-major order, to be written side by side.
+    pub fn sub_arrays(&mut self, leading: usize) -> impl ExactSizeIterator<Item = TensorMut<'_>> + Send {
+        let (view, aliased) = (&self.view, self.aliased);
+        (0..view.shape()[..leading].iter().product())
+            .map(move |index| TensorMut::borrowed(view.derive(view.layout.sub_array(leading, index)), aliased))
+    }
+
+    /// Lets `body` overwrite this array under another shape, through a temporary if strides cannot express it.
+    pub fn reshaped(&mut self, shape: &[usize], body: impl FnOnce(&mut TensorMut) -> Result) -> Result {
+        self.expect_len(layout::count(shape)?)?;
+        match self.layout.reshape(shape) {
+            Some(layout) => body(&mut self.derive(layout)),
+            None => self.assign(&Tensor::build(&Spec::new(self.dtype, shape), body)?.reshape(self.shape())?),
+        }
+    }
+
+    /// Copies `source`, broadcast to this shape and converted to this type.
+    pub fn assign(&mut self, source: &Tensor) -> Result {
+        copy(source, self)
+    }
+
+    /// Sets every element to `value`, converted to this type.
+    pub fn fill<T: Element>(&mut self, value: T) -> Result {
+        self.assign(&Tensor::of_slice(&[value], &[])?)
+    }
+
+    /// Sets every element to zero, false or the empty string.
+    pub fn clear(&mut self) -> Result {
+        crate::dtype::with_bits!(self.dtype, T => self.bits().fill::<T>(0))
+    }
+
+    fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
+        let lies_so = self.dtype == T::DTYPE && !self.aliased && !self.is_empty() && self.layout.is_dense(Order::C);
+        // SAFETY: the elements are dense, aligned, of this type, and nothing else reaches them.
+        lies_so.then(|| unsafe { std::slice::from_raw_parts_mut(self.address(0).cast(), self.len()) })
+    }
+
+    /// Lets `body` overwrite every element, as a row-major slice of `T` that starts dirty. If the array does not lie
+    /// like that, the slice is a temporary that is converted and copied back.
+    pub fn write<T: Element>(&mut self, body: impl FnOnce(&mut [T]) -> Result) -> Result {
+        self.with_slice(false, body)
+    }
+
+    /// [`Self::write`] for a slice that starts with the present values.
+    pub fn update<T: Element>(&mut self, body: impl FnOnce(&mut [T]) -> Result) -> Result {
+        self.with_slice(true, body)
+    }
+
+    fn with_slice<T: Element>(&mut self, load: bool, body: impl FnOnce(&mut [T]) -> Result) -> Result {
+        let mut spare = None;
+        body(match self.as_mut_slice::<T>().is_some() {
+            true => self.as_mut_slice().unwrap_or_default(),
+            false => spare.insert(self.stand_in(T::DTYPE, load)?).as_mut_slice().unwrap_or_default(),
+        })?;
+        spare.map_or(Ok(()), |spare| self.assign(&spare.as_tensor()))
+    }
+
+    fn stand_in(&self, dtype: DType, load: bool) -> Result<TensorMut<'static>> {
+        let mut spare = TensorMut::dirty(&Spec::new(dtype, self.shape()))?;
+        if load {
+            spare.assign(&self.as_tensor())?;
+        }
+        Ok(spare)
+    }
+
+    /// A tensor of rank 2 and type `T`, for the product kernels.
+    pub fn matrix<T: Element>(&mut self) -> MatrixMut<'_, T> {
+        assert!(self.dtype == T::DTYPE && !self.aliased);
+        // SAFETY: the block is this tensor's elements, which are distinct and exclusively borrowed.
+        unsafe { MatrixMut::from_block(self.block(), self.shape()[0], self.shape()[1]) }
+    }
+}
+
+impl Deref for TensorMut<'_> {
+    type Target = View;
+
+    fn deref(&self) -> &View {
+        &self.view
+    }
+}
+
+impl fmt::Debug for TensorMut<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.view.fmt(formatter)
+    }
+}
