@@ -140,7 +140,7 @@ public final class RustLevel1 implements Level1 {
     /** Positions count in the array's own order. */
     private static int index(String op, INDArray x) {
         Matrices.profile(false, x);
-        INDArray elements = x.reshape(x.ordering(), x.length());
+        INDArray elements = x.reshape(x.ordering(), new long[] {x.length()});
         return Call.to(Registry.named(op)).input(elements).result().getInt(0);
     }
 

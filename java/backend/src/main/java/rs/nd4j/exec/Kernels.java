@@ -5,9 +5,6 @@ import org.nd4j.linalg.api.ops.Op;
 import org.nd4j.linalg.api.ops.TransformOp;
 import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayConcat;
 import org.nd4j.linalg.api.ops.impl.transforms.comparison.Eps;
-import org.nd4j.linalg.api.ops.impl.transforms.pairwise.BinaryMinimalRelativeError;
-import org.nd4j.linalg.api.ops.impl.transforms.pairwise.BinaryRelativeError;
-import org.nd4j.linalg.api.ops.impl.transforms.pairwise.RelativeError;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.Set;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.arithmetic.CopyOp;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.bool.Not;
@@ -21,9 +18,6 @@ import rs.nd4j.ffi.Table;
  * nd4j-native then runs; every such class is put right here.
  */
 final class Kernels {
-    /** How far the three relative errors are numbered above their kernels. */
-    private static final int RELATIVE_ERROR_SHIFT = 2;
-
     private Kernels() {}
 
     static NativeOp copy() {
@@ -35,7 +29,7 @@ final class Kernels {
     }
 
     static NativeOp numbered(Op op, Op.Type type) {
-        return numbered(op, table(op, type), op.opNum());
+        return numbered(op, table(op, type));
     }
 
     static NativeOp unary(TransformOp op) {
@@ -49,16 +43,12 @@ final class Kernels {
 
     static NativeOp pairwise(TransformOp op) {
         Op.Type type = op.getOpType();
-        if (type == Op.Type.PAIRWISE_BOOL || type == Op.Type.TRANSFORM_BOOL) {
-            return numbered(op, Table.PAIRWISE_BOOL, op.opNum());
-        }
-        boolean shifted = op instanceof RelativeError
-                || op instanceof BinaryRelativeError
-                || op instanceof BinaryMinimalRelativeError;
-        return numbered(op, Table.PAIRWISE, shifted ? op.opNum() - RELATIVE_ERROR_SHIFT : op.opNum());
+        boolean compares = type == Op.Type.PAIRWISE_BOOL || type == Op.Type.TRANSFORM_BOOL;
+        return numbered(op, compares ? Table.PAIRWISE_BOOL : Table.PAIRWISE);
     }
 
-    private static NativeOp numbered(Op op, Table table, int number) {
+    private static NativeOp numbered(Op op, Table table) {
+        int number = op.opNum();
         NativeOp kernel = Registry.findNumbered(table, number);
         if (kernel == null) {
             throw new ND4JIllegalStateException(

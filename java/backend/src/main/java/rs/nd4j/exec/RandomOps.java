@@ -3,6 +3,7 @@ package rs.nd4j.exec;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.Op;
 import org.nd4j.linalg.api.ops.RandomOp;
+import org.nd4j.linalg.api.ops.random.BaseRandomOp;
 import org.nd4j.linalg.api.rng.Random;
 import rs.nd4j.array.Call;
 import rs.nd4j.array.RandomState;
@@ -25,7 +26,8 @@ final class RandomOps {
         }
         Call call = operands.call(Kernels.numbered(op, Op.Type.RANDOM));
         // A distribution without an array of parameters names its output as both inputs.
-        if (x != null && !(x == z && y == z)) {
+        boolean placeholders = x == z && y == z && op instanceof BaseRandomOp && ((BaseRandomOp) op).isTripleArgRngOp();
+        if (x != null && !placeholders) {
             call.input(x);
             if (y != null) {
                 call.input(y);

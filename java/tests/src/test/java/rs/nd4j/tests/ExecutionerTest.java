@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static rs.nd4j.tests.Expect.assertArray;
 import static rs.nd4j.tests.Expect.assertRefused;
+import static rs.nd4j.tests.Expect.assumeOps;
 import static rs.nd4j.tests.Expect.matrix;
 import static rs.nd4j.tests.Expect.sequence;
 import static rs.nd4j.tests.Expect.vector;
@@ -142,9 +143,12 @@ class ExecutionerTest {
     @Test
     void aCustomOpInPlaceOverwritesItsInput() {
         INDArray x = vector(1, 2);
-        executioner.exec(
-                DynamicCustomOp.builder("square").addInputs(x).callInplace(true).build());
-        assertArray(x, "DOUBLE[2]", 1, 4);
+        executioner.exec(DynamicCustomOp.builder("clipbyvalue")
+                .addFloatingPointArguments(0.0, 1.5)
+                .addInputs(x)
+                .callInplace(true)
+                .build());
+        assertArray(x, "DOUBLE[2]", 1, 1.5);
     }
 
     @Test
@@ -180,6 +184,7 @@ class ExecutionerTest {
     @Test
     @SuppressWarnings("deprecation") // DL4J's embedding layers still train through it.
     void scatterUpdateAddsRepeatedIndices() {
+        assumeOps("scatter_update");
         INDArray table = Nd4j.zeros(3, 2);
         executioner.scatterUpdate(
                 ScatterUpdate.UpdateOp.ADD, table, Nd4j.createFromArray(2, 0, 2), sequence(3, 2), new int[] {1});
