@@ -167,7 +167,8 @@ public final class RustArray extends StridedArray {
         return getScalar(ArrayUtil.toLongArray(indexes));
     }
 
-    /** The inherited method passes 64-bit integers through a double. */
+    // The inherited forms of the next four pass 64-bit integers through a double.
+
     @Override
     public INDArray put(INDArrayIndex[] indexes, Number element) {
         INDArray view = isB() ? null : Views.get(this, indexes);
@@ -176,6 +177,32 @@ public final class RustArray extends StridedArray {
         }
         view.assign(element);
         return this;
+    }
+
+    @Override
+    public INDArray get(INDArray indexes) {
+        if (!isZ() || rank() != 1 || indexes.rank() > 1) {
+            return super.get(indexes);
+        }
+        RustArray picked = uninitialized(dataType(), new long[] {indexes.length()}, Nd4j.order());
+        for (long i = 0; i < picked.length(); i++) {
+            picked.data.put(i, getLong(indexes.getLong(i)));
+        }
+        return picked;
+    }
+
+    @Override
+    public INDArray putSlice(int slice, INDArray values) {
+        boolean whole = isZ() && isVector() && !isScalar() && values.isVector() && values.length() == length();
+        return whole ? assign(values.reshape(shape())) : super.putSlice(slice, values);
+    }
+
+    @Override
+    public INDArray broadcast(INDArray result) {
+        if (!isZ() || !isScalar() || Shape.shapeEquals(result.shape(), shape())) {
+            return super.broadcast(result);
+        }
+        return uninitialized(dataType(), result.shape(), Nd4j.order()).assign(getLong(0));
     }
 
     /** The inherited method leaves the result as long as this array, with unwritten elements after the matches. */

@@ -21,6 +21,7 @@ public final class NativeMemory {
     private static final int REST_FACTOR = 9;
 
     private static final long CACHE_LIMIT = Math.min(LIMIT, SMALLEST_DEFAULT_LIMIT);
+    private static final long CACHE_SLACK = CACHE_LIMIT / 8;
 
     private static final AtomicLong PEAK = new AtomicLong();
 
@@ -93,11 +94,15 @@ public final class NativeMemory {
                 }
             }
         }
+        // Garbage and cached blocks share one budget, or a program whose sizes change would hold both in full.
+        long room = Math.max(0, CACHE_LIMIT - (Natives.liveBytes() - FLOOR.get()));
+        if (cachedBytes() > room + CACHE_SLACK) {
+            trimCache(room);
+        }
     }
 
-    static synchronized void releaseCache() {
-        Natives.setCacheLimit(0);
-        Natives.setCacheLimit(CACHE_LIMIT);
+    static void releaseCache() {
+        trimCache(0);
     }
 
     /** Gives the cache back to the system if nothing was allocated since the last call. */
@@ -106,6 +111,11 @@ public final class NativeMemory {
             releaseCache();
         }
         allocatedLately = false;
+    }
+
+    private static synchronized void trimCache(long bytes) {
+        Natives.setCacheLimit(bytes);
+        Natives.setCacheLimit(CACHE_LIMIT);
     }
 
     private static boolean isCollectionDue(long bytes) {

@@ -55,10 +55,10 @@ class ArrayTest {
                 (x, y) -> x.assign(4),
                 (x, y) -> x.addiRowVector(y.getRow(1)),
                 (x, y) -> x.rsubRowVector(y.getRow(0, true)),
-                (x, y) -> x.diviColumnVector(y.getColumn(2)),
+                (x, y) -> x.diviColumnVector(y.getColumn(2, true)),
                 (x, y) -> x.rdivColumnVector(y.getColumn(1, true)),
                 (x, y) -> x.subiRowVector(x.getRow(0)),
-                (x, y) -> x.muliColumnVector(x.getColumn(0)),
+                (x, y) -> x.muliColumnVector(x.getColumn(0, true)),
                 (x, y) -> x.sum(),
                 (x, y) -> x.sum(1),
                 (x, y) -> x.sum(true, 0),
@@ -169,6 +169,15 @@ class ArrayTest {
         longs.put(new INDArrayIndex[] {point(1), point(1)}, ODD + 6);
         assertArrayEquals(
                 new long[] {ODD, ODD + 2, ODD + 4, ODD + 6}, longs.data().asLong());
+    }
+
+    @Test
+    void copyingMethodsKeepEveryBitOfLongs() {
+        INDArray longs = Nd4j.createFromArray(1, ODD);
+        assertArrayEquals(
+                new long[] {ODD, 1}, longs.get(Nd4j.createFromArray(1, 0)).toLongVector());
+        assertEquals(ODD, Nd4j.create(DataType.INT64, 1, 2).putSlice(0, longs).getLong(1));
+        assertArrayEquals(new long[] {ODD, ODD}, Nd4j.scalar(ODD).broadcast(2).toLongVector());
     }
 
     @Test
