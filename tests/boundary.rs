@@ -1,0 +1,243 @@
+//! Calls through real frames, as Java makes them.
+#![allow(unsafe_code)]
+
+use nd4j_rust::bridge::enter;
+use nd4j_rust::dtype::DType;
+use nd4j_rust::op::{Op, Table, sorted_ops};
+
+const REFUSED: i32 = 1;
+const PANICKED: i32 = 4;
+
+struct Frame(Vec<i64>);
+
+#[derive(Clone, Debug)]
+struct Array {
+    dtype: DType,
+    offset: i64,
+    shape: Vec<i64>,
+    strides: Vec<i64>,
+}
+
+impl Array {
+    fn vector(offset: i64, len: i64, stride: i64) -> Self {
+        Self { dtype: DType::I64, offset, shape: vec![len], strides: vec![stride] }
+    }
+
+    fn dense(dtype: DType, shape: &[i64]) -> Self {
+        let strides = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect();
+        Self { dtype, offset: 0, shape: shape.to_vec(), strides }
+    }
+}
+
+impl Frame {
+    fn new() -> Self {
+        Self(vec![0, 0, 7, 11, 0, 0, 0, 0])
+    }
+
+    fn array(&mut self, is_output: bool, buffer: *mut [i64], array: &Array) -> &mut Self {
+        let (address, bytes) = (buffer.expose_provenance() as i64, buffer.len() as i64 * 8);
+        self.0.extend([
+            is_output.into(),
+            address,
+            bytes,
+            0,
+            array.offset,
+            array.dtype as i64,
+            array.shape.len() as i64,
+        ]);
+        self.0.extend(array.shape.iter().chain(&array.strides));
+        self
+    }
+
+    fn argument(&mut self, tag: i64, value: i64) -> &mut Self {
+        self.0.extend([tag, value]);
+        self
+    }
+
+    /// The status and the reply.
+    fn call(&mut self, op: &Op, plan_only: bool) -> (i32, Vec<u8>) {
+        (self.0[0], self.0[1]) = (plan_only.into(), self.0.len() as i64 - 8);
+        // SAFETY: the frame is complete, the tests keep their buffers alive, and the reply is copied at once.
+        unsafe {
+            let status = enter(op, self.0.as_mut_ptr().expose_provenance() as i64);
+            let (reply, bytes) = (std::ptr::with_exposed_provenance(self.0[4] as usize), self.0[5] as usize);
+            (status, if bytes == 0 { Vec::new() } else { std::slice::from_raw_parts(reply, bytes).to_vec() })
+        }
+    }
+}
+
+fn op(name: &str) -> &'static Op {
+    sorted_ops().into_iter().find(|op| op.table == Table::Custom && op.name == name).unwrap()
+}
+
+fn add_within(mut buffer: Vec<i64>, x: &Array, y: &Array, out: &Array) -> Vec<i64> {
+    let shared = &raw mut buffer[..];
+    let (status, _) =
+        Frame::new().array(false, shared, x).array(false, shared, y).array(true, shared, out).call(op("add"), false);
+    assert_eq!(status, 0);
+    buffer
+}
+
+#[test]
+fn overlapping_operands_are_read_before_they_are_written() {
+    let (len, values) = (200_000, || (0..=200_000).collect::<Vec<i64>>());
+    let (head, tail) = (Array::vector(0, len, 1), Array::vector(1, len, 1));
+    assert!(add_within(values(), &head, &head, &head)[..len as usize].iter().copied().eq((0..len).map(|i| 2 * i)));
+    assert!(add_within(values(), &head, &tail, &tail)[1..].iter().copied().eq((0..len).map(|i| 2 * i + 1)));
+    let backwards = Array::vector(len - 1, len, -1);
+    assert!(add_within(values(), &head, &backwards, &head)[..len as usize].iter().all(|&sum| sum == len - 1));
+}
+
+#[test]
+fn an_output_that_repeats_a_position_keeps_the_last_value() {
+    let x = Array::vector(1, 3, 1);
+    assert_eq!(add_within(vec![0, 1, 2, 3], &x, &x, &Array::vector(0, 3, 0)), [6, 1, 2, 3]);
+}
+
+#[test]
+fn a_view_beyond_its_buffer_is_refused() {
+    let mut buffer = [0; 4];
+    let (status, message) =
+        Frame::new().array(false, &raw mut buffer[..], &Array::vector(2, 3, 1)).call(op("roll"), true);
+    let expected = "roll: view: expected shape [3] to lie within its buffer of 4 elements, got 2..=4";
+    assert_eq!((status, String::from_utf8(message).unwrap().as_str()), (REFUSED, expected));
+}
+
+#[test]
+fn a_panic_becomes_a_status() {
+    let broken = Op { run: |_, _| panic!("on purpose"), ..*op("add") };
+    let (status, message) = Frame::new().call(&broken, false);
+    assert_eq!(status, PANICKED);
+    assert!(String::from_utf8(message).unwrap().starts_with("add: panicked: on purpose"));
+}
+
+#[test]
+fn hashes_are_those_of_nd4j_native() {
+    assert_eq!(op("avgpool2d").hash(), -2_722_862_872_295_379_532);
+}
+
+#[test]
+fn names_and_numbers_are_unique_within_their_table() {
+    let mut seen = std::collections::HashSet::new();
+    for op in sorted_ops() {
+        let number = (op.number >= 0).then(|| op.number.to_string());
+        for key in op.aliases.iter().map(ToString::to_string).chain([op.name.to_owned()]).chain(number) {
+            assert!(seen.insert((op.table as u8, key.clone())), "{key} stands twice in {:?}", op.table);
+        }
+    }
+}
+
+/// A seeded source of arguments that are mostly plausible, so that calls get past the first checks.
+struct Dice(u64);
+
+impl Dice {
+    fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % limit
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    fn integer(&mut self) -> i64 {
+        let wild = [-1, -2, -5, 99, i32::MAX.into(), i32::MIN.into(), 1 << 40, i64::MAX, i64::MIN];
+        if self.below(8) == 0 { self.pick(&wild) } else { self.pick(&[0, 1, 1, 1, 2, 3]) }
+    }
+
+    fn float(&mut self) -> f64 {
+        let wild = [-1.0, 1e300, -1e300, 1e-300, f64::NAN, f64::INFINITY];
+        if self.below(6) == 0 { self.pick(&wild) } else { self.pick(&[0.0, 0.5, 1.0, 3.0]) }
+    }
+
+    fn array(&mut self, previous: Option<&Array>) -> Array {
+        let any_type = self.pick(&DType::ALL[..13]);
+        let dtype = self.pick(&[DType::F32, DType::F32, DType::F64, DType::I32, DType::I64, any_type]);
+        let mut array = match previous {
+            Some(previous) if self.below(2) == 0 => previous.clone(),
+            _ => {
+                let rank = self.pick(&[0, 1, 1, 2, 2, 3, 4, 4, 5, 6]);
+                let shape: Vec<_> =
+                    (0..rank).map(|_| if self.below(12) == 0 { 0 } else { self.pick(&[1, 2, 2, 3]) }).collect();
+                Array::dense(dtype, &shape)
+            }
+        };
+        if self.below(4) == 0 {
+            array.offset = BUFFER_WORDS as i64 / 2;
+            array.strides.iter_mut().for_each(|stride| *stride = self.pick(&[-3, 0, 1, 2, 7]));
+        }
+        array
+    }
+
+    fn buffer(&mut self, dtype: DType) -> Vec<i64> {
+        let word = |dice: &mut Self| match dtype {
+            DType::F64 => dice.float().to_bits() as i64,
+            DType::F32 => bytemuck::cast([dice.float() as f32, dice.float() as f32]),
+            DType::I32 => bytemuck::cast([dice.integer() as i32, dice.integer() as i32]),
+            _ => dice.integer(),
+        };
+        let pattern: Vec<_> = (0..13).map(|_| word(self)).collect();
+        pattern.into_iter().cycle().take(BUFFER_WORDS).collect()
+    }
+}
+
+const BUFFER_WORDS: usize = 800;
+
+/// The outputs that a plan asks for, unless they are too large to try.
+fn planned_outputs(reply: &[u8]) -> Option<Vec<Array>> {
+    let mut words = reply.as_chunks().0.iter().map(|&word| i64::from_ne_bytes(word)).skip(1);
+    let mut outputs = Vec::new();
+    while let (Some(dtype), Some(_order), Some(rank)) = (words.next(), words.next(), words.next()) {
+        let shape: Vec<_> = if rank < 0 { vec![0] } else { words.by_ref().take(rank as usize).collect() };
+        let fits = shape.iter().map(|&size| size.max(1)).product::<i64>() <= BUFFER_WORDS as i64;
+        outputs.push(fits.then(|| Array::dense(DType::from_code(dtype).unwrap(), &shape))?);
+    }
+    Some(outputs)
+}
+
+/// Plans and runs one random call, and describes it if it panicked.
+fn wild_call(op: &Op, dice: &mut Dice) -> Option<String> {
+    let (mut frame, mut arrays, mut buffers) = (Frame::new(), Vec::new(), Vec::new());
+    let count = |dice: &mut Dice, listed: i32| listed.max(0) as usize + dice.pick(&[0, 0, 0, 1, 1, 2, 3, 5]);
+    for _ in 0..count(dice, op.arity[0]) {
+        arrays.push(dice.array(arrays.last()));
+        buffers.push(dice.buffer(arrays[arrays.len() - 1].dtype));
+    }
+    let mut buffers: Vec<_> = buffers.iter_mut().map(|buffer| &raw mut buffer[..]).collect();
+    arrays.iter().zip(&buffers).for_each(|(array, &buffer)| _ = frame.array(false, buffer, array));
+    let integers: Vec<_> = (0..count(dice, op.arity[2])).map(|_| dice.integer()).collect();
+    let floats: Vec<_> = (0..count(dice, op.arity[3])).map(|_| dice.float()).collect();
+    let booleans: Vec<_> = (0..dice.below(4)).map(|_| dice.below(2) as i64).collect();
+    integers.iter().for_each(|&value| _ = frame.argument(2, value));
+    floats.iter().for_each(|value| _ = frame.argument(3, value.to_bits() as i64));
+    booleans.iter().for_each(|&value| _ = frame.argument(4, value));
+    (0..dice.below(2)).for_each(|_| _ = frame.argument(5, dice.pick(&DType::ALL) as i64));
+
+    let (mut status, mut reply) = frame.call(op, true);
+    let outputs = if status == 0 { planned_outputs(&reply)? } else { vec![dice.array(arrays.first())] };
+    let mut fresh = vec![vec![0; BUFFER_WORDS]; outputs.len()];
+    if status != PANICKED {
+        for (output, buffer) in outputs.iter().zip(&mut fresh) {
+            buffers.push(&raw mut buffer[..]);
+            let buffer = if dice.below(4) == 0 { dice.pick(&buffers) } else { buffers[buffers.len() - 1] };
+            frame.array(true, buffer, output);
+        }
+        (status, reply) = frame.call(op, false);
+    }
+    let message = String::from_utf8_lossy(&reply);
+    (status == PANICKED).then(|| format!("{message}\n    {arrays:?} {integers:?} {floats:?} {booleans:?}"))
+}
+
+/// A panic is a missing check. `FUZZ_CALLS` raises the number of calls for each op, and `FUZZ_OP` picks ops by prefix.
+#[test]
+fn no_call_panics() {
+    let calls = std::env::var("FUZZ_CALLS").map_or(400, |calls| calls.parse().unwrap());
+    let prefix = std::env::var("FUZZ_OP").unwrap_or_default();
+    let ops = sorted_ops().into_iter().filter(|op| op.name.starts_with(&prefix) && !op.name.starts_with("print_"));
+    let first_panic = |op: &Op| {
+        let mut dice = Dice(op.hash() as u64);
+        (0..calls).find_map(|_| wild_call(op, &mut dice))
+    };
+    let panics: Vec<_> = ops.filter_map(first_panic).collect();
+    assert!(panics.is_empty(), "{}", panics.join("\n"));
+}

@@ -1,0 +1,145 @@
+//! The shared drivers give what ndarray gives, for any layout and type.
+
+mod common;
+
+use common::{config, digits, placements, shapes, to_ndarray};
+use nd4j_rust::dtype::DType;
+use nd4j_rust::kernel::{arithmetic, matmul, statistics, take};
+use nd4j_rust::layout::{Layout, Order};
+use nd4j_rust::parallel;
+use nd4j_rust::tensor::{Spec, Tensor};
+use ndarray::{Axis, Ix2};
+use proptest::prelude::*;
+
+fn chosen_axes(rank: usize, mask: u8) -> Vec<usize> {
+    (0..rank).filter(|axis| mask >> axis & 1 == 1).collect()
+}
+
+proptest! {
+    #![proptest_config(config(120))]
+
+    #[test]
+    fn copies_between_any_layouts(shape in shapes(), from in placements(), to in placements()) {
+        let values = digits(&shape, 0);
+        let source = from.holding(&values);
+        let copied = to.written(&shape, |out| out.assign(&source).unwrap());
+        prop_assert_eq!(to_ndarray(&copied), values);
+    }
+
+    #[test]
+    fn adds_with_broadcasting(shape in shapes(), mask: u8, a in placements(), b in placements(), to in placements()) {
+        let narrow: Vec<_> = shape.iter().enumerate().map(|(axis, &size)| if mask >> axis & 1 == 1 { 1 } else { size }).collect();
+        let (x, y) = (digits(&shape, 1), digits(&narrow, 2));
+        let sum = to.written(&shape, |out| arithmetic::add(a.dtype, &a.holding(&x), &b.holding(&y), out).unwrap());
+        prop_assert_eq!(to_ndarray(&sum), &x + &y);
+    }
+
+    #[test]
+    fn reduces_along_any_axes(shape in shapes(), mask: u8, placement in placements()) {
+        let (values, axes) = (digits(&shape, 3), chosen_axes(shape.len(), mask));
+        let x = placement.holding(&values);
+        let (mut total, mut max) = (values.clone(), values);
+        for axis in axes.iter().copied().map(Axis) {
+            total = total.sum_axis(axis).insert_axis(axis);
+            max = max.fold_axis(axis, 0.0, |a, b| b.max(*a)).insert_axis(axis);
+        }
+        prop_assert_eq!(to_ndarray(&statistics::total(&x, &axes).unwrap()), total);
+        prop_assert_eq!(to_ndarray(&statistics::max(&x, &axes).unwrap()), max);
+    }
+
+    #[test]
+    fn takes_along_any_axis(shape in shapes(), picks: Vec<u16>, from in placements(), to in placements()) {
+        prop_assume!(!shape.is_empty() && !picks.is_empty());
+        let axis = picks.len() % shape.len();
+        let indices: Vec<_> = picks.iter().take(5).map(|&pick| usize::from(pick) % shape[axis]).collect();
+        let values = digits(&shape, 4);
+        let (x, expected) = (from.holding(&values).cast(to.dtype).unwrap(), values.select(Axis(axis), &indices));
+        let taken = to.written(expected.shape(), |out| take::take(&x, axis, &indices, out).unwrap());
+        prop_assert_eq!(to_ndarray(&taken), expected);
+    }
+
+    #[test]
+    fn multiplies_any_matrices(
+        sizes in prop::array::uniform3(prop_oneof![1 => Just(1usize), 4 => 1..20usize, 2 => 20..90usize, 1 => 250..300usize]),
+        long_sums in prop::bool::weighted(0.1),
+        beta in 0..3u8,
+        a in placements(),
+        b in placements(),
+        mut to in placements(),
+    ) {
+        let [m, n, k] = if long_sums { [sizes[0] % 9 + 1, sizes[1] % 9 + 1, 9000] } else { sizes };
+        to.dtype = [DType::F32, DType::F64, DType::I64][k % 3];
+        let (x, y, old) = (digits(&[m, k], 5), digits(&[k, n], 6), digits(&[m, n], 7));
+        let product = to.written(&[m, n], |out| {
+            out.assign(&a.holding(&old)).unwrap();
+            matmul::matmul(&a.holding(&x), &b.holding(&y), 2.0, beta.into(), out).unwrap();
+        });
+        let expected = x.into_dimensionality::<Ix2>().unwrap().dot(&y.into_dimensionality::<Ix2>().unwrap());
+        prop_assert_eq!(to_ndarray(&product), expected.into_dyn() * 2.0 + old * f64::from(beta));
+    }
+
+    #[test]
+    fn a_reshaped_view_keeps_its_positions(shape in shapes(), placement in placements(), cut in 0..4usize) {
+        let x = placement.holding(&digits(&shape, 8));
+        let (head, tail) = shape.split_at(cut.min(shape.len()));
+        let matrix = [head.iter().product(), 1, tail.iter().product()];
+        match x.layout().reshape(&matrix) {
+            Some(reshaped) => prop_assert!(reshaped.positions().eq(x.layout().positions())),
+            None => prop_assert!(!x.layout().is_dense(Order::C)),
+        }
+    }
+
+    #[test]
+    fn a_layout_is_accepted_only_inside_its_buffer(
+        axes in prop::collection::vec((1..5usize, -9..9isize), 0..4),
+        offset in -2..40isize,
+        capacity in 0..60usize,
+    ) {
+        let (shape, strides): (Vec<_>, Vec<_>) = axes.into_iter().unzip();
+        let position = |index: ndarray::IxDyn| offset + (0..shape.len()).map(|axis| index[axis] as isize * strides[axis]).sum::<isize>();
+        let mut positions: Vec<_> = ndarray::indices(&shape[..]).into_iter().map(position).collect();
+        let layout = Layout::within(capacity, shape[..].into(), strides[..].into(), offset);
+        prop_assert_eq!(layout.is_ok(), positions.iter().all(|position| (0..capacity as isize).contains(position)));
+
+        positions.sort_unstable();
+        if let Ok(layout) = layout && positions.windows(2).any(|pair| pair[0] == pair[1]) {
+            prop_assert!(layout.may_overlap_itself());
+        }
+    }
+}
+
+#[test]
+fn a_float_sum_stays_accurate_at_a_hundred_million_elements() {
+    let tenths = Tensor::constant(DType::F32, &[100_000_000], 0.1).unwrap();
+    let total: f32 = statistics::total(&tenths, &[0]).unwrap().item().unwrap();
+    assert_eq!(total, 10_000_000.0);
+}
+
+#[test]
+fn results_do_not_depend_on_the_number_of_threads() {
+    let values: Vec<f32> = (0..600_000).map(|index| (index as f32 * 0.37).sin() * 1e3).collect();
+    let results = [1, 2, 7].map(|threads| {
+        parallel::set_threads(threads);
+        [[600, 1000], [20, 30_000], [30_000, 20], [1, 600_000]].map(|shape| {
+            let x = Tensor::of_slice(&values, &shape).unwrap();
+            let wide = if shape[0] > shape[1] { x.transpose() } else { x.clone() };
+            let wide = wide.narrow(0, 0..wide.shape()[0].min(70));
+            let sums = [&[0][..], &[1], &[0, 1]].map(|axes| to_ndarray(&statistics::total(&x, axes).unwrap()));
+            (sums, to_ndarray(&matmul::product(&wide, &wide.transpose()).unwrap()))
+        })
+    });
+    assert!(results[0] == results[1] && results[0] == results[2]);
+}
+
+#[test]
+fn an_impossible_allocation_is_an_error() {
+    let error = Tensor::build(&Spec::new(DType::F64, &[1 << 28, 1 << 27]), |_| Ok(())).unwrap_err();
+    assert_eq!(error.to_string(), "cannot allocate 288230376151711744 bytes");
+}
+
+#[test]
+fn a_panic_in_a_parallel_job_reaches_the_caller_and_spares_the_pool() {
+    let job = |fails: usize| parallel::each(0..64, usize::MAX, |piece| Ok(()).inspect(|()| assert_ne!(piece, fails)));
+    assert!(std::panic::catch_unwind(|| job(63)).is_err());
+    assert!(job(64).is_ok());
+}

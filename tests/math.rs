@@ -1,0 +1,48 @@
+//! The vector functions keep the error bounds that their docs state.
+
+use nd4j_rust::dtype::{Element, Real};
+use nd4j_rust::simd::math;
+
+/// Every exponent, both signs, and densely where the functions bend.
+fn arguments<T: Real>() -> impl Iterator<Item = T> {
+    let spread = (1..60_000u64).map(|index| index.wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    let any = spread.map(|bits| {
+        if size_of::<T>() == 4 { f32::from_bits((bits >> 32) as u32).cast() } else { f64::from_bits(bits).cast() }
+    });
+    let dense = (-40_000..40_000).flat_map(|index| [1e-4, 2.7e-3, 0.0187].map(|step| T::of(f64::from(index) * step)));
+    any.chain(dense).chain([T::ZERO, T::LOWEST, T::HIGHEST, T::nan(), T::max_value(), T::min_positive_value()])
+}
+
+fn check<T: Real>(name: &str, function: fn(T) -> T, reference: fn(f64) -> f64, ulps: f64) {
+    for x in arguments::<T>() {
+        let (actual, exact) = (function(x), reference(x.cast()));
+        let rounded = T::of(exact);
+        if actual == rounded || actual.is_nan() && rounded.is_nan() {
+            continue;
+        }
+        let ulp =
+            rounded.abs().max(T::min_positive_value()).cast::<f64>().log2().floor().exp2() * T::epsilon().cast::<f64>();
+        let error = (actual.cast::<f64>() - exact).abs() / ulp;
+        assert!(error <= ulps, "{name}({x:?}) = {actual:?}, which is {error} ULP from {exact:?}");
+    }
+}
+
+macro_rules! accuracy {
+    ($($name:ident: $ulps:literal, $reference:expr;)+) => {$(
+        #[test]
+        fn $name() {
+            check::<f32>(stringify!($name), math::$name, $reference, $ulps);
+            check::<f64>(stringify!($name), math::$name, $reference, $ulps);
+        }
+    )+};
+}
+
+accuracy! {
+    exp: 2.0, f64::exp;
+    exp_m1: 2.0, f64::exp_m1;
+    ln: 2.0, f64::ln;
+    ln_1p: 2.0, f64::ln_1p;
+    tanh: 3.0, f64::tanh;
+    sigmoid: 3.0, |x| if x < 0.0 { x.exp() / (1.0 + x.exp()) } else { 1.0 / (1.0 + (-x).exp()) };
+    softplus: 3.0, |x| if x < 0.0 { x.exp().ln_1p() } else { x + (-x).exp().ln_1p() };
+}
