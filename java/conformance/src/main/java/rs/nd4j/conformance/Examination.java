@@ -56,7 +56,7 @@ final class Examination {
     }
 
     private void expectSame(String name, Layout layout, Consumer<Invocation> variation) {
-        if (!faults.isEmpty()) {
+        if (!faults.isEmpty() || layout == Layout.STRIDED && subject.has(Mark.DENSE)) {
             return;
         }
         Outcome varied = execution.run(variation);

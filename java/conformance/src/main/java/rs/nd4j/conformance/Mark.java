@@ -14,6 +14,8 @@ enum Mark {
     UPTO,
     MEMORYORDER,
     UNBOUNDED,
+    DENSE,
+    EXTRAARGS,
     KEEPDIMS,
     ALLPAIRS;
 

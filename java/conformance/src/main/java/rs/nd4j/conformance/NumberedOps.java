@@ -45,18 +45,17 @@ final class NumberedOps {
         } else if (op.z() == op.x() && invocation.arrays(true).length == 0 && !invocation.isMarked(Mark.INPLACE)) {
             op.setZ(null);
         }
+        if (invocation.isMarked(Mark.EXTRAARGS)) {
+            ((DifferentialFunction) op)
+                    .setExtraArgs(Arrays.stream(invocation.floats).boxed().toArray());
+        }
         if (op instanceof BaseReduceOp) {
             BaseReduceOp reduction = (BaseReduceOp) op;
             reduction.setKeepDims(reduction.isKeepDims() || invocation.isMarked(Mark.KEEPDIMS));
             reduction.setComplex(reduction.isComplexAccumulation() || invocation.isMarked(Mark.ALLPAIRS));
         }
-        invocation.reached = table(op) + "/" + number(op);
+        invocation.reached = table(op) + "/" + op.opNum();
         return Nd4j.getExecutioner().exec(op);
-    }
-
-    /** nd4j-api numbers the three relative errors two above their kernels. */
-    private static int number(Op op) {
-        return op.opName().endsWith("RelativeError") ? op.opNum() - 2 : op.opNum();
     }
 
     /** The table of docs/call-frame.md that serves the op, in lower case. */

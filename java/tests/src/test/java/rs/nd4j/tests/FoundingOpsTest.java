@@ -135,7 +135,9 @@ class FoundingOpsTest {
             SameDiff graph = SameDiff.create();
             assertSameArray(
                     expected,
-                    graph.isNumericTensor(graph.placeHolder("x", type, 2, 3)).eval(Map.of("x", input)));
+                    new IsNumericTensor(graph, graph.placeHolder("x", type, 2, 3))
+                            .outputVariable()
+                            .eval(Map.of("x", input)));
         }
     }
 
@@ -183,8 +185,11 @@ class FoundingOpsTest {
     static void assertSameArray(INDArray expected, INDArray actual) {
         assertEquals(expected.dataType(), actual.dataType());
         assertArrayEquals(expected.shape(), actual.shape());
-        for (long i = 0; i < expected.length(); i++) {
-            assertEquals(expected.getDouble(i), actual.getDouble(i), "element " + i);
+        // A single index follows an array's own order.
+        INDArray left = expected.dup('c');
+        INDArray right = actual.dup('c');
+        for (long i = 0; i < left.length(); i++) {
+            assertEquals(left.getDouble(i), right.getDouble(i), "element " + i);
         }
     }
 
