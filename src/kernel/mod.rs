@@ -9,6 +9,7 @@ pub mod map;
 pub mod matmul;
 pub mod random;
 pub mod reduce;
+pub mod resample;
 pub mod softmax;
 pub mod sort;
 pub mod statistics;

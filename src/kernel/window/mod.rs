@@ -1,7 +1,10 @@
 //! Windows that slide over images: the geometry that convolution and pooling share, and their kernels.
 
 pub mod columns;
+pub mod convolve;
+pub mod depthwise;
 pub mod pool;
+mod taps;
 
 use std::ops::Range;
 
@@ -77,6 +80,13 @@ impl Span {
         ensure!(output as i64 <= MAX_SIZE, "output", "a size below 2^31", output);
         let [kernel, stride, dilation, padding] = [kernel, stride, dilation, padding].map(|value| value as usize);
         Ok(Self { input, output, kernel, stride, dilation, padding })
+    }
+
+    /// One to three spans as exactly three.
+    fn three(spans: &[Self]) -> [Self; 3] {
+        let mut three = [Self::UNIT; 3];
+        three[3 - spans.len()..].copy_from_slice(spans);
+        three
     }
 
     /// From the first tap to just past the last.

@@ -81,8 +81,7 @@ impl Window<'_> {
 
 impl Windows {
     fn new(given: &[Span]) -> Result<Self> {
-        let mut spans = [Span::UNIT; 3];
-        spans[3 - given.len()..].copy_from_slice(given);
+        let spans = Span::three(given);
         let inputs = |span: Span| memory::collect((0..span.output).map(|output| span.inputs_of(output)));
         Ok(Self { spans, inputs: [inputs(spans[0])?, inputs(spans[1])?, inputs(spans[2])?] })
     }
@@ -215,4 +214,18 @@ fn spread_halved_max<T: Real>(plane: &[T], gradient: &[T], width: usize, sums: &
             lower_sums[i] = [share(c & !(a | b)), share(d & !(a | b | c))];
         }
     });
+}
+
+/// Writes the row-major position, within its image, of the element that max pooling takes from each window.
+pub fn positions_of_max(x: &Tensor, spans: &[Span], out: &mut TensorMut) -> Result {
+    let (windows, channels, planes) = (Windows::new(spans)?, x.shape()[1], x.values::<f64>()?);
+    let (plane_len, result_len) = (windows.product(|span| span.input), windows.product(|span| span.output));
+    let work = windows.work(out.len() / result_len);
+    out.write(|positions: &mut [u64]| {
+        parallel::rows(positions, result_len, work, |index, positions| {
+            let (plane, start) = (&planes[index * plane_len..][..plane_len], index % channels * plane_len);
+            windows.for_each(|number, window| positions[number] = (start + window.best(plane).1.unwrap_or(0)) as u64);
+            Ok(())
+        })
+    })
 }

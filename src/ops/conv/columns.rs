@@ -8,8 +8,8 @@ use crate::ops::prelude::*;
 /// columns]`.
 #[op(arity(1, 1, 9, 0))]
 fn im2col(call: Call, images: Tensor, window: Window<2>, #[default(0.0)] padding_value: f64) -> Outcome {
-    let spans @ [rows, columns] = window.spans(&images)?;
-    let shape = [images.shape()[0], images.shape()[1], rows.kernel, columns.kernel, rows.output, columns.output];
+    let spans = window.spans(&images)?;
+    let shape = unfolded_shape(&images, spans);
     call.produce(Spec::new(images.dtype(), &shape), |out| columns::unfold(&images, spans, padding_value, out))
 }
 
@@ -38,4 +38,16 @@ fn col2im(
     call.produce(Spec::new(unfolded.dtype(), &[batch, channels, size[0], size[1]]), |out| {
         columns::fold(&unfolded, spans, out)
     })
+}
+
+/// The gradient of `im2col`.
+#[op(arity(2, 1, 9, 0))]
+fn im2col_bp(call: Call, images: Tensor, #[numeric] gradient: Tensor, window: Window<2>) -> Outcome {
+    let spans = window.spans(&images)?;
+    gradient.expect_shape(&unfolded_shape(&images, spans))?;
+    call.produce(images.spec().with_dtype(gradient.dtype()), |out| columns::fold(&gradient, spans, out))
+}
+
+fn unfolded_shape(images: &Tensor, [rows, columns]: [Span; 2]) -> [usize; 6] {
+    [images.shape()[0], images.shape()[1], rows.kernel, columns.kernel, rows.output, columns.output]
 }

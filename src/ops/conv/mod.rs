@@ -1,7 +1,12 @@
 //! Convolution and pooling.
 
 mod columns;
+mod convolution;
+mod dilation;
+mod geometry;
 mod pool;
+mod separable;
+mod upsampling;
 
 use crate::dtype::Class;
 use crate::kernel::window::{Padding, Span};
@@ -9,13 +14,13 @@ use crate::op::{Argument, Arguments};
 use crate::ops::prelude::*;
 
 /// The integer arguments with which these ops start: kernel, stride, padding and dilation for each of `N` axes, and
-/// whether the padding is "same".
+/// the padding mode: 0 for explicit, 1 for "same", and for convolutions 2 for causal.
 struct Window<const N: usize> {
     kernel: [i64; N],
     stride: [i64; N],
     padding: [i64; N],
     dilation: [i64; N],
-    same: bool,
+    mode: i64,
 }
 
 impl<'a, const N: usize> Argument<'a> for Window<N> {
@@ -23,8 +28,8 @@ impl<'a, const N: usize> Argument<'a> for Window<N> {
 
     fn take(from: &mut Arguments<'a>, _: &'static str, _: Class) -> Result<Option<Self>> {
         let (kernel, stride, padding) = (from.next("kernel")?, from.next("stride")?, from.next("padding")?);
-        let (dilation, same) = (from.next("dilation")?, from.next::<i64>("same_mode")? != 0);
-        Ok(Some(Self { kernel, stride, padding, dilation, same }))
+        let (dilation, mode) = (from.next("dilation")?, from.next("padding_mode")?);
+        Ok(Some(Self { kernel, stride, padding, dilation, mode }))
     }
 }
 
@@ -35,7 +40,7 @@ impl<const N: usize> Window<N> {
         ensure!(images.rank() == rank, images.name(), "rank {rank}", images);
         let mut spans = [Span::UNIT; N];
         for (axis, span) in spans.iter_mut().enumerate() {
-            let padding = if self.same { Padding::Same } else { Padding::Explicit(self.padding[axis]) };
+            let padding = if self.mode != 0 { Padding::Same } else { Padding::Explicit(self.padding[axis]) };
             *span = Span::new(
                 images.shape()[axis + 2],
                 self.kernel[axis],
@@ -46,13 +51,4 @@ impl<const N: usize> Window<N> {
         }
         Ok(spans)
     }
-}
-
-/// The permutation that brings the channels of images of this rank to axis 1.
-fn channels_first(rank: usize, channels_last: bool) -> Axes {
-    let mut axes: Axes = (0..rank).collect();
-    if channels_last && rank > 1 {
-        axes[1..].rotate_right(1);
-    }
-    axes
 }

@@ -1,3 +1,4 @@
 //! Ops on images.
 
-mod nearest;
+mod resize;
+mod sampling;

@@ -20,15 +20,49 @@ final class CustomOps {
 
     private static native int avgpool2d_bp(long frame);
 
+    private static native int avgpool3dnew(long frame);
+
+    private static native int avgpool3dnew_bp(long frame);
+
     private static native int clipbyvalue(long frame);
 
     private static native int col2im(long frame);
 
     private static native int concat(long frame);
 
+    private static native int conv1d(long frame);
+
+    private static native int conv1d_bp(long frame);
+
+    private static native int conv2d(long frame);
+
+    private static native int conv2d_bp(long frame);
+
+    private static native int conv2d_input_bp(long frame);
+
+    private static native int conv3dnew(long frame);
+
+    private static native int conv3dnew_bp(long frame);
+
     private static native int create_list(long frame);
 
     private static native int cumsum(long frame);
+
+    private static native int deconv2d(long frame);
+
+    private static native int deconv2d_bp(long frame);
+
+    private static native int deconv2d_tf(long frame);
+
+    private static native int deconv3d(long frame);
+
+    private static native int deconv3d_bp(long frame);
+
+    private static native int depthwise_conv2d(long frame);
+
+    private static native int depthwise_conv2d_bp(long frame);
+
+    private static native int dilation2d(long frame);
 
     private static native int divide(long frame);
 
@@ -38,6 +72,10 @@ final class CustomOps {
 
     private static native int im2col(long frame);
 
+    private static native int im2col_bp(long frame);
+
+    private static native int image_resize(long frame);
+
     private static native int is_numeric_tensor(long frame);
 
     private static native int log_softmax(long frame);
@@ -46,9 +84,15 @@ final class CustomOps {
 
     private static native int matmul(long frame);
 
+    private static native int max_pool_with_argmax(long frame);
+
     private static native int maxpool2d(long frame);
 
     private static native int maxpool2d_bp(long frame);
+
+    private static native int maxpool3dnew(long frame);
+
+    private static native int maxpool3dnew_bp(long frame);
 
     private static native int multiply(long frame);
 
@@ -56,11 +100,21 @@ final class CustomOps {
 
     private static native int pnormpool2d_bp(long frame);
 
+    private static native int pointwise_conv2d(long frame);
+
     private static native int range(long frame);
 
     private static native int read_list(long frame);
 
     private static native int relu_bp(long frame);
+
+    private static native int resize_area(long frame);
+
+    private static native int resize_bicubic(long frame);
+
+    private static native int resize_bilinear(long frame);
+
+    private static native int resize_images(long frame);
 
     private static native int resize_nearest_neighbor(long frame);
 
@@ -71,6 +125,10 @@ final class CustomOps {
     private static native int reversesubtract(long frame);
 
     private static native int roll(long frame);
+
+    private static native int sconv2d(long frame);
+
+    private static native int sconv2d_bp(long frame);
 
     private static native int sigmoid_bp(long frame);
 
@@ -89,6 +147,14 @@ final class CustomOps {
     private static native int tensorarrayconcatv3(long frame);
 
     private static native int tile(long frame);
+
+    private static native int upsampling2d(long frame);
+
+    private static native int upsampling2d_bp(long frame);
+
+    private static native int upsampling3d(long frame);
+
+    private static native int upsampling3d_bp(long frame);
 
     private static native int write_list(long frame);
 }

@@ -1,0 +1,130 @@
+//! Convolution of each channel by itself, with the signatures of [`super::convolve`]. The last axis of the weights
+//! is the number of output channels for each input channel.
+
+use super::Span;
+use super::convolve::sum_segments;
+use super::taps::Taps;
+use crate::dtype::{Number, Real, with_real};
+use crate::error::Result;
+use crate::kernel::statistics;
+use crate::layout::Shape;
+use crate::parallel;
+use crate::simd::vectorize;
+use crate::tensor::{Spec, Tensor, TensorMut};
+
+fn with_axis(shape: &[usize], size: usize) -> Shape {
+    shape.iter().copied().chain([size]).collect()
+}
+
+/// `x` with each channel repeated, so that input and output channels match one to one.
+fn repeated<'a>(x: &Tensor<'a>, weights: &[usize]) -> Result<Tensor<'a>> {
+    x.expand(x.rank()).broadcast(&with_axis(x.shape(), weights[weights.len() - 1]))
+}
+
+fn last(shape: &[usize]) -> usize {
+    shape[shape.len() - 1]
+}
+
+/// `totals[c] = step(totals[c], a[c], b[c])`, where `a` and `b` start at these rows of that length.
+#[inline(always)]
+fn accumulate<T: Real>(totals: &mut [T], a: (&[T], usize), b: (&[T], usize), step: impl Fn(T, T, T) -> T) {
+    let len = totals.len();
+    let (a, b) = (&a.0[a.1 * len..][..len], &b.0[b.1 * len..][..len]);
+    for channel in 0..len {
+        totals[channel] = step(totals[channel], a[channel], b[channel]);
+    }
+}
+
+#[inline(always)]
+fn multiply_add<T: Real>(total: T, a: T, b: T) -> T {
+    total + a * b
+}
+
+/// Folds the pixels under the kernel and their weights into `start`, channel by channel.
+fn sweep<T: Real>(
+    spans: &[Span],
+    [x, weights, start]: [&Tensor; 3],
+    out: &mut TensorMut,
+    step: impl Fn(T, T, T) -> T + Copy + Sync,
+) -> Result {
+    let (taps, channels) = (Taps::new(spans)?, last(out.shape()));
+    let (x, weights, start) = (x.values::<T>()?, weights.values::<T>()?, start.values::<T>()?);
+    let (x, weights, work) = (&x[..], &weights[..], out.len().saturating_mul(taps.len) / 2);
+    out.write(|out| {
+        parallel::row_runs(out, channels, work, &|first, run| {
+            vectorize!(for (pixel, totals) in (first..).zip(run.chunks_exact_mut(channels)) {
+                totals.copy_from_slice(&start);
+                taps.of(pixel).for_each(
+                    #[inline(always)]
+                    |tap, input| accumulate(totals, (x, input), (weights, tap), step),
+                );
+            });
+            Ok(())
+        })
+    })
+}
+
+pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, bias: Option<&Tensor>, out: &mut TensorMut) -> Result {
+    let zeros = Tensor::constant(out.dtype(), &[last(out.shape())], 0.0)?;
+    let operands = [&repeated(x, weights.shape())?, weights, bias.unwrap_or(&zeros)];
+    with_real!(out.dtype(), T => sweep::<T>(spans, operands, out, multiply_add))
+}
+
+/// Grey-scale dilation: the largest sum of a pixel and its weight. The weights have no axis of output channels.
+pub fn dilate(spans: &[Span], x: &Tensor, weights: &Tensor, out: &mut TensorMut) -> Result {
+    let lowest = Tensor::constant(out.dtype(), &[last(out.shape())], f64::NEG_INFINITY)?;
+    with_real!(out.dtype(), T => sweep::<T>(spans, [x, weights, &lowest], out, |best, x, w| (x + w).larger(best)))
+}
+
+pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
+    if gradient.is_empty() {
+        return out.clear();
+    }
+    let spec = Spec::new(out.dtype().compute(), &with_axis(out.shape(), last(weights.shape())));
+    let each = Tensor::build(&spec, |each| with_real!(spec.dtype, T => spread::<T>(spans, weights, gradient, each)))?;
+    out.assign(&statistics::total_to_shape(&each, &with_axis(out.shape(), 1))?.select(out.rank(), 0))
+}
+
+fn spread<T: Real>(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
+    let (taps, channels) = (Taps::new(spans)?, last(gradient.shape()));
+    let (weights, gradient) = (weights.values::<T>()?, gradient.values::<T>()?);
+    let (weights, gradient) = (&weights[..], &gradient[..]);
+    out.write(|out| {
+        parallel::rows(out, taps.inputs * channels, gradient.len().saturating_mul(taps.len), |image, sums| {
+            sums.fill(T::ZERO);
+            vectorize!(for pixel in 0..taps.outputs {
+                let gradient = (gradient, image * taps.outputs + pixel);
+                taps.of(pixel).for_each(
+                    #[inline(always)]
+                    |tap, input| {
+                        accumulate(&mut sums[input * channels..][..channels], gradient, (weights, tap), multiply_add)
+                    },
+                );
+            });
+            Ok(())
+        })
+    })
+}
+
+pub fn weight_gradient(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
+    with_real!(out.dtype(), T => correlate::<T>(spans, &repeated(x, out.shape())?, gradient, out))
+}
+
+fn correlate<T: Real>(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
+    let (taps, channels) = (Taps::new(spans)?, last(gradient.shape()));
+    let (x, gradient) = (x.values::<T>()?, gradient.values::<T>()?);
+    let (x, gradient) = (&x[..], &gradient[..]);
+    out.write(|out| {
+        sum_segments(gradient.len() / channels, gradient.len().saturating_mul(taps.len), out, &|pixels, sums| {
+            vectorize!(for pixel in pixels {
+                taps.of(pixel).for_each(
+                    #[inline(always)]
+                    |tap, input| {
+                        accumulate(&mut sums[tap * channels..][..channels], (x, input), (gradient, pixel), multiply_add)
+                    },
+                );
+            });
+            Ok(())
+        })
+    })
+}

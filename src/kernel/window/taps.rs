@@ -1,0 +1,92 @@
+//! Which input pixels each output pixel of a convolution reads, for images that are laid out pixel by pixel.
+
+use std::ops::Range;
+
+use super::Span;
+use crate::error::Result;
+use crate::memory;
+
+pub struct Taps {
+    spans: [Span; 3],
+    /// For each axis and output: the taps that miss the padding, and the input that the first of them reads.
+    inside: [Vec<(Range<usize>, usize)>; 3],
+    /// Pixels in one input image, one output image and the kernel.
+    pub inputs: usize,
+    pub outputs: usize,
+    pub len: usize,
+}
+
+impl Taps {
+    pub fn new(given: &[Span]) -> Result<Self> {
+        let spans = Span::three(given);
+        let inside = |span: Span| {
+            memory::collect((0..span.output).map(|output| {
+                let inputs = span.inputs_of(output);
+                let first = (inputs.start + span.padding - output * span.stride) / span.dilation;
+                (first..first + inputs.len().div_ceil(span.dilation), inputs.start)
+            }))
+        };
+        let product = |of: fn(&Span) -> usize| spans.iter().map(of).product();
+        Ok(Self {
+            spans,
+            inside: [inside(spans[0])?, inside(spans[1])?, inside(spans[2])?],
+            inputs: product(|span| span.input),
+            outputs: product(|span| span.output),
+            len: product(|span| span.kernel),
+        })
+    }
+
+    /// The input image and the taps of output number `pixel` of the whole batch.
+    #[inline(always)]
+    pub fn of(&self, pixel: usize) -> Pixel<'_> {
+        let [_, height, width] = &self.spans;
+        let (image, within) = (pixel / self.outputs, pixel % self.outputs);
+        let (rest, column) = (within / width.output, within % width.output);
+        let (layer, row) = (rest / height.output, rest % height.output);
+        let inside = [&self.inside[0][layer], &self.inside[1][row], &self.inside[2][column]];
+        Pixel { taps: self, first_input: image * self.inputs, inside }
+    }
+}
+
+pub struct Pixel<'a> {
+    taps: &'a Taps,
+    first_input: usize,
+    inside: [&'a (Range<usize>, usize); 3],
+}
+
+impl Pixel<'_> {
+    pub fn touches_padding(&self) -> bool {
+        self.inside.iter().map(|(taps, _)| taps.len()).product::<usize>() < self.taps.len
+    }
+
+    /// Visits each run of taps that reads adjacent pixels: its first tap, its first input pixel, and its length.
+    #[inline(always)]
+    pub fn for_each_run(&self, mut visit: impl FnMut(usize, usize, usize)) {
+        let ([depth, height, width], [layers, rows, (columns, left)]) = (&self.taps.spans, self.inside);
+        let (runs, len) = if width.dilation == 1 { (columns.len().min(1), columns.len()) } else { (columns.len(), 1) };
+        for (layer_step, layer) in layers.0.clone().enumerate() {
+            let input_layer = layers.1 + layer_step * depth.dilation;
+            for (row_step, row) in rows.0.clone().enumerate() {
+                let input_row = input_layer * height.input + rows.1 + row_step * height.dilation;
+                let tap = (layer * height.kernel + row) * width.kernel + columns.start;
+                let input = self.first_input + input_row * width.input + left;
+                for run in 0..runs {
+                    visit(tap + run, input + run * width.dilation, len);
+                }
+            }
+        }
+    }
+
+    /// Visits each tap, and the input pixel that it reads.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
+        self.for_each_run(
+            #[inline(always)]
+            |tap, input, len| {
+                for step in 0..len {
+                    visit(tap + step, input + step);
+                }
+            },
+        );
+    }
+}
