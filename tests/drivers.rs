@@ -98,7 +98,7 @@ proptest! {
         let (shape, strides): (Vec<_>, Vec<_>) = axes.into_iter().unzip();
         let position = |index: ndarray::IxDyn| offset + (0..shape.len()).map(|axis| index[axis] as isize * strides[axis]).sum::<isize>();
         let mut positions: Vec<_> = ndarray::indices(&shape[..]).into_iter().map(position).collect();
-        let layout = Layout::within(capacity, shape[..].into(), strides[..].into(), offset);
+        let layout = Layout::within(capacity, &shape, &strides, offset);
         prop_assert_eq!(layout.is_ok(), positions.iter().all(|position| (0..capacity as isize).contains(position)));
 
         positions.sort_unstable();

@@ -10,7 +10,7 @@ use super::text::TextBuffers;
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure, mismatch};
 use crate::kernel::random::Generator;
-use crate::layout::{self, Order, Strides};
+use crate::layout::{MAX_RANK, Order};
 use crate::memory;
 use crate::op::{Context, Mode};
 use crate::tensor::{Spec, View};
@@ -88,16 +88,17 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
+    #[inline]
     fn decode_operand(&mut self, is_output: bool, context: &mut Context, text: &mut TextBuffers) -> Result {
         let &[address, bytes, strings, offset, dtype, rank] = self.take(6)? else { unreachable!("six were taken") };
         ensure!(bytes >= 0, "buffer", "a size of 0 or more", bytes);
         let dtype = DType::from_code(dtype)?;
+        // A negative size reads as one that is far too large.
         let geometry = match usize::try_from(rank) {
-            Ok(rank) => {
-                Some((layout::sizes("shape", self.take(rank)?)?, Strides::from_slice(cast_slice(self.take(rank)?))))
-            }
+            Ok(rank) => Some((cast_slice(self.take(rank)?), cast_slice(self.take(rank)?))),
             Err(_) => None,
         };
+        ensure!(rank <= MAX_RANK as i64, "array", "a rank of at most {MAX_RANK}", rank);
         if is_output && context.mode == Mode::Plan {
             return Ok(());
         }

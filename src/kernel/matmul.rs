@@ -83,6 +83,9 @@ fn sum_segments<T: Gemm>(product: Product<T>, method: Method, work: usize) -> Re
 /// which `a` and `b` broadcast. A `beta` of 0 means that `out` is not read.
 pub fn matmul(a: &Tensor, b: &Tensor, alpha: f64, beta: f64, out: &mut TensorMut) -> Result {
     let (dtype, batch) = (out.dtype().compute(), out.rank() - 2);
+    if batch == 0 && dtype.is_real() && [a.dtype(), b.dtype(), out.dtype()] == [dtype; 3] {
+        return with_real!(dtype, T => real_batch::<T>(a, b, T::of(alpha), T::of(beta), out));
+    }
     let [m, n, k] = [out.shape()[batch], out.shape()[batch + 1], a.shape()[a.rank() - 1]];
     let batched = |matrix: [usize; 2]| out.shape()[..batch].iter().copied().chain(matrix).collect::<Shape>();
     let (a, b) = (a.cast(dtype)?.broadcast(&batched([m, k]))?, b.cast(dtype)?.broadcast(&batched([k, n]))?);

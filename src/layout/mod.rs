@@ -1,16 +1,18 @@
 //! Shapes and strides: arithmetic only, with no data behind it.
 
+mod axes;
 mod nest;
 mod shape;
 
 pub use nest::{Loop, MAX_OPERANDS, Nest};
-pub use shape::{Axes, MAX_RANK, Shape, axes, axis, broadcast, count, reduced, sizes};
+pub use shape::{Axes, MAX_RANK, Shape, axes, axis, broadcast, count, reduced, same, shape_of, sizes};
 
 use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
 use crate::error::{Result, ensure};
+use axes::AxisList;
 
 pub type Strides = SmallVec<[isize; 6]>;
 
@@ -26,60 +28,53 @@ pub enum Order {
 ///
 /// A layout derived from another reaches only positions that the other reaches. The methods that derive one panic on
 /// an axis or range that does not exist, so check what comes from users first.
-#[derive(PartialEq, Eq, Debug)]
+#[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Layout {
-    shape: Shape,
-    strides: Strides,
+    axes: AxisList,
     offset: isize,
 }
 
-// SmallVec's own clone goes element by element.
-impl Clone for Layout {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self { shape: Shape::from_slice(&self.shape), strides: Strides::from_slice(&self.strides), offset: self.offset }
-    }
-}
-
 impl Layout {
-    /// A layout whose every position lies in `0..capacity`.
-    pub fn within(capacity: usize, shape: Shape, mut strides: Strides, offset: isize) -> Result<Self> {
-        ensure!(strides.len() == shape.len(), "strides", "one for each axis of {shape:?}", strides);
-        if count(&shape)? == 0 {
-            return Self::dense(&shape, Order::C);
-        }
-        let (mut low, mut high) = (offset as i128, offset as i128);
-        for (&size, stride) in shape.iter().zip(&mut strides) {
-            // The stride of a single element means nothing, and must not overflow later sums.
-            *stride = if size == 1 { 0 } else { *stride };
-            let span = (size as i128 - 1) * *stride as i128;
-            *(if span < 0 { &mut low } else { &mut high }) += span;
-        }
-        let inside = low >= 0 && high < capacity as i128;
-        ensure!(inside, "view", "shape {shape:?} to lie within its buffer of {capacity} elements", low..=high);
-        Ok(Self { shape, strides, offset })
+    #[inline(always)]
+    fn new(rank: usize, offset: isize, axis: impl FnMut(usize) -> (usize, isize)) -> Self {
+        Self { axes: AxisList::new(rank, axis), offset }
     }
 
+    /// A layout whose every position lies in `0..capacity`.
+    #[inline]
+    pub fn within(capacity: usize, shape: &[usize], strides: &[isize], offset: isize) -> Result<Self> {
+        ensure!(strides.len() == shape.len(), "strides", "one for each axis of {shape:?}", strides);
+        if count(shape)? == 0 {
+            return Self::dense(shape, Order::C);
+        }
+        let (mut low, mut high) = (offset, offset);
+        for (&size, &stride) in shape.iter().zip(strides) {
+            let span = (size as isize - 1).saturating_mul(stride);
+            (low, high) = (low.saturating_add(span.min(0)), high.saturating_add(span.max(0)));
+        }
+        let inside = low >= 0 && (high as usize) < capacity;
+        ensure!(inside, "view", "shape {shape:?} to lie within its buffer of {capacity} elements", low..=high);
+        Ok(Self::new(shape.len(), offset, |axis| (shape[axis], strides[axis])))
+    }
+
+    #[inline]
     pub fn dense(shape: &[usize], order: Order) -> Result<Self> {
         count(shape)?;
-        let mut strides: Strides = smallvec![0; shape.len()];
-        let mut stride = 1;
-        for step in 0..shape.len() {
-            let axis = if order == Order::F { step } else { shape.len() - 1 - step };
-            strides[axis] = stride;
-            stride *= shape[axis].max(1) as isize;
-        }
-        Ok(Self { shape: Shape::from_slice(shape), strides, offset: 0 })
+        Ok(Self::new(shape.len(), 0, |axis| {
+            let faster = if order == Order::F { &shape[..axis] } else { &shape[axis + 1..] };
+            (shape[axis], faster.iter().map(|&size| size.max(1) as isize).product())
+        }))
     }
 
     #[inline]
     pub fn shape(&self) -> &[usize] {
-        &self.shape
+        self.axes.sizes()
     }
 
+    /// An axis of one element has the stride 0.
     #[inline]
     pub fn strides(&self) -> &[isize] {
-        &self.strides
+        self.axes.strides()
     }
 
     #[inline]
@@ -89,37 +84,43 @@ impl Layout {
 
     #[inline]
     pub fn rank(&self) -> usize {
-        self.shape.len()
+        self.axes.rank()
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.shape.iter().product()
+        self.axes.count()
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.shape.contains(&0)
+        self.len() == 0
     }
 
     /// The size and stride of each axis that has more than one element.
     fn long_axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> {
-        self.shape.iter().copied().zip(self.strides.iter().copied()).filter(|&(size, _)| size != 1)
+        self.shape().iter().copied().zip(self.strides().iter().copied()).filter(|&(size, _)| size != 1)
     }
 
     /// Whether the elements lie side by side in this order.
+    #[inline]
     pub fn is_dense(&self, order: Order) -> bool {
-        let follows = |next: isize, (size, stride): (usize, isize)| (stride == next).then(|| next * size as isize);
-        let end = match order {
-            Order::C => self.long_axes().try_rfold(1, follows),
-            Order::F => self.long_axes().try_fold(1, follows),
-        };
-        end.is_some() || self.is_empty()
+        self.axes.is_dense(order)
+    }
+
+    /// Whether the elements lie side by side in either order.
+    #[inline]
+    pub fn is_packed(&self) -> bool {
+        self.is_dense(Order::C) | self.is_dense(Order::F)
     }
 
     /// The order that this layout resembles more.
+    #[inline]
     pub fn order(&self) -> Order {
-        let mut strides = self.long_axes().map(|(_, stride)| stride.unsigned_abs()).filter(|&stride| stride != 0);
+        if self.is_dense(Order::C) {
+            return Order::C;
+        }
+        let mut strides = self.strides().iter().map(|stride| stride.unsigned_abs()).filter(|&stride| stride != 0);
         match (strides.next(), strides.next_back()) {
             (Some(first), Some(last)) if first < last => Order::F,
             _ => Order::C,
@@ -129,14 +130,17 @@ impl Layout {
     /// The axes from the widest stride to the narrowest.
     pub fn memory_order(&self) -> Axes {
         let mut axes: Axes = (0..self.rank()).collect();
-        axes.sort_by_key(|&axis| std::cmp::Reverse(self.strides[axis].unsigned_abs()));
+        if !self.is_dense(Order::C) {
+            axes.sort_by_key(|&axis| std::cmp::Reverse(self.strides()[axis].unsigned_abs()));
+        }
         axes
     }
 
     /// From the lowest position to just past the highest.
+    #[inline]
     pub fn extent(&self) -> Range<isize> {
-        if self.is_empty() {
-            return 0..0;
+        if self.is_packed() {
+            return self.offset..self.offset + self.len() as isize;
         }
         self.long_axes().fold(self.offset..self.offset + 1, |extent, (size, stride)| {
             let span = (size as isize - 1) * stride;
@@ -145,96 +149,96 @@ impl Layout {
     }
 
     /// Whether two indices might share a position. In doubt, they do.
+    #[inline]
     pub fn may_overlap_itself(&self) -> bool {
-        if self.is_dense(Order::C) {
-            return false;
-        }
+        !self.is_packed() && !self.strides_nest()
+    }
+
+    /// Whether each stride steps over all that the narrower ones cover.
+    fn strides_nest(&self) -> bool {
         let mut axes: SmallVec<[_; 6]> = self.long_axes().map(|(size, stride)| (stride.unsigned_abs(), size)).collect();
         axes.sort_unstable();
         let covered =
             |span: usize, (stride, size): (usize, usize)| (stride >= span).then(|| span + (size - 1) * stride);
-        axes.into_iter().try_fold(1, covered).is_none()
+        axes.into_iter().try_fold(1, covered).is_some()
     }
 
     /// Whether both step through memory alike, wherever they start.
+    #[inline]
     pub fn steps_like(&self, other: &Self) -> bool {
-        self.shape == other.shape && self.long_axes().eq(other.long_axes())
+        self.axes == other.axes
     }
 
     /// Axis `i` of the result is axis `axes[i]` of this.
     pub fn permute(&self, axes: &[usize]) -> Self {
-        let is_permutation = axes.len() == self.rank() && (0..axes.len()).all(|axis| axes.contains(&axis));
+        let is_permutation = axes.len() == self.rank() && (0..axes.len()).all(|axis| axes.iter().any(|&to| to == axis));
         assert!(is_permutation, "{axes:?} is no permutation of {} axes", self.rank());
-        let shape = axes.iter().map(|&axis| self.shape[axis]).collect();
-        Self { shape, strides: axes.iter().map(|&axis| self.strides[axis]).collect(), offset: self.offset }
+        Self::new(axes.len(), self.offset, |axis| self.axes.get(axes[axis]))
     }
 
     pub fn swap_axes(&self, a: usize, b: usize) -> Self {
-        let mut swapped = self.clone();
-        swapped.shape.swap(a, b);
-        swapped.strides.swap(a, b);
-        swapped
+        assert!(a.max(b) < self.rank(), "no axes {a} and {b} among {}", self.rank());
+        let other = |axis| if axis == a || axis == b { a + b - axis } else { axis };
+        Self::new(self.rank(), self.offset, |axis| self.axes.get(other(axis)))
     }
 
     /// `len` elements along `axis`, from `start` on in steps of `step`, which may be negative.
     pub fn slice(&self, axis: usize, start: usize, len: usize, step: isize) -> Self {
-        let mut sliced = self.clone();
-        sliced.shape[axis] = len;
-        if len > 0 {
-            let size = self.shape[axis];
-            let last = start as i128 + (len as i128 - 1) * step as i128;
-            assert!(step != 0 && start < size && (0..size as i128).contains(&last), "{start}..={last} of {size}");
-            sliced.offset += start as isize * self.strides[axis];
-            sliced.strides[axis] *= if len == 1 { 0 } else { step };
-        }
-        sliced
+        let (size, stride) = self.axes.get(axis);
+        let last = start as i128 + (len as i128 - 1) * step as i128;
+        let inside = step != 0 && start < size && (0..size as i128).contains(&last);
+        assert!(len == 0 || inside, "{start}..={last} of {size}");
+        let offset = if len == 0 { self.offset } else { self.offset + start as isize * stride };
+        let sliced = (len, if len > 1 { stride * step } else { stride });
+        Self::new(self.rank(), offset, |other| if other == axis { sliced } else { self.axes.get(other) })
     }
 
     /// The elements at `index` along `axis`, without that axis.
     pub fn select(&self, axis: usize, index: usize) -> Self {
-        let mut selected = self.slice(axis, index, 1, 1);
-        selected.shape.remove(axis);
-        selected.strides.remove(axis);
-        selected
+        let (size, stride) = self.axes.get(axis);
+        assert!(index < size, "{index} of {size}");
+        let offset = self.offset + index as isize * stride;
+        Self::new(self.rank() - 1, offset, |other| self.axes.get(other + usize::from(other >= axis)))
     }
 
     /// Sub-array number `index`, in row-major order, over the axes after the first `leading`.
     pub fn sub_array(&self, leading: usize, mut index: usize) -> Self {
         let mut offset = self.offset;
-        for axis in (0..leading).rev() {
-            offset += (index % self.shape[axis]) as isize * self.strides[axis];
-            index /= self.shape[axis];
+        for (size, stride) in (0..leading).rev().map(|axis| self.axes.get(axis)) {
+            (offset, index) = (offset + (index % size) as isize * stride, index / size);
         }
         assert_eq!(index, 0, "a sub-array beyond the last");
-        let (shape, strides) = (&self.shape[leading..], &self.strides[leading..]);
-        Self { shape: Shape::from_slice(shape), strides: Strides::from_slice(strides), offset }
+        Self::new(self.rank() - leading, offset, |axis| self.axes.get(leading + axis))
     }
 
     /// Inserts an axis of size 1.
     pub fn expand(&self, axis: usize) -> Self {
-        let mut expanded = self.clone();
-        expanded.shape.insert(axis, 1);
-        expanded.strides.insert(axis, 0);
-        expanded
+        assert!(axis <= self.rank(), "no place {axis} among {} axes", self.rank());
+        let old = |other: usize| self.axes.get(other - usize::from(other > axis));
+        Self::new(self.rank() + 1, self.offset, |other| if other == axis { (1, 0) } else { old(other) })
     }
 
     /// Replaces the last two axes by their diagonal.
     pub fn diagonal(&self) -> Self {
-        let mut diagonal = self.clone();
-        let (rows, columns) = (self.rank() - 2, self.rank() - 1);
-        diagonal.shape[rows] = self.shape[rows].min(diagonal.shape.remove(columns));
-        diagonal.strides[rows] = self.strides[rows] + diagonal.strides.remove(columns);
-        diagonal
+        let last = self.rank() - 2;
+        let (rows, columns) = (self.axes.get(last), self.axes.get(last + 1));
+        let diagonal = (rows.0.min(columns.0), rows.1 + columns.1);
+        Self::new(last + 1, self.offset, |axis| if axis == last { diagonal } else { self.axes.get(axis) })
+    }
+
+    /// Whether [`Self::broadcast`] can give this shape, its size aside.
+    #[inline]
+    pub fn broadcasts_to(&self, shape: &[usize]) -> bool {
+        let fits = |(&own, &wanted): (&usize, &usize)| own == wanted || own == 1;
+        self.rank() <= shape.len() && self.shape().iter().rev().zip(shape.iter().rev()).all(fits)
     }
 
     /// Repeats along new leading axes and axes of size 1, by NumPy's rule.
     pub fn broadcast(&self, shape: &[usize]) -> Option<Self> {
-        let mut strides: Strides = smallvec![0; shape.len().checked_sub(self.rank())?];
-        for ((&size, &stride), &wanted) in self.shape.iter().zip(&self.strides).zip(&shape[strides.len()..]) {
-            strides.push(if size == wanted { stride } else { (size == 1).then_some(0)? });
-        }
-        count(shape).ok()?;
-        Some(Self { shape: Shape::from_slice(shape), strides, offset: self.offset })
+        (self.broadcasts_to(shape) && count(shape).is_ok()).then(|| {
+            let own_stride = |axis: usize| axis.checked_sub(shape.len() - self.rank()).map(|own| self.strides()[own]);
+            Self::new(shape.len(), self.offset, |axis| (shape[axis], own_stride(axis).unwrap_or(0)))
+        })
     }
 
     /// The same elements in the same row-major order under another shape, if strides can express that.
@@ -242,8 +246,8 @@ impl Layout {
         if count(shape).ok()? != self.len() {
             return None;
         }
-        if self.is_empty() {
-            return Self::dense(shape, Order::C).ok();
+        if self.is_dense(Order::C) {
+            return Some(Self { offset: self.offset, ..Self::dense(shape, Order::C).ok()? });
         }
         let mut strides: Strides = smallvec![0; shape.len()];
         let mut old_axes = self.long_axes().rev();
@@ -262,7 +266,7 @@ impl Layout {
             *stride = step;
             (run, step) = (run / size, step * size as isize);
         }
-        Some(Self { shape: Shape::from_slice(shape), strides, offset: self.offset })
+        Some(Self::new(shape.len(), self.offset, |axis| (shape[axis], strides[axis])))
     }
 
     /// The position of each element, in row-major order. Slow: for tests and cold paths.

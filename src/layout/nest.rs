@@ -27,6 +27,7 @@ pub struct Nest(SmallVec<[Loop; 4]>);
 impl Nest {
     /// Loops over `axes` of `shape`, which is not empty and which each operand broadcasts to, in the order of the
     /// first operand's memory.
+    #[inline]
     pub fn new(shape: &[usize], axes: impl IntoIterator<Item = usize>, operands: &[&Layout]) -> Self {
         let mut nest = Self::unmerged(shape, axes, operands);
         // A stride of 0 says nothing about memory, so it goes outermost.
@@ -36,6 +37,7 @@ impl Nest {
     }
 
     /// [`Self::new`] that keeps the order of `axes`.
+    #[inline]
     pub fn in_order(shape: &[usize], axes: impl IntoIterator<Item = usize>, operands: &[&Layout]) -> Self {
         let mut nest = Self::unmerged(shape, axes, operands);
         nest.merge(operands.len());
@@ -49,7 +51,7 @@ impl Nest {
             let mut strides = [0; MAX_OPERANDS];
             for (stride, operand) in strides.iter_mut().zip(operands) {
                 let own_axis = (axis + operand.rank()).checked_sub(shape.len());
-                *stride = own_axis.filter(|&own| operand.shape()[own] != 1).map_or(0, |own| operand.strides()[own]);
+                *stride = own_axis.map_or(0, |own| operand.strides()[own]);
             }
             loops.push(Loop { len: shape[axis], strides });
         }

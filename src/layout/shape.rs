@@ -16,9 +16,26 @@ const MAX_ELEMENTS: usize = 1 << 56;
 /// The number of elements, which must be within the limit even if an axis of size 0 is disregarded.
 #[inline]
 pub fn count(shape: &[usize]) -> Result<usize> {
-    let product = shape.iter().fold(1usize, |product, &size| product.saturating_mul(size.max(1)));
+    let step =
+        |(product, empty): (usize, bool), &size: &usize| (product.saturating_mul(size.max(1)), empty | (size == 0));
+    let (product, empty) = shape.iter().fold((1, false), step);
     ensure!(product <= MAX_ELEMENTS, "shape", "at most 2^56 elements", shape);
-    Ok(if shape.contains(&0) { 0 } else { product })
+    Ok(if empty { 0 } else { product })
+}
+
+/// `a == b`, without the call to `memcmp` that would cost more than comparing a few sizes.
+#[inline]
+pub fn same(a: &[usize], b: &[usize]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+}
+
+/// `Shape::from_slice`, likewise without a call.
+#[inline]
+pub fn shape_of(sizes: &[usize]) -> Shape {
+    if sizes.len() > 6 {
+        return Shape::from_slice(sizes);
+    }
+    Shape::from_buf_and_len(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)), sizes.len())
 }
 
 /// The shape with these sizes.
@@ -60,9 +77,10 @@ pub fn reduced(shape: &[usize], axes: &[usize], keep_axes: bool) -> Shape {
 }
 
 /// The shape that both broadcast to, by NumPy's rule. `argument` names the second.
+#[inline]
 pub fn broadcast(argument: &str, a: &[usize], b: &[usize]) -> Result<Shape> {
-    if a == b {
-        return Ok(Shape::from_slice(a));
+    if same(a, b) {
+        return Ok(shape_of(a));
     }
     let mut shape: Shape = smallvec![1; a.len().max(b.len())];
     for sizes in [a, b] {

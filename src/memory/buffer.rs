@@ -38,7 +38,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     fn allocate(len: usize, zeroed: bool) -> Result<Self> {
-        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= heap::ALIGNMENT) };
+        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= 16) };
         let bytes = len.saturating_mul(size_of::<T>());
         let start = heap::allocate(bytes, zeroed).ok_or(Error::OutOfMemory(bytes))?;
         Ok(Self { start: start.cast(), len })

@@ -57,7 +57,7 @@ fn size_class(bytes: usize) -> Option<usize> {
     if bytes < RECYCLED_FROM { Some(bytes.max(1)) } else { bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 3)) }
 }
 
-/// A block aligned to [`ALIGNMENT`], or nothing if the system has no such block.
+/// A block aligned to 16 bytes, and from 1 KiB on to [`ALIGNMENT`], or nothing if the system has no such block.
 pub fn allocate(bytes: usize, zeroed: bool) -> Option<NonNull<u8>> {
     let size = size_class(bytes)?;
     let recycled = if size < RECYCLED_FROM { None } else { Cache::lock().take(size) };

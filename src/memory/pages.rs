@@ -9,13 +9,18 @@ use super::ALIGNMENT;
 #[cfg(unix)]
 const MAPPED_FROM: usize = 128 << 10;
 
+/// `malloc` is several times quicker than its aligned form, which only repays that for longer loops.
+fn alignment(bytes: usize) -> usize {
+    if bytes < 1024 { 16 } else { ALIGNMENT }
+}
+
 /// `bytes` of memory, which is not 0.
 pub fn obtain(bytes: usize, zeroed: bool) -> Option<NonNull<u8>> {
     #[cfg(unix)]
     if bytes >= MAPPED_FROM {
         return map(bytes);
     }
-    let layout = Layout::from_size_align(bytes, ALIGNMENT).ok()?;
+    let layout = Layout::from_size_align(bytes, alignment(bytes)).ok()?;
     // SAFETY: the size is not 0.
     NonNull::new(unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } })
 }
@@ -30,7 +35,7 @@ pub unsafe fn release(block: NonNull<u8>, bytes: usize) {
         return;
     }
     // SAFETY: `obtain` checked this layout and allocated with it.
-    unsafe { alloc::dealloc(block.as_ptr(), Layout::from_size_align_unchecked(bytes, ALIGNMENT)) }
+    unsafe { alloc::dealloc(block.as_ptr(), Layout::from_size_align_unchecked(bytes, alignment(bytes))) }
 }
 
 /// Touching fresh 4 KiB pages costs more than most arithmetic on them, so large blocks are aligned for huge pages.

@@ -180,6 +180,9 @@ impl<'a> Call<'a> {
         fn long_axes(shape: &[usize]) -> impl Iterator<Item = &usize> {
             shape.iter().filter(|&&size| size != 1)
         }
+        if output.dtype() == spec.dtype && layout::same(output.shape(), &spec.shape) {
+            return Ok(());
+        }
         let same_len = output.len() == spec.shape.iter().product();
         let shape_fits =
             same_len && (self.any_shape || spec.is_empty() || long_axes(output.shape()).eq(long_axes(&spec.shape)));

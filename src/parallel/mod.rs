@@ -45,6 +45,9 @@ pub fn each<P>(
     body: impl Fn(P) -> Result + Sync,
 ) -> Result {
     let threads = threads_for(work).min(pieces.len());
+    if threads <= 1 {
+        return pieces.into_iter().try_for_each(body);
+    }
     let queue = Mutex::new(Some(pieces));
     let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     pool::share(threads, &|| loop {

@@ -32,6 +32,11 @@ pub fn copy(source: &Tensor, out: &mut TensorMut) -> Result {
     }
 
     let (out, dtype) = (&out.view, out.dtype);
+    if out.len() * dtype.width() <= TILE_BYTES && out.layout.is_packed() && source.layout.steps_like(&out.layout) {
+        // SAFETY: both are that many dense elements, and share no memory.
+        unsafe { out.address(0).copy_from_nonoverlapping(source.address(0), out.len() * dtype.width()) };
+        return Ok(());
+    }
     let mut tiling = Tiling::new(Nest::new(out.shape(), 0..out.rank(), &[&out.layout, &source.layout]), 2);
     let (bytes, cost) = if tiling.transposes() { (TRANSPOSED_TILE_BYTES, 2) } else { (TILE_BYTES, 1) };
     tiling.limit(bytes >> dtype.width().ilog2());

@@ -13,6 +13,7 @@ use super::{Tensor, TensorMut, View};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Layout, MAX_OPERANDS, Nest};
+use crate::simd::block::Block;
 use crate::{memory, parallel};
 
 const STAGED_TILE: usize = 1024;
@@ -43,6 +44,11 @@ pub fn map_runs(
     kernel: &Kernel,
 ) -> Result {
     assert!(inputs.len() + outputs.len() <= MAX_OPERANDS);
+    if let [output] = outputs
+        && fits_one_run(inputs, output, types)
+    {
+        return map_one_run(inputs, output, types, kernel);
+    }
     let shape = outputs[0].shape();
     outputs[1..].iter().try_for_each(|output| output.expect_shape(shape))?;
     inputs.iter().try_for_each(|input| input.expect_broadcasts_to(shape))?;
@@ -65,6 +71,43 @@ pub fn map_runs(
         operands.push(operand);
     }
     Pass::new(operands, outputs.len(), kernel).run(outputs[0].len() * cost * outputs.len())
+}
+
+/// Whether the op is small, and each input a scalar or laid out just like the dense output.
+#[inline]
+fn fits_one_run(inputs: &[&Tensor], output: &View, types: Types) -> bool {
+    let lines_up = |input: &&Tensor| {
+        let alike = input.layout.steps_like(&output.layout);
+        input.rank() == 0
+            || alike && (!output.aliased || input.address(0) == output.address(0) || !input.may_overlap(output))
+    };
+    let is_run = (1..=STAGED_TILE).contains(&output.len()) && output.layout.is_packed();
+    is_run && output.dtype == types.output && inputs.iter().all(lines_up)
+}
+
+/// For such an op, planning a pass would take longer than the work.
+fn map_one_run(inputs: &[&Tensor], output: &View, types: Types, kernel: &Kernel) -> Result {
+    let (len, target) = (output.len(), output.address(0));
+    memory::with_scratch((inputs.len() + 1) * SLOT_BYTES, |scratch| {
+        let (spare, mut slots) = scratch.split_at_mut(SLOT_BYTES);
+        let mut runs: [&[u8]; MAX_OPERANDS] = Default::default();
+        for (run, input) in runs.iter_mut().zip(inputs) {
+            let (start, bytes, step) = (input.address(0), len * types.input.width(), isize::from(input.rank() > 0));
+            if step == 1 && input.dtype == types.input && start != target {
+                // SAFETY: the input is that many dense elements, which the output does not share.
+                *run = unsafe { slice::from_raw_parts(start, bytes) };
+            } else {
+                let slot = slots.split_off_mut(..SLOT_BYTES).unwrap_or_default();
+                let block = Block { start, row_stride: 0, column_stride: step };
+                // SAFETY: the patch is the input's elements, and nothing is written before all are loaded.
+                unsafe { Patch { block, dtype: input.dtype, rows: 1, columns: len }.load(slot, types.input, spare) };
+                *run = &slot[..bytes];
+            }
+        }
+        // SAFETY: the output is that many dense elements, and no run above lies in them.
+        kernel(&runs, &mut [unsafe { slice::from_raw_parts_mut(target, len * types.output.width()) }]);
+        Ok(())
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -29,12 +29,14 @@ pub struct Operands {
 impl Operands {
     /// # Safety
     /// The view's buffer stays valid for reading and writing while these operands live.
+    #[inline]
     pub unsafe fn push_input(&mut self, view: View) {
         self.inputs.push(view);
     }
 
     /// # Safety
     /// As for [`Self::push_input`].
+    #[inline]
     pub unsafe fn push_output(&mut self, view: View) {
         self.outputs.push(View { name: "output", ..view });
     }
@@ -43,6 +45,7 @@ impl Operands {
         &self.outputs
     }
 
+    #[inline]
     fn next(&self, name: &'static str) -> Option<(usize, View)> {
         let index = self.inputs_taken.get();
         let view = View { name, ..self.inputs.get(index)?.clone() };
@@ -51,6 +54,7 @@ impl Operands {
     }
 
     /// Each input is handed out once, in order.
+    #[inline]
     pub fn next_input(&self, name: &'static str) -> Option<Tensor<'_>> {
         self.next(name).map(|(_, view)| Tensor { view, owner: None, borrow: PhantomData })
     }
@@ -60,7 +64,7 @@ impl Operands {
         let Some((index, view)) = self.next(name) else { return Ok(None) };
         let shared = view.layout.may_overlap_itself() || overlaps_another(&self.inputs, index);
         ensure!(!shared, name, "an array that shares no memory with itself or another input", view);
-        Ok(Some(TensorMut::borrowed(view, false)))
+        Ok(Some(TensorMut::borrowed(view)))
     }
 
     /// Lets `body` write the outputs, as tensors of the planned shapes, which have as many elements, and with
@@ -73,6 +77,11 @@ impl Operands {
         body: &mut dyn FnMut(&mut [TensorMut]) -> Result,
     ) -> Result {
         assert!(!self.outputs_taken.replace(true) && planned.len() <= self.outputs.len());
+        if let [spec] = planned
+            && let Some(mut only) = self.direct_output(0, spec, aliasing)
+        {
+            return body(std::slice::from_mut(&mut only));
+        }
         let mut tensors = SmallVec::<[TensorMut; 1]>::new();
         let mut aside = SmallVec::<[usize; 4]>::new();
         for (index, spec) in planned.iter().enumerate() {
@@ -82,7 +91,7 @@ impl Operands {
                     aside.push(index);
                     let mut spare = TensorMut::dirty(spec)?;
                     if keep_values {
-                        let present = TensorMut::borrowed(self.outputs[index].clone(), true).freeze();
+                        let present = TensorMut::borrowed(self.outputs[index].clone()).freeze();
                         spare.assign(&present.reshape(&spec.shape)?)?;
                     }
                     spare
@@ -93,6 +102,7 @@ impl Operands {
         aside.into_iter().try_for_each(|index| write_back(&tensors[index].as_tensor(), &self.outputs[index]))
     }
 
+    #[inline]
     fn direct_output(&self, index: usize, spec: &Spec, aliasing: Aliasing) -> Option<TensorMut<'_>> {
         let output = &self.outputs[index];
         let aliased = self.inputs.iter().any(|input| input.may_overlap(output));
@@ -100,9 +110,9 @@ impl Operands {
         if !fits || output.layout.may_overlap_itself() || overlaps_another(&self.outputs, index) {
             return None;
         }
-        let same_shape = output.shape() == &spec.shape[..];
+        let same_shape = crate::layout::same(output.shape(), &spec.shape);
         let view = if same_shape { output.clone() } else { output.derive(output.layout.reshape(&spec.shape)?) };
-        Some(TensorMut::borrowed(view, aliased))
+        Some(TensorMut::borrowed(View { aliased, ..view }))
     }
 }
 
@@ -116,7 +126,7 @@ fn write_back(result: &Tensor, output: &View) -> Result {
     }
     let result = result.reshape(output.shape())?;
     if !output.layout.may_overlap_itself() {
-        return TensorMut::borrowed(output.clone(), false).assign(&result);
+        return TensorMut::borrowed(output.clone()).assign(&result);
     }
     // Where indices share a position, the last in row-major order wins.
     let (result, width) = (result.dense(output.dtype)?, output.dtype.width());

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::{Spec, TensorMut, View, copy};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
-use crate::layout::{self, Axes, Layout, Order, Shape, Strides};
+use crate::layout::{self, Axes, Layout, Order};
 use crate::memory::Buffer;
 use crate::simd::gemm::Matrix;
 
@@ -135,7 +135,6 @@ impl<'a> Tensor<'a> {
     /// sliding windows do.
     pub fn restride(&self, shape: &[usize], strides: &[isize], offset: usize) -> Result<Self> {
         let dense = self.dense(self.dtype)?;
-        let (shape, strides) = (Shape::from_slice(shape), Strides::from_slice(strides));
         let layout = Layout::within(dense.len(), shape, strides, offset as isize)?;
         Ok(Self { view: View { base: dense.address(0), ..dense.view.derive(layout) }, ..dense })
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::dtype::DType;
-use crate::layout::{Order, Shape};
+use crate::layout::{Order, Shape, shape_of};
 
 #[derive(Clone)]
 pub struct Spec {
@@ -15,8 +15,9 @@ pub struct Spec {
 }
 
 impl Spec {
+    #[inline]
     pub fn new(dtype: DType, shape: &[usize]) -> Self {
-        Self { dtype, shape: Shape::from_slice(shape), order: Order::C, shapeless: false }
+        Self { dtype, shape: shape_of(shape), order: Order::C, shapeless: false }
     }
 
     pub fn scalar(dtype: DType) -> Self {
@@ -36,11 +37,12 @@ impl Spec {
     }
 
     pub fn with_shape(self, shape: &[usize]) -> Self {
-        Self { shape: Shape::from_slice(shape), shapeless: self.shapeless && shape == [0], ..self }
+        Self { shape: shape_of(shape), shapeless: self.shapeless && shape == [0], ..self }
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.shape.contains(&0)
+        self.shape.iter().fold(false, |empty, &size| empty | (size == 0))
     }
 }
 

@@ -31,6 +31,7 @@ pub struct Tile {
 
 impl Tiling {
     /// A single tile, until [`Self::limit`] cuts it.
+    #[inline]
     pub fn new(mut outer: Nest, operands: usize) -> Self {
         let columns = outer.take_inner();
         // If an operand jumps from column to column, take the rows along its own fastest axis.

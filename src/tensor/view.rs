@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Spec;
 use crate::dtype::{Class, DType};
 use crate::error::{Result, ensure};
-use crate::layout::{self, Layout, Order, Shape, Strides};
+use crate::layout::{self, Layout, Order};
 use crate::simd::block::Block;
 
 #[derive(Clone)]
@@ -16,6 +16,9 @@ pub struct View {
     pub(super) dtype: DType,
     pub(super) layout: Layout,
     pub(super) shapeless: bool,
+    /// Marks an output of an elementwise op that may share memory with its inputs. Only [`copy`](super::copy) and
+    /// [`map_runs`](super::map_runs) write such a one, as they look for overlaps themselves.
+    pub(super) aliased: bool,
     /// The op's name for it, for messages.
     pub(super) name: &'static str,
 }
@@ -27,10 +30,11 @@ unsafe impl Sync for View {}
 
 impl View {
     /// Describes part of a buffer, if it lies inside. Without a shape, it is `Nd4j.empty(type)`.
+    #[inline]
     pub fn checked(
         (base, bytes): (*mut u8, usize),
         dtype: DType,
-        geometry: Option<(Shape, Strides)>,
+        geometry: Option<(&[usize], &[isize])>,
         offset: isize,
     ) -> Result<Self> {
         let shapeless = geometry.is_none();
@@ -45,7 +49,7 @@ impl View {
     }
 
     pub(super) fn new(base: *mut u8, dtype: DType, layout: Layout) -> Self {
-        Self { base, dtype, layout, shapeless: false, name: "array" }
+        Self { base, dtype, layout, shapeless: false, aliased: false, name: "array" }
     }
 
     /// The same buffer under a layout derived from this one.
@@ -87,6 +91,7 @@ impl View {
     }
 
     /// An array of this type, shape and order.
+    #[inline]
     pub fn spec(&self) -> Spec {
         Spec { shapeless: self.shapeless, order: self.layout.order(), ..Spec::new(self.dtype, self.shape()) }
     }
@@ -108,7 +113,7 @@ impl View {
     }
 
     pub fn expect_shape(&self, shape: &[usize]) -> Result {
-        ensure!(self.shape() == shape, self.name, "shape {shape:?}", self);
+        ensure!(layout::same(self.shape(), shape), self.name, "shape {shape:?}", self);
         Ok(())
     }
 
@@ -122,15 +127,14 @@ impl View {
         Ok(())
     }
 
+    #[inline]
     pub fn expect_class(&self, class: Class) -> Result {
         ensure!(class.contains(self.dtype), self.name, "{class}", self);
         Ok(())
     }
 
     pub fn expect_broadcasts_to(&self, shape: &[usize]) -> Result {
-        let fits = |(&own, &wanted): (&usize, &usize)| own == wanted || own == 1;
-        let broadcasts = self.rank() <= shape.len() && self.shape().iter().rev().zip(shape.iter().rev()).all(fits);
-        ensure!(broadcasts, self.name, "a shape that broadcasts to {shape:?}", self);
+        ensure!(self.layout.broadcasts_to(shape), self.name, "a shape that broadcasts to {shape:?}", self);
         Ok(())
     }
 
@@ -147,19 +151,22 @@ impl View {
         Block { start: self.address(0).cast(), row_stride: stride(0), column_stride: stride(1) }
     }
 
+    #[inline]
     fn bytes(&self) -> Range<usize> {
         let Range { start, end } = self.layout.extent();
-        let address = |position: isize| self.base.addr() + position as usize * self.dtype.width();
+        let address = |position: isize| self.base.addr().wrapping_add_signed(position * self.dtype.width() as isize);
         address(start)..address(end)
     }
 
     /// Whether they might share a byte. In doubt, they do.
+    #[inline]
     pub(super) fn may_overlap(&self, other: &Self) -> bool {
         let (a, b) = (self.bytes(), other.bytes());
         a.start.max(b.start) < a.end.min(b.end)
     }
 
     /// Whether each index reaches the same bytes in both.
+    #[inline]
     pub fn coincides_with(&self, other: &Self) -> bool {
         self.address(0) == other.address(0)
             && self.dtype.width() == other.dtype.width()

@@ -15,10 +15,8 @@ use crate::simd::gemm::MatrixMut;
 /// An array whose elements are distinct and ours to write. Its views mirror [`Tensor`]'s.
 pub struct TensorMut<'a> {
     pub(super) view: View,
-    owner: Option<Buffer<u8>>,
-    /// An output of an elementwise op that may share memory with its inputs. Only [`copy`] and
-    /// [`map_runs`](super::map_runs) touch it, as they look for that themselves.
-    pub(super) aliased: bool,
+    /// Not shared until it is frozen.
+    owner: Option<Arc<Buffer<u8>>>,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
@@ -36,7 +34,7 @@ impl TensorMut<'static> {
         let layout = Layout::dense(&spec.shape, spec.order)?;
         let buffer = allocate(layout.len() * spec.dtype.width())?;
         let view = View { shapeless: spec.shapeless, ..View::new(buffer.address(), spec.dtype, layout) };
-        Ok(Self { view, owner: Some(buffer), aliased: false, borrow: PhantomData })
+        Ok(Self { view, owner: Some(Arc::new(buffer)), borrow: PhantomData })
     }
 }
 
@@ -44,21 +42,21 @@ impl<'a> TensorMut<'a> {
     /// Borrows row-major values.
     pub fn of_slice<T: Element>(values: &'a mut [T], shape: &[usize]) -> Result<Self> {
         ensure!(layout::count(shape)? == values.len(), "values", "as many as fill {shape:?}", values.len());
-        Ok(Self::borrowed(View::new(values.as_mut_ptr().cast(), T::DTYPE, Layout::dense(shape, Order::C)?), false))
+        Ok(Self::borrowed(View::new(values.as_mut_ptr().cast(), T::DTYPE, Layout::dense(shape, Order::C)?)))
     }
 
     /// The caller in this room vouches for the access.
-    pub(super) fn borrowed(view: View, aliased: bool) -> Self {
-        Self { view, owner: None, aliased, borrow: PhantomData }
+    pub(super) fn borrowed(view: View) -> Self {
+        Self { view, owner: None, borrow: PhantomData }
     }
 
     fn derive(&mut self, layout: Layout) -> TensorMut<'_> {
-        TensorMut::borrowed(self.view.derive(layout), self.aliased)
+        TensorMut::borrowed(self.view.derive(layout))
     }
 
     /// Ends the writing.
     pub fn freeze(self) -> Tensor<'a> {
-        Tensor { view: self.view, owner: self.owner.map(Arc::new), borrow: PhantomData }
+        Tensor { view: self.view, owner: self.owner, borrow: PhantomData }
     }
 
     /// What has been written so far.
@@ -100,7 +98,7 @@ impl<'a> TensorMut<'a> {
 
     pub fn reinterpret(&mut self, dtype: DType) -> TensorMut<'_> {
         assert_eq!(dtype.width(), self.dtype.width());
-        TensorMut::borrowed(View { dtype, ..self.view.clone() }, self.aliased)
+        TensorMut::borrowed(View { dtype, ..self.view.clone() })
     }
 
     pub fn bits(&mut self) -> TensorMut<'_> {
@@ -109,13 +107,16 @@ impl<'a> TensorMut<'a> {
 
     /// Every sub-array over the axes after the first `leading`, in row-major order, to be written side by side.
     pub fn sub_arrays(&mut self, leading: usize) -> impl ExactSizeIterator<Item = TensorMut<'_>> + Send {
-        let (view, aliased) = (&self.view, self.aliased);
+        let view = &self.view;
         (0..view.shape()[..leading].iter().product())
-            .map(move |index| TensorMut::borrowed(view.derive(view.layout.sub_array(leading, index)), aliased))
+            .map(move |index| TensorMut::borrowed(view.derive(view.layout.sub_array(leading, index))))
     }
 
     /// Lets `body` overwrite this array under another shape, through a temporary if strides cannot express it.
     pub fn reshaped(&mut self, shape: &[usize], body: impl FnOnce(&mut TensorMut) -> Result) -> Result {
+        if layout::same(self.shape(), shape) {
+            return body(self);
+        }
         self.expect_len(layout::count(shape)?)?;
         match self.layout.reshape(shape) {
             Some(layout) => body(&mut self.derive(layout)),

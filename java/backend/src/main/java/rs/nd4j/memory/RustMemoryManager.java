@@ -9,6 +9,7 @@ import org.nd4j.linalg.api.memory.MemcpyDirection;
 import org.nd4j.linalg.api.memory.enums.MemoryKind;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.performance.PerformanceTracker;
+import org.nd4j.linalg.compression.CompressedDataBuffer;
 
 /** Raw memory for workspaces and for ND4J's own copies. */
 public final class RustMemoryManager extends BasicMemoryManager {
@@ -34,6 +35,10 @@ public final class RustMemoryManager extends BasicMemoryManager {
             target.assign(source);
             return;
         }
+        if (target instanceof CompressedDataBuffer || source instanceof CompressedDataBuffer) {
+            copyCompressed(target, source);
+            return;
+        }
         if (target.getElementSize() != source.getElementSize()) {
             throw new IllegalArgumentException(
                     "Cannot copy the bytes of a " + source.dataType() + " buffer to a " + target.dataType() + " one");
@@ -52,6 +57,21 @@ public final class RustMemoryManager extends BasicMemoryManager {
         } else if (!array.isEmpty()) {
             RustBuffer.cast(array.data()).zero();
         }
+    }
+
+    /** A codec's buffer is a bare pointer, which knows its size only through its descriptor. */
+    private static void copyCompressed(DataBuffer target, DataBuffer source) {
+        long bytes = byteSize(source);
+        if (bytes > byteSize(target)) {
+            throw new IllegalArgumentException("Cannot copy " + bytes + " bytes to a buffer of " + byteSize(target));
+        }
+        Pointer.memcpy(target.addressPointer(), source.addressPointer(), bytes);
+    }
+
+    private static long byteSize(DataBuffer buffer) {
+        return buffer instanceof CompressedDataBuffer
+                ? ((CompressedDataBuffer) buffer).getCompressionDescriptor().getCompressedLength()
+                : buffer.length() * buffer.getElementSize();
     }
 
     /** Collections follow the growth of native memory, not a timer. */
