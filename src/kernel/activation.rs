@@ -26,6 +26,10 @@ functions! {
         small / ((T::ONE + small) * (T::ONE + small))
     }
 
+    cube_slope(x) {
+        T::of(3.0) * x * x
+    }
+
     hard_tanh(x) {
         clamp(x, -1.0, 1.0)
     }

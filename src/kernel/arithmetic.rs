@@ -30,7 +30,7 @@ pub fn apply(function: Binary, x: &Tensor, y: &Tensor) -> Result<Tensor<'static>
 /// Refuses an integer division by zero, before anything is written.
 pub fn check_divisor(dtype: DType, divisor: &Tensor) -> Result {
     if !dtype.is_real() {
-        let zeros = statistics::count_zeros(&divisor.cast(dtype.compute())?, &layout::axes("", &[], divisor.rank())?)?;
+        let zeros = statistics::count_zeros(&divisor.cast(dtype.compute())?, &statistics::every_axis(divisor))?;
         ensure!(zeros.item::<i64>()? == 0, divisor.name(), "no zero in an integer divisor", 0);
     }
     Ok(())
@@ -62,6 +62,8 @@ binary! {
     abs_minimum: with_number, CHEAP, |x, y| if x.magnitude() < y.magnitude() { x } else { y };
     /// The logarithm of `x` to the base `y`.
     log_base: with_real, COSTLY, |x, y| math::ln(x) / math::ln(y);
+    /// `x`, times `y` where it is negative.
+    leaky_relu: with_number, CHEAP, |x, y| if T::ZERO.larger(x) == x { x } else { y.times(x) };
 
     equal: with_number, CHEAP, |x, y| Bool::new(x == y);
     not_equal: with_number, CHEAP, |x, y| Bool::new(x != y);
@@ -100,6 +102,24 @@ pub fn power(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Resul
     general_power(dtype, x, y, out)
 }
 
+/// `alpha * x + y`
+pub fn axpy(alpha: f64, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    with_number!(x.dtype(), T => {
+        let alpha = T::of(alpha);
+        map!(out, CHEAP, T, [x, y] => alpha.times(x).plus(y))
+    })
+}
+
+/// `x`, but at least `low` and at most `high`. NaN stays.
+pub fn clamp(dtype: DType, x: &Tensor, low: &Tensor, high: &Tensor, out: &mut TensorMut) -> Result {
+    with_number!(dtype, T => map!(out, CHEAP, T, [x, low, high] => high.smaller(low.larger(x))))
+}
+
+/// `x`, but at least `low` and at most 6.
+pub fn relu6(dtype: DType, x: &Tensor, low: &Tensor, out: &mut TensorMut) -> Result {
+    clamp(dtype, x, low, &Tensor::of_slice(&[6], &[])?, out)
+}
+
 /// `y`, whatever `x` is.
 pub fn second(dtype: DType, _: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
     if y.len() == 1 { out.assign(&y.cast(dtype)?) } else { out.assign(y) }
@@ -117,6 +137,7 @@ macro_rules! reversed {
 reversed! {
     reverse_subtract: subtract;
     reverse_divide: divide;
+    relu: maximum;
     less: greater;
     less_equal: greater_equal;
 }

@@ -4,8 +4,9 @@
 use super::lanes;
 use super::map::map;
 use super::reduce::{fold, reduce, sum, widen};
-use crate::dtype::{DType, Element, Number, with_number, with_real};
+use crate::dtype::{Bool, DType, Element, Number, with_number, with_real};
 use crate::error::Result;
+use crate::layout;
 use crate::simd::vectorize;
 use crate::tensor::{Spec, Tensor, TensorMut};
 
@@ -19,6 +20,10 @@ pub fn real_type(x: &Tensor) -> DType {
 /// How many elements go into each result.
 pub fn reduced_len(x: &Tensor, axes: &[usize]) -> usize {
     axes.iter().map(|&axis| x.shape()[axis]).product()
+}
+
+pub fn every_axis(x: &Tensor) -> layout::Axes {
+    (0..x.rank()).collect()
 }
 
 /// Applies a last step to the results of a reduction.
@@ -41,7 +46,7 @@ pub fn total_to_shape<'a>(x: &Tensor<'a>, shape: &[usize]) -> Result<Tensor<'a>>
     Tensor::constant(x.dtype().compute(), shape, 0.0)?.expect_broadcasts_to(x.shape())?;
     let added = x.rank() - shape.len();
     let stretched = |&axis: &usize| x.shape()[axis] != axis.checked_sub(added).map_or(1, |own| shape[own]);
-    let axes: crate::layout::Axes = (0..x.rank()).filter(stretched).collect();
+    let axes: layout::Axes = (0..x.rank()).filter(stretched).collect();
     if axes.is_empty() { x.reshape(shape) } else { total(x, &axes)?.reshape(shape) }
 }
 
@@ -137,6 +142,19 @@ pub fn position_of(extreme: Extreme, x: &Tensor, axes: &[usize], out: &mut Tenso
         }.cast();
         Ok(())
     }))
+}
+
+/// A boolean array that is true where [`position_of`] points.
+pub fn mask_of(extreme: Extreme, x: &Tensor, axes: &[usize]) -> Result<Tensor<'static>> {
+    Tensor::build(&Spec::new(DType::Bool, x.shape()), |mask| {
+        let spec = Spec::new(DType::I64, &layout::reduced(x.shape(), axes, true));
+        let positions = Tensor::build(&spec, |positions| position_of(extreme, x, axes, positions))?;
+        lanes::map(&positions, axes, mask, 1, &|position: &[i64], lane: &mut [Bool]| {
+            lane.fill(Bool::new(false));
+            lane[position[0] as usize] = Bool::new(true);
+            Ok(())
+        })
+    })
 }
 
 /// Finds the best key with vectors, then the first block that has it, and only there the element.

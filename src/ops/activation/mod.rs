@@ -1,3 +1,20 @@
 //! Activation functions and their gradients.
 
-mod gradient;
+mod identity;
+mod plain;
+mod rectifier;
+
+use crate::kernel::partial::{incoming, outgoing};
+use crate::ops::prelude::*;
+
+/// Plans the gradient with respect to `x`. `body` gets its type, and the gradient that comes back in the shape of `x`.
+fn chain(
+    call: Call,
+    x: &Tensor,
+    gradient: &Tensor,
+    body: impl FnOnce(DType, &Tensor, &mut TensorMut) -> Result,
+) -> Outcome {
+    let (spec, gradient) = (outgoing(x, gradient), incoming(gradient, x.shape())?);
+    let dtype = spec.dtype;
+    call.elementwise(spec, |out| body(dtype, &gradient, out))
+}

@@ -85,12 +85,7 @@ table! {
 /// `alpha * x + y`
 #[op(table = Pairwise, number = 10)]
 fn axpy(call: Call, x: Tensor, y: Tensor, #[default(1.0)] alpha: f64) -> Outcome {
-    paired(call, x.dtype(), &x, &y, |y, out| {
-        with_number!(x.dtype(), T => {
-            let alpha = T::of(alpha);
-            map!(out, CHEAP, T, [x, y] => alpha.times(x).plus(y))
-        })
-    })
+    paired(call, x.dtype(), &x, &y, |y, out| arithmetic::axpy(alpha, &x, y, out))
 }
 
 /// `y` where `tested` meets the condition, and `x` elsewhere.

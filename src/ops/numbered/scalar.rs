@@ -63,7 +63,7 @@ table! {
     /// The slope of `pow`.
     32 pow_derivative => binary!(with_number, SLOW, T, |x, s| s.times(x.power(s.minus(T::ONE))));
     /// `x`, times `s` where it is negative.
-    35 leakyrelu => binary!(with_number, CHEAP, T, |x, s| if T::ZERO.larger(x) == x { x } else { s.times(x) });
+    35 leakyrelu => arithmetic::leaky_relu;
     /// The slope of `leakyrelu`.
     36 leakyreluderivative => binary!(with_real, CHEAP, T, |x, s| activation::leaky_relu_slope(x, s));
     /// `s` where `x` is NaN.
@@ -71,9 +71,9 @@ table! {
     /// The logarithm of `x` to the base `s`.
     38 log_x => arithmetic::log_base;
     /// `x`, but at least `s`.
-    39 relu => |dtype, x, s, out| arithmetic::maximum(dtype, s, x, out);
+    39 relu => arithmetic::relu;
     /// `x`, but at least `s` and at most 6.
-    40 relu6 => binary!(with_number, CHEAP, T, |x, s| T::of(6.0).smaller(s.larger(x)));
+    40 relu6 => arithmetic::relu6;
     /// 1 where `x > s`, and 0 elsewhere.
     41 step => binary!(with_number, CHEAP, T, |x, s| T::one_if(x > s));
 }

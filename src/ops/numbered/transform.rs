@@ -3,24 +3,9 @@
 use super::table;
 use crate::kernel::activation;
 use crate::kernel::condition::{self, Condition};
+use crate::kernel::unary::{self, Unary, number, real};
 use crate::ops::prelude::*;
 use crate::simd::math;
-
-type Unary = fn(&Tensor, &mut TensorMut) -> Result;
-
-/// A [`Unary`] for every numeric type.
-macro_rules! number {
-    ($cost:ident, $T:ident, |$x:ident| $body:expr) => {
-        |$x, out| with_number!($x.dtype(), $T => map!(out, $cost, $T, [$x] => $body))
-    };
-}
-
-/// A [`Unary`] that computes in floating point.
-macro_rules! real {
-    ($cost:ident, |$x:ident| $body:expr) => {
-        |$x, out| with_real!(if out.dtype() == DType::F64 { DType::F64 } else { $x.dtype() }, T => map!(out, $cost, T, [$x] => $body))
-    };
-}
 
 fn same_type(call: Call, x: &Tensor, function: Unary) -> Outcome {
     call.elementwise(x.spec(), |out| function(x, out))
@@ -47,17 +32,17 @@ table! {
     /// `x (1 - x)`
     5 timesoneminus => number!(CHEAP, T, |x| x.times(T::ONE.minus(x)));
     /// `x * x * x`
-    6 cube => number!(CHEAP, T, |x| x.times(x).times(x));
+    6 cube => unary::cube;
     /// `1 - x`
     7 oneminus => number!(CHEAP, T, |x| T::ONE.minus(x));
     /// `1 / x`
     11 reciprocal => |x, out| crate::kernel::arithmetic::divide(x.dtype(), &Tensor::of_slice(&[1], &[])?, x, out);
     /// `x * x`
-    12 square => number!(CHEAP, T, |x| x.times(x));
+    12 square => unary::square;
     /// Rounds up.
     17 ceil => number!(CHEAP, T, |x| x.ceiled());
     /// Rounds down.
-    18 floor => number!(CHEAP, T, |x| x.floored());
+    18 floor => unary::floor;
 }
 
 table! {
@@ -101,7 +86,7 @@ table! {
     /// The slope of `swish`.
     13 swish_derivative => real!(COSTLY, |x| activation::swish_slope(x));
     /// The slope of `cube`.
-    21 cube_derivative => real!(CHEAP, |x| 3.0 * x * x);
+    21 cube_derivative => real!(CHEAP, |x| activation::cube_slope(x));
     /// The cosine.
     22 cos => real!(SLOW, |x| x.cos());
     /// `e^x`
@@ -109,13 +94,13 @@ table! {
     /// The natural logarithm.
     24 log => real!(COSTLY, |x| math::ln(x));
     /// `1 / (1 + e^-x)`
-    26 sigmoid => real!(COSTLY, |x| math::sigmoid(x));
+    26 sigmoid => unary::sigmoid;
     /// The sine.
     27 sin => real!(SLOW, |x| x.sin());
     /// `log(1 + e^x)`
-    28 softplus => real!(COSTLY, |x| math::softplus(x));
+    28 softplus => unary::softplus;
     /// The hyperbolic tangent.
-    29 tanh => real!(COSTLY, |x| math::tanh(x));
+    29 tanh => unary::tanh;
     /// The inverse cosine.
     30 acos => real!(SLOW, |x| x.acos());
     /// The inverse sine.
@@ -123,15 +108,15 @@ table! {
     /// The inverse tangent.
     32 atan => real!(SLOW, |x| x.atan());
     /// `x`, limited to -1 and 1.
-    33 hardtanh => real!(CHEAP, |x| activation::hard_tanh(x));
+    33 hardtanh => unary::hard_tanh;
     /// `x` over one plus its magnitude.
-    34 softsign => real!(CHEAP, |x| activation::softsign(x));
+    34 softsign => unary::softsign;
     /// `0.2 x + 0.5`, limited to 0 and 1.
-    36 hard_sigmoid => real!(CHEAP, |x| activation::hard_sigmoid(x));
+    36 hard_sigmoid => unary::hard_sigmoid;
     /// A rational approximation of `1.7159 tanh(2x / 3)`.
-    37 rational_tanh => real!(COSTLY, |x| activation::rational_tanh(x));
+    37 rational_tanh => unary::rational_tanh;
     /// `tanh`, but at least 0.
-    38 rectified_tanh => real!(COSTLY, |x| activation::rectified_tanh(x));
+    38 rectified_tanh => unary::rectified_tanh;
     /// The hyperbolic sine.
     39 sinh => real!(SLOW, |x| x.sinh());
     /// The hyperbolic cosine.
@@ -139,11 +124,11 @@ table! {
     /// The tangent.
     41 tan => real!(SLOW, |x| x.tan());
     /// The scaled exponential linear unit.
-    42 selu => real!(COSTLY, |x| activation::selu(x));
+    42 selu => unary::selu;
     /// `x sigmoid(x)`
     43 swish => real!(COSTLY, |x| activation::swish(x));
     /// `log(1 + x)`
-    44 log1p => real!(COSTLY, |x| math::ln_1p(x));
+    44 log1p => unary::ln_1p;
     /// The error function.
     45 erf => real!(SLOW, |x| libm::Libm::<T>::erf(x));
     /// The inverse hyperbolic cosine.
@@ -151,7 +136,7 @@ table! {
     /// The inverse hyperbolic sine.
     47 asinh => real!(SLOW, |x| libm::Libm::<T>::asinh(x));
     /// The nearest whole number, halves to even.
-    48 rint => real!(CHEAP, |x| x.round_ties_even());
+    48 rint => unary::rint;
     /// `log(sigmoid(x))`
     49 logsigmoid => real!(COSTLY, |x| -math::softplus(-x));
     /// `1 - erf(x)`
@@ -211,7 +196,7 @@ fn match_condition_transform(call: Call, x: Tensor, compare: f64, tolerance: f64
 /// Whether `x` is 0.
 #[op(table = TransformBool, number = 7)]
 fn bool_not(call: Call, x: Tensor) -> Outcome {
-    call.elementwise(x.spec().with_dtype(DType::Bool), |out| map!(out, CHEAP, Bool, [x] => Bool::new(!x.get())))
+    call.elementwise(x.spec().with_dtype(DType::Bool), |out| unary::not(&x, out))
 }
 
 /// Copies into the output's type and shape: in row-major order if they have as many elements, or else broadcast.

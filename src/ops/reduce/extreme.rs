@@ -1,14 +1,15 @@
 //! Where the extremes are.
 
-use crate::kernel::statistics::{Extreme, position_of, reduced_len};
+use super::along::Along;
+use crate::kernel::statistics::{Extreme, mask_of, position_of, reduced_len};
 use crate::ops::prelude::*;
 
 macro_rules! position_ops {
     ($($(#[$doc:meta])* $name:ident: $extreme:ident;)+) => {$(
         $(#[$doc])*
         #[op(arity(1, 1, -2, 0))]
-        fn $name(call: Call, x: Tensor, axes_array: Option<Ints>, axes: &[i64], #[default(false)] keep_axes: bool, #[default(DType::I64)] dtype: DType) -> Outcome {
-            position(call, Extreme::$extreme, &x, axes_array.as_deref().unwrap_or(axes), keep_axes, dtype)
+        fn $name(call: Call, x: Tensor, along: Along, #[default(DType::I64)] dtype: DType) -> Outcome {
+            position(call, Extreme::$extreme, &x, along, dtype)
         }
     )+};
 }
@@ -24,12 +25,20 @@ position_ops! {
     argamin: AbsMin;
 }
 
-fn position(call: Call, extreme: Extreme, x: &Tensor, axes: &[i64], keep_axes: bool, dtype: DType) -> Outcome {
+fn position(call: Call, extreme: Extreme, x: &Tensor, mut along: Along, dtype: DType) -> Outcome {
+    ensure!(dtype.is_numeric(), "dtype", "a numeric type", dtype);
     // nd4j-native keeps only axes that were named.
-    let keep_axes = keep_axes && !axes.is_empty() && axes != [i64::from(i32::MAX)];
-    let axes = layout::axes("axes", axes, x.rank())?;
-    ensure!(reduced_len(x, &axes) > 0, "x", "elements along the axes {axes:?}", x);
-    call.produce(Spec::new(dtype, &layout::reduced(x.shape(), &axes, keep_axes)), |out| {
+    along.keep_axes &= along.names_axes();
+    let (axes, spec) = along.plan(dtype, x)?;
+    ensure!(reduced_len(x, &axes) > 0 || spec.is_empty(), "x", "elements along the axes {axes:?}", x);
+    call.produce(spec, |out| {
         out.reshaped(&layout::reduced(x.shape(), &axes, true), |out| position_of(extreme, x, &axes, out))
     })
+}
+
+/// 1 at the first largest element along the axes, and 0 elsewhere.
+#[op(arity(1, 1, -2, 0), in_place, aliases("IsMax"))]
+fn ismax(call: Call, x: Tensor, along: Along) -> Outcome {
+    let axes = along.axes(&x)?;
+    call.converting().elementwise(x.spec(), |out| out.assign(&mask_of(Extreme::Max, &x, &axes)?))
 }

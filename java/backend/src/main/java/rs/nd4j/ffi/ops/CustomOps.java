@@ -4,9 +4,31 @@ package rs.nd4j.ffi.ops;
 final class CustomOps {
     private CustomOps() {}
 
+    private static native int Floor(long frame);
+
+    private static native int Log1p(long frame);
+
+    private static native int Pow(long frame);
+
+    private static native int Pow_bp(long frame);
+
+    private static native int ada_delta_updater(long frame);
+
+    private static native int ada_grad_updater(long frame);
+
+    private static native int ada_max_updater(long frame);
+
+    private static native int adabelief_updater(long frame);
+
     private static native int adam_updater(long frame);
 
     private static native int add(long frame);
+
+    private static native int add_bp(long frame);
+
+    private static native int ams_grad_updater(long frame);
+
+    private static native int apply_sgd(long frame);
 
     private static native int argamax(long frame);
 
@@ -16,6 +38,10 @@ final class CustomOps {
 
     private static native int argmin(long frame);
 
+    private static native int assign(long frame);
+
+    private static native int assign_bp(long frame);
+
     private static native int avgpool2d(long frame);
 
     private static native int avgpool2d_bp(long frame);
@@ -24,11 +50,51 @@ final class CustomOps {
 
     private static native int avgpool3dnew_bp(long frame);
 
+    private static native int axpy(long frame);
+
+    private static native int betainc(long frame);
+
+    private static native int bincount(long frame);
+
+    private static native int bitcast(long frame);
+
+    private static native int bits_hamming_distance(long frame);
+
+    private static native int bitwise_and(long frame);
+
+    private static native int bitwise_or(long frame);
+
+    private static native int bitwise_xor(long frame);
+
+    private static native int boolean_and(long frame);
+
+    private static native int boolean_not(long frame);
+
+    private static native int boolean_or(long frame);
+
+    private static native int boolean_xor(long frame);
+
+    private static native int cast(long frame);
+
+    private static native int clip_by_global_norm(long frame);
+
+    private static native int clipbyavgnorm(long frame);
+
+    private static native int clipbyavgnorm_bp(long frame);
+
+    private static native int clipbynorm(long frame);
+
+    private static native int clipbynorm_bp(long frame);
+
     private static native int clipbyvalue(long frame);
 
     private static native int col2im(long frame);
 
+    private static native int compare_and_bitpack(long frame);
+
     private static native int concat(long frame);
+
+    private static native int confusion_matrix(long frame);
 
     private static native int conv1d(long frame);
 
@@ -46,7 +112,25 @@ final class CustomOps {
 
     private static native int create_list(long frame);
 
+    private static native int crelu(long frame);
+
+    private static native int crelu_bp(long frame);
+
+    private static native int cube(long frame);
+
+    private static native int cube_bp(long frame);
+
+    private static native int cumprod(long frame);
+
+    private static native int cumprod_bp(long frame);
+
     private static native int cumsum(long frame);
+
+    private static native int cumsum_bp(long frame);
+
+    private static native int cyclic_rshift_bits(long frame);
+
+    private static native int cyclic_shift_bits(long frame);
 
     private static native int deconv2d(long frame);
 
@@ -62,13 +146,71 @@ final class CustomOps {
 
     private static native int depthwise_conv2d_bp(long frame);
 
+    private static native int digamma(long frame);
+
     private static native int dilation2d(long frame);
 
     private static native int divide(long frame);
 
+    private static native int divide_bp(long frame);
+
+    private static native int divide_no_nan(long frame);
+
+    private static native int elu(long frame);
+
+    private static native int elu_bp(long frame);
+
+    private static native int eq_scalar(long frame);
+
+    private static native int equals(long frame);
+
+    private static native int fake_quant_with_min_max_vars(long frame);
+
+    private static native int fake_quant_with_min_max_vars_per_channel(long frame);
+
     private static native int flatten(long frame);
 
+    private static native int floordiv(long frame);
+
+    private static native int floordiv_bp(long frame);
+
+    private static native int floormod(long frame);
+
+    private static native int floormod_bp(long frame);
+
     private static native int gather(long frame);
+
+    private static native int greater(long frame);
+
+    private static native int greater_equal(long frame);
+
+    private static native int gt_scalar(long frame);
+
+    private static native int gte_scalar(long frame);
+
+    private static native int hardsigmoid(long frame);
+
+    private static native int hardsigmoid_bp(long frame);
+
+    private static native int hardtanh(long frame);
+
+    private static native int hardtanh_bp(long frame);
+
+    private static native int hashcode(long frame);
+
+    private static native int histogram(long frame);
+
+    private static native int histogram_fixed_width(long frame);
+
+    private static native int identity(long frame);
+
+    private static native int identity_bp(long frame);
+
+    private static native int identity_n(long frame);
+
+    private static native int igamma(long frame);
+
+    private static native int igammac(long frame);
 
     private static native int im2col(long frame);
 
@@ -76,15 +218,39 @@ final class CustomOps {
 
     private static native int image_resize(long frame);
 
+    private static native int is_non_decreasing(long frame);
+
     private static native int is_numeric_tensor(long frame);
+
+    private static native int is_strictly_increasing(long frame);
+
+    private static native int ismax(long frame);
+
+    private static native int less(long frame);
+
+    private static native int less_equal(long frame);
+
+    private static native int lgamma(long frame);
 
     private static native int log_softmax(long frame);
 
     private static native int log_softmax_bp(long frame);
 
+    private static native int lrelu(long frame);
+
+    private static native int lrelu_bp(long frame);
+
+    private static native int lt_scalar(long frame);
+
+    private static native int lte_scalar(long frame);
+
     private static native int matmul(long frame);
 
     private static native int max_pool_with_argmax(long frame);
+
+    private static native int maximum(long frame);
+
+    private static native int maximum_bp(long frame);
 
     private static native int maxpool2d(long frame);
 
@@ -94,7 +260,47 @@ final class CustomOps {
 
     private static native int maxpool3dnew_bp(long frame);
 
+    private static native int mergeadd(long frame);
+
+    private static native int mergeadd_bp(long frame);
+
+    private static native int mergeavg(long frame);
+
+    private static native int mergeavg_bp(long frame);
+
+    private static native int mergemax(long frame);
+
+    private static native int mergemax_bp(long frame);
+
+    private static native int mergemaxindex(long frame);
+
+    private static native int minimum(long frame);
+
+    private static native int minimum_bp(long frame);
+
+    private static native int mod(long frame);
+
+    private static native int mod_bp(long frame);
+
+    private static native int moments(long frame);
+
     private static native int multiply(long frame);
+
+    private static native int multiply_bp(long frame);
+
+    private static native int nadam_updater(long frame);
+
+    private static native int neq_scalar(long frame);
+
+    private static native int nesterovs_updater(long frame);
+
+    private static native int norm(long frame);
+
+    private static native int normalize_moments(long frame);
+
+    private static native int not_equals(long frame);
+
+    private static native int percentile(long frame);
 
     private static native int pnormpool2d(long frame);
 
@@ -102,9 +308,81 @@ final class CustomOps {
 
     private static native int pointwise_conv2d(long frame);
 
+    private static native int polygamma(long frame);
+
+    private static native int prelu(long frame);
+
+    private static native int prelu_bp(long frame);
+
     private static native int range(long frame);
 
+    private static native int rationaltanh(long frame);
+
+    private static native int rationaltanh_bp(long frame);
+
     private static native int read_list(long frame);
+
+    private static native int realdiv(long frame);
+
+    private static native int realdiv_bp(long frame);
+
+    private static native int rectifiedtanh(long frame);
+
+    private static native int rectifiedtanh_bp(long frame);
+
+    private static native int reduce_dot_bp(long frame);
+
+    private static native int reduce_logsumexp(long frame);
+
+    private static native int reduce_max(long frame);
+
+    private static native int reduce_max_bp(long frame);
+
+    private static native int reduce_mean(long frame);
+
+    private static native int reduce_mean_bp(long frame);
+
+    private static native int reduce_min(long frame);
+
+    private static native int reduce_min_bp(long frame);
+
+    private static native int reduce_norm1(long frame);
+
+    private static native int reduce_norm1_bp(long frame);
+
+    private static native int reduce_norm2(long frame);
+
+    private static native int reduce_norm2_bp(long frame);
+
+    private static native int reduce_norm_max(long frame);
+
+    private static native int reduce_norm_max_bp(long frame);
+
+    private static native int reduce_prod(long frame);
+
+    private static native int reduce_prod_bp(long frame);
+
+    private static native int reduce_sqnorm(long frame);
+
+    private static native int reduce_sqnorm_bp(long frame);
+
+    private static native int reduce_stdev(long frame);
+
+    private static native int reduce_stdev_bp(long frame);
+
+    private static native int reduce_sum(long frame);
+
+    private static native int reduce_sum_bp(long frame);
+
+    private static native int reduce_variance(long frame);
+
+    private static native int reduce_variance_bp(long frame);
+
+    private static native int relu(long frame);
+
+    private static native int relu6(long frame);
+
+    private static native int relu6_bp(long frame);
 
     private static native int relu_bp(long frame);
 
@@ -122,13 +400,39 @@ final class CustomOps {
 
     private static native int reversedivide(long frame);
 
+    private static native int reversedivide_bp(long frame);
+
+    private static native int reversemod(long frame);
+
+    private static native int reversemod_bp(long frame);
+
     private static native int reversesubtract(long frame);
 
+    private static native int reversesubtract_bp(long frame);
+
+    private static native int rint(long frame);
+
+    private static native int rms_prop_updater(long frame);
+
     private static native int roll(long frame);
+
+    private static native int rshift_bits(long frame);
 
     private static native int sconv2d(long frame);
 
     private static native int sconv2d_bp(long frame);
+
+    private static native int select(long frame);
+
+    private static native int selu(long frame);
+
+    private static native int selu_bp(long frame);
+
+    private static native int sgd_updater(long frame);
+
+    private static native int shift_bits(long frame);
+
+    private static native int sigmoid(long frame);
 
     private static native int sigmoid_bp(long frame);
 
@@ -138,15 +442,59 @@ final class CustomOps {
 
     private static native int softmax_bp(long frame);
 
+    private static native int softplus(long frame);
+
+    private static native int softplus_bp(long frame);
+
+    private static native int softsign(long frame);
+
+    private static native int softsign_bp(long frame);
+
+    private static native int square(long frame);
+
+    private static native int squaredsubtract(long frame);
+
+    private static native int squaredsubtract_bp(long frame);
+
     private static native int stack(long frame);
 
     private static native int subtract(long frame);
+
+    private static native int subtract_bp(long frame);
+
+    private static native int sufficient_statistics(long frame);
+
+    private static native int tanh(long frame);
 
     private static native int tanh_bp(long frame);
 
     private static native int tensorarrayconcatv3(long frame);
 
+    private static native int tf_atan2(long frame);
+
+    private static native int thresholdedrelu(long frame);
+
+    private static native int thresholdedrelu_bp(long frame);
+
     private static native int tile(long frame);
+
+    private static native int to_double(long frame);
+
+    private static native int to_float16(long frame);
+
+    private static native int to_float32(long frame);
+
+    private static native int to_int32(long frame);
+
+    private static native int to_int64(long frame);
+
+    private static native int to_uint32(long frame);
+
+    private static native int to_uint64(long frame);
+
+    private static native int toggle_bits(long frame);
+
+    private static native int truncatediv(long frame);
 
     private static native int upsampling2d(long frame);
 
@@ -157,4 +505,8 @@ final class CustomOps {
     private static native int upsampling3d_bp(long frame);
 
     private static native int write_list(long frame);
+
+    private static native int zero_fraction(long frame);
+
+    private static native int zeta(long frame);
 }
