@@ -27,3 +27,11 @@ pub fn concatenate(parts: &[Tensor], axis: usize, out: &mut TensorMut) -> Result
     }
     Ok(())
 }
+
+/// `parts`, which have one shape, each with a new `axis` to join them along; and the shape that this gives.
+pub fn stacked<'a>(parts: &[Tensor<'a>], axis: usize) -> Result<(Vec<Tensor<'a>>, Shape)> {
+    parts.iter().try_for_each(|part| part.expect_shape(parts[0].shape()))?;
+    let layers = crate::memory::collect(parts.iter().map(|part| part.expand(axis)))?;
+    let shape = concatenated_shape(&layers, axis)?;
+    Ok((layers, shape))
+}

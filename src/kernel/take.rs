@@ -63,3 +63,10 @@ pub fn take_rows<T: Copy>(source: &[T], row_len: usize, indices: &[usize], targe
         }
     }
 }
+
+/// [`take`] into a temporary.
+pub fn taken(x: &Tensor, axis: usize, indices: &[usize]) -> Result<Tensor<'static>> {
+    let mut spec = crate::tensor::Spec::new(x.dtype(), x.shape());
+    spec.shape[axis] = indices.len();
+    Tensor::build(&spec, |out| take(x, axis, indices, out))
+}

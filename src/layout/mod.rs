@@ -24,6 +24,20 @@ pub enum Order {
     F,
 }
 
+/// `len` elements along an axis, from `start` on in steps of `step`, which may be negative.
+#[derive(Clone, Copy)]
+pub struct Cut {
+    pub start: usize,
+    pub len: usize,
+    pub step: isize,
+}
+
+impl From<Range<usize>> for Cut {
+    fn from(range: Range<usize>) -> Self {
+        Self { start: range.start, len: range.len(), step: 1 }
+    }
+}
+
 /// Where the elements of an array lie, counted in elements from the start of a buffer.
 ///
 /// A layout derived from another reaches only positions that the other reaches. The methods that derive one panic on
@@ -191,6 +205,13 @@ impl Layout {
         let offset = if len == 0 { self.offset } else { self.offset + start as isize * stride };
         let sliced = (len, if len > 1 { stride * step } else { stride });
         Self::new(self.rank(), offset, |other| if other == axis { sliced } else { self.axes.get(other) })
+    }
+
+    /// Slices each of the first axes.
+    pub fn cut(&self, cuts: &[Cut]) -> Self {
+        cuts.iter()
+            .enumerate()
+            .fold(self.clone(), |layout, (axis, cut)| layout.slice(axis, cut.start, cut.len, cut.step))
     }
 
     /// The elements at `index` along `axis`, without that axis.

@@ -111,6 +111,14 @@ impl<'a> Call<'a> {
         self.elementwise(result.spec().with_order(layout::Order::C), |out| out.assign(result))
     }
 
+    /// [`Self::give`] for any number of results.
+    pub fn give_many(self, results: &[Tensor]) -> Outcome {
+        let specs = crate::memory::collect(results.iter().map(|result| result.spec().with_order(layout::Order::C)))?;
+        self.produce_many(&specs, |outputs| {
+            outputs.iter_mut().zip(results).try_for_each(|(out, result)| out.assign(result))
+        })
+    }
+
     /// Lets the body of `produce` find the outputs' present values in them.
     pub fn keeping_outputs(self) -> Self {
         Self { keeps_outputs: true, ..self }

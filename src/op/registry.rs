@@ -40,7 +40,8 @@ pub struct Op {
     pub name: &'static str,
     /// Its `opNum()` in nd4j-api, or -1 if it goes by name.
     pub number: i32,
-    /// The name from which its hash comes: its own, unless nd4j-native lists it as another op's alias.
+    /// The name from which its hash comes: its own, unless nd4j-native lists it as another op's alias. It is
+    /// empty for the graph constructs, which have no hash.
     pub hash_of: &'static str,
     pub aliases: &'static [&'static str],
     /// Inputs, outputs, integers and floats as nd4j-native lists them, which nd4j-api checks. Negative ones vary.
@@ -66,6 +67,9 @@ impl Op {
             }
             table
         };
+        if self.hash_of.is_empty() {
+            return -1;
+        }
         let mix = |hash: u64, byte: u8| hash.wrapping_mul(7_664_345_821_815_920_749) ^ TABLE[usize::from(byte)];
         self.hash_of.encode_utf16().flat_map(u16::to_le_bytes).fold(0xBB40_E64D_A205_B064, mix) as i64
     }

@@ -1,7 +1,9 @@
 //! The ops, a module for each family. An op never calls another: what two of them share lives in `kernel`.
 
 mod activation;
+mod control;
 mod conv;
+mod debug;
 mod elementwise;
 mod image;
 mod index;
@@ -12,6 +14,7 @@ mod nn;
 mod numbered;
 mod reduce;
 mod shape;
+mod string;
 mod updater;
 
 pub use list::release_list;

@@ -83,6 +83,11 @@ impl<'a> Tensor<'a> {
         self.slice(axis, range.start, range.len(), 1)
     }
 
+    /// Slices each of the first axes.
+    pub fn cut(&self, cuts: &[layout::Cut]) -> Self {
+        self.derive(self.layout.cut(cuts))
+    }
+
     pub fn flip(&self, axis: usize) -> Self {
         self.slice(axis, self.shape()[axis].saturating_sub(1), self.shape()[axis], -1)
     }

@@ -84,6 +84,10 @@ impl<'a> TensorMut<'a> {
         self.slice(axis, range.start, range.len(), 1)
     }
 
+    pub fn cut(&mut self, cuts: &[layout::Cut]) -> TensorMut<'_> {
+        self.derive(self.layout.cut(cuts))
+    }
+
     pub fn select(&mut self, axis: usize, index: usize) -> TensorMut<'_> {
         self.derive(self.layout.select(axis, index))
     }

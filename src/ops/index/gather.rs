@@ -1,6 +1,9 @@
 //! Picking sub-arrays.
 
+use super::coordinates::Coordinates;
+use crate::kernel::join::stacked;
 use crate::kernel::take::{checked_indices, take};
+use crate::memory;
 use crate::ops::prelude::*;
 
 /// The sub-arrays at the indices along an axis. The indices are a second input, or follow the axis in the integer
@@ -20,9 +23,42 @@ fn gather(
         None if listed.is_empty() => return Err(mismatch!("indices", "a second input or integer arguments", Nothing)),
         None => Tensor::of_slice(listed, &[listed.len()])?.squeeze_single()?.named("indices"),
     };
+    along_axis(call, &x, axis, &indices)
+}
+
+fn along_axis(call: Call, x: &Tensor, axis: usize, indices: &Tensor) -> Outcome {
     let with_axis = |sizes: &[usize]| [&x.shape()[..axis], sizes, &x.shape()[axis + 1..]].concat();
     call.produce(x.spec().with_shape(&with_axis(indices.shape())), |out| {
-        let positions = checked_indices(&indices, x.shape()[axis])?;
-        out.reshaped(&with_axis(&[positions.len()]), |out| take(&x, axis, &positions, out))
+        let positions = checked_indices(indices, x.shape()[axis])?;
+        out.reshaped(&with_axis(&[positions.len()]), |out| take(x, axis, &positions, out))
+    })
+}
+
+/// The sub-arrays at the coordinates that lie along the last axis of the indices.
+#[op(arity(2, 1, 0, 0))]
+fn gather_nd(call: Call, #[any] x: Tensor, #[numeric] indices: Tensor) -> Outcome {
+    let coordinates = Coordinates::new(&indices, x.shape())?;
+    let (outer, inner) = x.shape().split_at(coordinates.depth);
+    call.produce(Spec::new(x.dtype(), &coordinates.picked_shape()), |out| {
+        let (rows, row_len) = (coordinates.rows()?, inner.iter().product());
+        let x = x.reshape(&[outer.iter().product(), row_len])?;
+        out.reshaped(&[rows.len(), row_len], |out| take(&x, 0, &rows, out))
+    })
+}
+
+/// The rows of a table at the indices, which are the last input. With several tables, the indices pick whole tables.
+#[op(arity(2, 1, 1, 0))]
+fn embedding_lookup(call: Call, #[any] table: Tensor, #[any] mut more: Vec<Tensor>) -> Outcome {
+    let indices = more.remove(more.len() - 1).named("indices");
+    indices.expect_class(crate::dtype::Class::Numeric)?;
+    if more.is_empty() {
+        table.expect_min_rank(1)?;
+        return along_axis(call, &table, 0, &indices);
+    }
+    let (tables, mut shape) = stacked(&memory::collect([table].into_iter().chain(more))?, 0)?;
+    shape[0] = indices.len();
+    call.produce(Spec::new(tables[0].dtype(), &shape), |out| {
+        let picks = checked_indices(&indices, tables.len())?;
+        picks.iter().enumerate().try_for_each(|(place, &pick)| out.narrow(0, place..place + 1).assign(&tables[pick]))
     })
 }

@@ -1,7 +1,6 @@
-//! Making a list, and getting arrays into and out of it.
+//! Making a list, and getting single arrays into and out of it.
 
 use super::store::{Handle, List};
-use crate::kernel::join::{concatenate, concatenated_shape};
 use crate::ops::prelude::*;
 
 /// A new list: its handle, and TensorFlow's flow value. Its size is an integer argument or an input. It grows when
@@ -51,13 +50,18 @@ fn size_list(call: Call, list: Handle) -> Outcome {
     call.produce(Spec::scalar(DType::I32), |out| out.fill(list.lock().len as u64))
 }
 
-/// Joins the list's arrays along their first axis, in which they may differ.
-#[op(arity(1, 1, 0, 0), hash_of = "stack_list", aliases("TensorArrayConcatV3"))]
-fn tensorarrayconcatv3(call: Call, list: Handle) -> Outcome {
-    let list = list.lock();
-    let (elements, dtype) = (list.read_all(call.strings())?, list.dtype.unwrap_or(DType::F32));
-    drop(list);
-    elements.iter().try_for_each(|element| element.expect_min_rank(1))?;
-    let shape = if elements.is_empty() { Shape::from_slice(&[0]) } else { concatenated_shape(&elements, 0)? };
-    call.produce(Spec::new(dtype, &shape), |out| concatenate(&elements, 0, out))
+/// A new list with the same arrays.
+#[op(arity(1, 1, 0, 0), aliases("TensorArrayIdentityV3", "tensorarrayidentityv3"))]
+fn clone_list(call: Call, list: Handle) -> Outcome {
+    let copy = list.lock().clone();
+    Handle::new(copy).give(call, &[], |_, _| Ok(()))
+}
+
+/// Removes the place at an index, and moves the later ones down. The index is a second input or an integer argument,
+/// and -1, the last place, by default. Gives the handle again.
+#[op(arity(-2, 1, -2, 0))]
+fn delete_list(call: Call, list: Handle, #[input] index_array: Option<i64>, #[default(-1)] index: i64) -> Outcome {
+    let index = index_array.unwrap_or(index);
+    list.lock().place(index)?;
+    list.give(call, &[], |list, _| list.remove(index))
 }

@@ -67,6 +67,23 @@ impl List {
         Ok(())
     }
 
+    /// The place at an index; a negative one counts from the end.
+    pub fn place(&self, index: i64) -> Result<usize> {
+        let len = self.len as i64;
+        ensure!((-len..len).contains(&index), "index", "one in a list of {len}", index);
+        Ok(index.rem_euclid(len) as usize)
+    }
+
+    /// Removes the place at an index, and moves the later ones down.
+    pub fn remove(&mut self, index: i64) -> Result {
+        let place = self.place(index)?;
+        let later = self.elements.split_off(&(place + 1));
+        self.elements.remove(&place);
+        self.elements.extend(later.into_iter().map(|(index, stored)| (index - 1, stored)));
+        self.len -= 1;
+        Ok(())
+    }
+
     pub fn read(&self, index: usize, strings: &Strings) -> Result<Tensor<'static>> {
         let len = self.len;
         let stored = self.elements.get(&index);
@@ -93,6 +110,16 @@ pub struct Handle {
 impl Handle {
     pub fn new(list: List) -> Self {
         Self { id: NEXT_HANDLE.fetch_add(1, Ordering::Relaxed), list: Arc::new(Mutex::new(list)) }
+    }
+
+    /// The list whose handle this array holds.
+    pub fn of(array: &Tensor) -> Result<Self> {
+        let id = if array.dtype() == DType::I64 && array.len() == 1 { array.item()? } else { 0 };
+        let (name, issued) = (array.name(), FIRST_HANDLE..NEXT_HANDLE.load(Ordering::Relaxed));
+        ensure!(issued.contains(&id), name, "the handle that create_list returned", array);
+        let list = lock(&LISTS).get(&id).map(|(list, _)| Arc::clone(list));
+        let stale = || Error::failed(format_args!("{name}: the handle is stale, as its list was freed"));
+        Ok(Self { id, list: list.ok_or_else(stale)? })
     }
 
     pub fn lock(&self) -> MutexGuard<'_, List> {
@@ -125,13 +152,6 @@ impl<'a> Argument<'a> for Handle {
     const KIND: &'static str = "an input that is the handle of a list";
 
     fn take(arguments: &mut Arguments<'a>, name: &'static str, _: crate::dtype::Class) -> Result<Option<Self>> {
-        let Some(array) = arguments.next::<Option<Tensor>>(name)? else { return Ok(None) };
-        let id = if array.dtype() == DType::I64 && array.len() == 1 { array.item()? } else { 0 };
-        let issued = FIRST_HANDLE..NEXT_HANDLE.load(Ordering::Relaxed);
-        ensure!(issued.contains(&id), name, "the handle that create_list returned", array);
-        let list = lock(&LISTS).get(&id).map(|(list, _)| Arc::clone(list));
-        let list =
-            list.ok_or_else(|| Error::failed(format_args!("{name}: the handle is stale, as its list was freed")))?;
-        Ok(Some(Self { id, list }))
+        arguments.next::<Option<Tensor>>(name)?.map(|array| Self::of(&array)).transpose()
     }
 }

@@ -1,6 +1,7 @@
 //! Making one array of several.
 
-use crate::kernel::join::{concatenate, concatenated_shape};
+use crate::kernel::join::{concatenate, concatenated_shape, stacked};
+use crate::kernel::split::with_sizes;
 use crate::memory;
 use crate::ops::prelude::*;
 
@@ -12,8 +13,7 @@ fn concat(
     axis: Option<i64>,
     #[default(false)] axis_is_input: bool,
 ) -> Outcome {
-    let axis = if axis_is_input { arrays.pop().map(|axis| axis.named("axis").item()).transpose()? } else { axis };
-    let axis = axis.ok_or_else(|| mismatch!("axis", "an integer argument", Nothing))?;
+    let axis = take_axis(&mut arrays, axis, axis_is_input)?;
     ensure!(!arrays.is_empty(), "arrays", "one or more besides the axis", Nothing);
     // `Nd4j.empty` has no shape, and joins anything.
     if arrays.iter().any(|array| !array.is_shapeless()) {
@@ -31,24 +31,52 @@ fn concat(
     call.produce(spec, |out| concatenate(&arrays, axis, out))
 }
 
+fn take_axis(arrays: &mut Vec<Tensor>, axis: Option<i64>, axis_is_input: bool) -> Result<i64> {
+    let axis = if axis_is_input { arrays.pop().map(|axis| axis.named("axis").item()).transpose()? } else { axis };
+    axis.ok_or_else(|| mismatch!("axis", "an integer argument", Nothing))
+}
+
+/// The gradients of `concat`; the incoming one follows the arrays.
+#[op(arity(-1, -1, 0, 0))]
+fn concat_bp(call: Call, mut arrays: Vec<Tensor>, axis: Option<i64>, #[default(false)] axis_is_input: bool) -> Outcome {
+    let axis = take_axis(&mut arrays, axis, axis_is_input)?;
+    ensure!(arrays.len() >= 2, "arrays", "one or more, and a gradient", arrays.len());
+    let gradient = arrays.remove(arrays.len() - 1).named("gradient");
+    let axis = gradient.axis("axis", axis)?;
+    let size = |array: &Tensor| array.shape().get(axis).map_or(array.len(), |&size| size) as i64;
+    let parts = with_sizes(&gradient, axis, &memory::collect(arrays.iter().map(size))?)?;
+    let shaped = |(part, array): (&Tensor<'_>, &Tensor)| part.expect_len(array.len()).map(|()| array.spec());
+    call.produce_many(&memory::try_collect(parts.iter().zip(&arrays).map(shaped))?, |outputs| {
+        outputs.iter_mut().zip(&parts).try_for_each(|(out, part)| out.assign(&part.reshape(out.shape())?))
+    })
+}
+
 /// Joins arrays of one shape along a new axis.
 #[op(arity(-1, 1, 0, 0), aliases("Pack", "pack"))]
 fn stack(call: Call, #[any] arrays: Vec<Tensor>, #[default(0)] axis: i64) -> Outcome {
+    along_new_axis(call, &arrays, axis)
+}
+
+/// Joins arrays of one shape along a new first axis.
+#[op(arity(-1, 1, 0, 0))]
+fn parallel_stack(call: Call, #[any] arrays: Vec<Tensor>) -> Outcome {
+    along_new_axis(call, &arrays, 0)
+}
+
+fn along_new_axis(call: Call, arrays: &[Tensor], axis: i64) -> Outcome {
     let first = &arrays[0];
-    arrays.iter().try_for_each(|array| array.expect_shape(first.shape()))?;
     if first.is_shapeless() && arrays.len() == 1 {
         return call.produce(Spec::new(first.dtype(), &[0]), |_| Ok(()));
     }
     let axis = layout::axis("axis", axis, first.rank() + 1)?;
-    let layers = memory::collect(arrays.iter().map(|array| array.expand(axis)))?;
-    call.produce(first.spec().with_shape(&concatenated_shape(&layers, axis)?), |out| concatenate(&layers, axis, out))
+    let (layers, shape) = stacked(arrays, axis)?;
+    call.produce(first.spec().with_shape(&shape), |out| concatenate(&layers, axis, out))
 }
 
 /// The elements of all the arrays in one vector, each read in the order `'c'` or `'f'`.
 #[op(arity(-1, 1, 1, 0))]
 fn flatten(call: Call, #[any] arrays: Vec<Tensor>, order: i64) -> Outcome {
-    let by_columns = order == i64::from(b'f');
-    ensure!(by_columns || order == i64::from(b'c'), "order", "'c' (99) or 'f' (102)", order);
+    let by_columns = super::reshape::order_named(order)? == Order::F;
     arrays.iter().try_for_each(|array| array.expect_dtype(arrays[0].dtype()))?;
     let len = arrays.iter().fold(0usize, |len, array| len.saturating_add(array.len()));
     call.produce(Spec::new(arrays[0].dtype(), &[len]), |out| {

@@ -49,3 +49,25 @@ fn of_floats(call: Call, bounds: &[f64], dtype: DType) -> Outcome {
     let len = whole + f64::one_if(start != limit && (limit - (start + whole * step)) * step > 0.0);
     call.elementwise(Spec::new(dtype, &[len as usize]), |out| tabulate(out, 1, |index| start + step * index as f64))
 }
+
+/// A number of evenly spaced values from a start to a stop, both included. These are three inputs, which give the
+/// type, or two float arguments and an integer.
+#[op(arity(0, 1, 0, 0))]
+fn lin_space(
+    call: Call,
+    #[numeric] start_array: Option<Tensor>,
+    #[input] stop_array: Option<f64>,
+    #[input] count_array: Option<usize>,
+    bounds: Option<[f64; 2]>,
+    count: Option<usize>,
+    #[default(DType::F32)] dtype: DType,
+) -> Outcome {
+    let ([start, stop], count, dtype) = match (start_array, stop_array, count_array, bounds.zip(count)) {
+        (Some(start), Some(stop), Some(count), _) => ([start.item()?, stop], count, start.dtype()),
+        (None, .., Some((bounds, count))) => (bounds, count, dtype),
+        _ => return Err(mismatch!("start, stop and count", "three inputs, or two floats and an integer", Nothing)),
+    };
+    let step = (stop - start) / (count.max(2) - 1) as f64;
+    let value = |index: usize| if index > 0 && index + 1 == count { stop } else { start + step * index as f64 };
+    call.converting().elementwise(Spec::new(dtype, &[count]), |out| tabulate(out, 1, value))
+}

@@ -1,0 +1,4 @@
+//! Ops that guard or steer a graph's flow.
+
+mod check;
+mod flow;

@@ -1,0 +1,3 @@
+//! Ops for looking into a running graph.
+
+mod print;

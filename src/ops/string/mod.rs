@@ -1,0 +1,3 @@
+//! Ops on text.
+
+mod split;
