@@ -66,14 +66,14 @@ fn create(call: Call, shape: Ints, order: i64, type_code: i64) -> Outcome {
     call.elementwise(spec.with_order(order_named(order)?), |out| out.clear())
 }
 
-/// The least value of the type with a code, or its greatest if the flag is set. As in C, the least value of a
-/// floating-point type is the smallest positive normal one.
+/// The least value of the type with a code, or its greatest if the flag is set. As in nd4j-native, the least HALF,
+/// FLOAT or DOUBLE is the smallest positive normal one.
 #[op(arity(-2, 1, 2, 0))]
 fn min_max_datatype(call: Call, type_code: i64, #[flag] greatest: bool) -> Outcome {
     let dtype = DType::from_code(type_code)?;
     call.give(&match real_range(dtype) {
         _ if greatest => highest(dtype)?,
-        Some([least, _]) => Tensor::constant(dtype, &[], least)?,
-        None => lowest(dtype)?,
+        Some([least, _]) if dtype != DType::BF16 => Tensor::constant(dtype, &[], least)?,
+        _ => lowest(dtype)?,
     })
 }

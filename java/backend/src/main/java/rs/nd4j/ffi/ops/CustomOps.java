@@ -19,6 +19,19 @@ final class CustomOps {
     private static native int ada_max_updater(long frame);
 
     private static native int adabelief_updater(long frame);
+    private static native int Assert(long frame);
+
+    private static native int Conditional(long frame);
+
+    private static native int Return(long frame);
+
+    private static native int Scope(long frame);
+
+    private static native int Switch(long frame);
+
+    private static native int Where(long frame);
+
+    private static native int While(long frame);
 
     private static native int adam_updater(long frame);
 
@@ -85,8 +98,23 @@ final class CustomOps {
     private static native int clipbynorm(long frame);
 
     private static native int clipbynorm_bp(long frame);
+    private static native int batch_to_space(long frame);
+
+    private static native int batch_to_space_nd(long frame);
+
+    private static native int broadcast_dynamic_shape(long frame);
+
+    private static native int broadcast_to(long frame);
+
+    private static native int broadcastgradientargs(long frame);
+
+    private static native int check_numerics(long frame);
+
+    private static native int choose(long frame);
 
     private static native int clipbyvalue(long frame);
+
+    private static native int clone_list(long frame);
 
     private static native int col2im(long frame);
 
@@ -95,6 +123,13 @@ final class CustomOps {
     private static native int concat(long frame);
 
     private static native int confusion_matrix(long frame);
+    private static native int compat_sparse_to_dense(long frame);
+
+    private static native int compat_string_split(long frame);
+
+    private static native int concat(long frame);
+
+    private static native int concat_bp(long frame);
 
     private static native int conv1d(long frame);
 
@@ -110,6 +145,8 @@ final class CustomOps {
 
     private static native int conv3dnew_bp(long frame);
 
+    private static native int create(long frame);
+
     private static native int create_list(long frame);
 
     private static native int crelu(long frame);
@@ -123,6 +160,7 @@ final class CustomOps {
     private static native int cumprod(long frame);
 
     private static native int cumprod_bp(long frame);
+    private static native int create_view(long frame);
 
     private static native int cumsum(long frame);
 
@@ -141,6 +179,10 @@ final class CustomOps {
     private static native int deconv3d(long frame);
 
     private static native int deconv3d_bp(long frame);
+
+    private static native int delete_list(long frame);
+
+    private static native int depth_to_space(long frame);
 
     private static native int depthwise_conv2d(long frame);
 
@@ -211,6 +253,33 @@ final class CustomOps {
     private static native int igamma(long frame);
 
     private static native int igammac(long frame);
+    private static native int dynamic_partition(long frame);
+
+    private static native int dynamic_partition_bp(long frame);
+
+    private static native int dynamic_stitch(long frame);
+
+    private static native int embedding_lookup(long frame);
+
+    private static native int evaluate_reduction_shape(long frame);
+
+    private static native int expand_dims(long frame);
+
+    private static native int expose(long frame);
+
+    private static native int fill(long frame);
+
+    private static native int fill_as(long frame);
+
+    private static native int flatten(long frame);
+
+    private static native int flatten_2d(long frame);
+
+    private static native int gather(long frame);
+
+    private static native int gather_list(long frame);
+
+    private static native int gather_nd(long frame);
 
     private static native int im2col(long frame);
 
@@ -231,6 +300,17 @@ final class CustomOps {
     private static native int less_equal(long frame);
 
     private static native int lgamma(long frame);
+    private static native int in_top_k(long frame);
+
+    private static native int invert_permutation(long frame);
+
+    private static native int invoke(long frame);
+
+    private static native int is_numeric_tensor(long frame);
+
+    private static native int lin_space(long frame);
+
+    private static native int listdiff(long frame);
 
     private static native int log_softmax(long frame);
 
@@ -301,6 +381,31 @@ final class CustomOps {
     private static native int not_equals(long frame);
 
     private static native int percentile(long frame);
+    private static native int meshgrid(long frame);
+
+    private static native int min_max_datatype(long frame);
+
+    private static native int mirror_pad(long frame);
+
+    private static native int multiply(long frame);
+
+    private static native int noop(long frame);
+
+    private static native int nth_element(long frame);
+
+    private static native int onehot(long frame);
+
+    private static native int ones_as(long frame);
+
+    private static native int order(long frame);
+
+    private static native int pad(long frame);
+
+    private static native int parallel_stack(long frame);
+
+    private static native int permute(long frame);
+
+    private static native int pick_list(long frame);
 
     private static native int pnormpool2d(long frame);
 
@@ -319,6 +424,13 @@ final class CustomOps {
     private static native int rationaltanh(long frame);
 
     private static native int rationaltanh_bp(long frame);
+    private static native int print_affinity(long frame);
+
+    private static native int print_variable(long frame);
+
+    private static native int range(long frame);
+
+    private static native int rank(long frame);
 
     private static native int read_list(long frame);
 
@@ -386,6 +498,12 @@ final class CustomOps {
 
     private static native int relu_bp(long frame);
 
+    private static native int repeat(long frame);
+
+    private static native int reshape(long frame);
+
+    private static native int reshapeas(long frame);
+
     private static native int resize_area(long frame);
 
     private static native int resize_bicubic(long frame);
@@ -397,6 +515,10 @@ final class CustomOps {
     private static native int resize_nearest_neighbor(long frame);
 
     private static native int reverse(long frame);
+
+    private static native int reverse_bp(long frame);
+
+    private static native int reverse_sequence(long frame);
 
     private static native int reversedivide(long frame);
 
@@ -417,6 +539,31 @@ final class CustomOps {
     private static native int roll(long frame);
 
     private static native int rshift_bits(long frame);
+    private static native int scatter_add(long frame);
+
+    private static native int scatter_div(long frame);
+
+    private static native int scatter_list(long frame);
+
+    private static native int scatter_max(long frame);
+
+    private static native int scatter_min(long frame);
+
+    private static native int scatter_mul(long frame);
+
+    private static native int scatter_nd(long frame);
+
+    private static native int scatter_nd_add(long frame);
+
+    private static native int scatter_nd_sub(long frame);
+
+    private static native int scatter_nd_update(long frame);
+
+    private static native int scatter_sub(long frame);
+
+    private static native int scatter_upd(long frame);
+
+    private static native int scatter_update(long frame);
 
     private static native int sconv2d(long frame);
 
@@ -433,10 +580,45 @@ final class CustomOps {
     private static native int shift_bits(long frame);
 
     private static native int sigmoid(long frame);
+    private static native int segment_max(long frame);
+
+    private static native int segment_max_bp(long frame);
+
+    private static native int segment_mean(long frame);
+
+    private static native int segment_mean_bp(long frame);
+
+    private static native int segment_min(long frame);
+
+    private static native int segment_min_bp(long frame);
+
+    private static native int segment_prod(long frame);
+
+    private static native int segment_prod_bp(long frame);
+
+    private static native int segment_sum(long frame);
+
+    private static native int segment_sum_bp(long frame);
+
+    private static native int sequence_mask(long frame);
+
+    private static native int set_shape(long frame);
+
+    private static native int shape_of(long frame);
+
+    private static native int shapes_of(long frame);
 
     private static native int sigmoid_bp(long frame);
 
+    private static native int size(long frame);
+
+    private static native int size_at(long frame);
+
     private static native int size_list(long frame);
+
+    private static native int slice(long frame);
+
+    private static native int slice_bp(long frame);
 
     private static native int softmax(long frame);
 
@@ -455,8 +637,31 @@ final class CustomOps {
     private static native int squaredsubtract(long frame);
 
     private static native int squaredsubtract_bp(long frame);
+    private static native int space_to_batch(long frame);
+
+    private static native int space_to_batch_nd(long frame);
+
+    private static native int space_to_depth(long frame);
+
+    private static native int split(long frame);
+
+    private static native int split_list(long frame);
+
+    private static native int split_string(long frame);
+
+    private static native int split_v(long frame);
+
+    private static native int squeeze(long frame);
 
     private static native int stack(long frame);
+
+    private static native int stack_list(long frame);
+
+    private static native int stop_gradient(long frame);
+
+    private static native int strided_slice(long frame);
+
+    private static native int strided_slice_bp(long frame);
 
     private static native int subtract(long frame);
 
@@ -467,6 +672,8 @@ final class CustomOps {
     private static native int tanh(long frame);
 
     private static native int tanh_bp(long frame);
+
+    private static native int tear(long frame);
 
     private static native int tensorarrayconcatv3(long frame);
 
@@ -495,6 +702,47 @@ final class CustomOps {
     private static native int toggle_bits(long frame);
 
     private static native int truncatediv(long frame);
+    private static native int tile_bp(long frame);
+
+    private static native int tile_to_shape(long frame);
+
+    private static native int tile_to_shape_bp(long frame);
+
+    private static native int top_k(long frame);
+
+    private static native int transpose(long frame);
+
+    private static native int unique(long frame);
+
+    private static native int unique_with_counts(long frame);
+
+    private static native int unsorted_segment_max(long frame);
+
+    private static native int unsorted_segment_max_bp(long frame);
+
+    private static native int unsorted_segment_mean(long frame);
+
+    private static native int unsorted_segment_mean_bp(long frame);
+
+    private static native int unsorted_segment_min(long frame);
+
+    private static native int unsorted_segment_min_bp(long frame);
+
+    private static native int unsorted_segment_prod(long frame);
+
+    private static native int unsorted_segment_prod_bp(long frame);
+
+    private static native int unsorted_segment_sqrt_n(long frame);
+
+    private static native int unsorted_segment_sqrt_n_bp(long frame);
+
+    private static native int unsorted_segment_sum(long frame);
+
+    private static native int unsorted_segment_sum_bp(long frame);
+
+    private static native int unstack(long frame);
+
+    private static native int unstack_list(long frame);
 
     private static native int upsampling2d(long frame);
 
@@ -504,9 +752,12 @@ final class CustomOps {
 
     private static native int upsampling3d_bp(long frame);
 
+    private static native int where_np(long frame);
+
     private static native int write_list(long frame);
 
     private static native int zero_fraction(long frame);
 
     private static native int zeta(long frame);
+    private static native int zeros_as(long frame);
 }
