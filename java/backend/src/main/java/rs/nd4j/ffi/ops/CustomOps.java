@@ -4,6 +4,10 @@ package rs.nd4j.ffi.ops;
 final class CustomOps {
     private CustomOps() {}
 
+    private static native int Assert(long frame);
+
+    private static native int Conditional(long frame);
+
     private static native int Floor(long frame);
 
     private static native int Log1p(long frame);
@@ -11,17 +15,6 @@ final class CustomOps {
     private static native int Pow(long frame);
 
     private static native int Pow_bp(long frame);
-
-    private static native int ada_delta_updater(long frame);
-
-    private static native int ada_grad_updater(long frame);
-
-    private static native int ada_max_updater(long frame);
-
-    private static native int adabelief_updater(long frame);
-    private static native int Assert(long frame);
-
-    private static native int Conditional(long frame);
 
     private static native int Return(long frame);
 
@@ -32,6 +25,14 @@ final class CustomOps {
     private static native int Where(long frame);
 
     private static native int While(long frame);
+
+    private static native int ada_delta_updater(long frame);
+
+    private static native int ada_grad_updater(long frame);
+
+    private static native int ada_max_updater(long frame);
+
+    private static native int adabelief_updater(long frame);
 
     private static native int adam_updater(long frame);
 
@@ -65,6 +66,10 @@ final class CustomOps {
 
     private static native int axpy(long frame);
 
+    private static native int batch_to_space(long frame);
+
+    private static native int batch_to_space_nd(long frame);
+
     private static native int betainc(long frame);
 
     private static native int bincount(long frame);
@@ -87,7 +92,17 @@ final class CustomOps {
 
     private static native int boolean_xor(long frame);
 
+    private static native int broadcast_dynamic_shape(long frame);
+
+    private static native int broadcast_to(long frame);
+
+    private static native int broadcastgradientargs(long frame);
+
     private static native int cast(long frame);
+
+    private static native int check_numerics(long frame);
+
+    private static native int choose(long frame);
 
     private static native int clip_by_global_norm(long frame);
 
@@ -98,19 +113,6 @@ final class CustomOps {
     private static native int clipbynorm(long frame);
 
     private static native int clipbynorm_bp(long frame);
-    private static native int batch_to_space(long frame);
-
-    private static native int batch_to_space_nd(long frame);
-
-    private static native int broadcast_dynamic_shape(long frame);
-
-    private static native int broadcast_to(long frame);
-
-    private static native int broadcastgradientargs(long frame);
-
-    private static native int check_numerics(long frame);
-
-    private static native int choose(long frame);
 
     private static native int clipbyvalue(long frame);
 
@@ -120,9 +122,6 @@ final class CustomOps {
 
     private static native int compare_and_bitpack(long frame);
 
-    private static native int concat(long frame);
-
-    private static native int confusion_matrix(long frame);
     private static native int compat_sparse_to_dense(long frame);
 
     private static native int compat_string_split(long frame);
@@ -130,6 +129,8 @@ final class CustomOps {
     private static native int concat(long frame);
 
     private static native int concat_bp(long frame);
+
+    private static native int confusion_matrix(long frame);
 
     private static native int conv1d(long frame);
 
@@ -149,6 +150,8 @@ final class CustomOps {
 
     private static native int create_list(long frame);
 
+    private static native int create_view(long frame);
+
     private static native int crelu(long frame);
 
     private static native int crelu_bp(long frame);
@@ -160,7 +163,6 @@ final class CustomOps {
     private static native int cumprod(long frame);
 
     private static native int cumprod_bp(long frame);
-    private static native int create_view(long frame);
 
     private static native int cumsum(long frame);
 
@@ -198,19 +200,39 @@ final class CustomOps {
 
     private static native int divide_no_nan(long frame);
 
+    private static native int dynamic_partition(long frame);
+
+    private static native int dynamic_partition_bp(long frame);
+
+    private static native int dynamic_stitch(long frame);
+
     private static native int elu(long frame);
 
     private static native int elu_bp(long frame);
+
+    private static native int embedding_lookup(long frame);
 
     private static native int eq_scalar(long frame);
 
     private static native int equals(long frame);
 
+    private static native int evaluate_reduction_shape(long frame);
+
+    private static native int expand_dims(long frame);
+
+    private static native int expose(long frame);
+
     private static native int fake_quant_with_min_max_vars(long frame);
 
     private static native int fake_quant_with_min_max_vars_per_channel(long frame);
 
+    private static native int fill(long frame);
+
+    private static native int fill_as(long frame);
+
     private static native int flatten(long frame);
+
+    private static native int flatten_2d(long frame);
 
     private static native int floordiv(long frame);
 
@@ -221,6 +243,10 @@ final class CustomOps {
     private static native int floormod_bp(long frame);
 
     private static native int gather(long frame);
+
+    private static native int gather_list(long frame);
+
+    private static native int gather_nd(long frame);
 
     private static native int greater(long frame);
 
@@ -253,39 +279,18 @@ final class CustomOps {
     private static native int igamma(long frame);
 
     private static native int igammac(long frame);
-    private static native int dynamic_partition(long frame);
-
-    private static native int dynamic_partition_bp(long frame);
-
-    private static native int dynamic_stitch(long frame);
-
-    private static native int embedding_lookup(long frame);
-
-    private static native int evaluate_reduction_shape(long frame);
-
-    private static native int expand_dims(long frame);
-
-    private static native int expose(long frame);
-
-    private static native int fill(long frame);
-
-    private static native int fill_as(long frame);
-
-    private static native int flatten(long frame);
-
-    private static native int flatten_2d(long frame);
-
-    private static native int gather(long frame);
-
-    private static native int gather_list(long frame);
-
-    private static native int gather_nd(long frame);
 
     private static native int im2col(long frame);
 
     private static native int im2col_bp(long frame);
 
     private static native int image_resize(long frame);
+
+    private static native int in_top_k(long frame);
+
+    private static native int invert_permutation(long frame);
+
+    private static native int invoke(long frame);
 
     private static native int is_non_decreasing(long frame);
 
@@ -300,13 +305,6 @@ final class CustomOps {
     private static native int less_equal(long frame);
 
     private static native int lgamma(long frame);
-    private static native int in_top_k(long frame);
-
-    private static native int invert_permutation(long frame);
-
-    private static native int invoke(long frame);
-
-    private static native int is_numeric_tensor(long frame);
 
     private static native int lin_space(long frame);
 
@@ -354,9 +352,15 @@ final class CustomOps {
 
     private static native int mergemaxindex(long frame);
 
+    private static native int meshgrid(long frame);
+
+    private static native int min_max_datatype(long frame);
+
     private static native int minimum(long frame);
 
     private static native int minimum_bp(long frame);
+
+    private static native int mirror_pad(long frame);
 
     private static native int mod(long frame);
 
@@ -374,22 +378,13 @@ final class CustomOps {
 
     private static native int nesterovs_updater(long frame);
 
+    private static native int noop(long frame);
+
     private static native int norm(long frame);
 
     private static native int normalize_moments(long frame);
 
     private static native int not_equals(long frame);
-
-    private static native int percentile(long frame);
-    private static native int meshgrid(long frame);
-
-    private static native int min_max_datatype(long frame);
-
-    private static native int mirror_pad(long frame);
-
-    private static native int multiply(long frame);
-
-    private static native int noop(long frame);
 
     private static native int nth_element(long frame);
 
@@ -402,6 +397,8 @@ final class CustomOps {
     private static native int pad(long frame);
 
     private static native int parallel_stack(long frame);
+
+    private static native int percentile(long frame);
 
     private static native int permute(long frame);
 
@@ -419,11 +416,6 @@ final class CustomOps {
 
     private static native int prelu_bp(long frame);
 
-    private static native int range(long frame);
-
-    private static native int rationaltanh(long frame);
-
-    private static native int rationaltanh_bp(long frame);
     private static native int print_affinity(long frame);
 
     private static native int print_variable(long frame);
@@ -431,6 +423,10 @@ final class CustomOps {
     private static native int range(long frame);
 
     private static native int rank(long frame);
+
+    private static native int rationaltanh(long frame);
+
+    private static native int rationaltanh_bp(long frame);
 
     private static native int read_list(long frame);
 
@@ -539,6 +535,7 @@ final class CustomOps {
     private static native int roll(long frame);
 
     private static native int rshift_bits(long frame);
+
     private static native int scatter_add(long frame);
 
     private static native int scatter_div(long frame);
@@ -569,17 +566,6 @@ final class CustomOps {
 
     private static native int sconv2d_bp(long frame);
 
-    private static native int select(long frame);
-
-    private static native int selu(long frame);
-
-    private static native int selu_bp(long frame);
-
-    private static native int sgd_updater(long frame);
-
-    private static native int shift_bits(long frame);
-
-    private static native int sigmoid(long frame);
     private static native int segment_max(long frame);
 
     private static native int segment_max_bp(long frame);
@@ -600,13 +586,25 @@ final class CustomOps {
 
     private static native int segment_sum_bp(long frame);
 
+    private static native int select(long frame);
+
+    private static native int selu(long frame);
+
+    private static native int selu_bp(long frame);
+
     private static native int sequence_mask(long frame);
 
     private static native int set_shape(long frame);
 
+    private static native int sgd_updater(long frame);
+
     private static native int shape_of(long frame);
 
     private static native int shapes_of(long frame);
+
+    private static native int shift_bits(long frame);
+
+    private static native int sigmoid(long frame);
 
     private static native int sigmoid_bp(long frame);
 
@@ -632,11 +630,6 @@ final class CustomOps {
 
     private static native int softsign_bp(long frame);
 
-    private static native int square(long frame);
-
-    private static native int squaredsubtract(long frame);
-
-    private static native int squaredsubtract_bp(long frame);
     private static native int space_to_batch(long frame);
 
     private static native int space_to_batch_nd(long frame);
@@ -650,6 +643,12 @@ final class CustomOps {
     private static native int split_string(long frame);
 
     private static native int split_v(long frame);
+
+    private static native int square(long frame);
+
+    private static native int squaredsubtract(long frame);
+
+    private static native int squaredsubtract_bp(long frame);
 
     private static native int squeeze(long frame);
 
@@ -685,6 +684,12 @@ final class CustomOps {
 
     private static native int tile(long frame);
 
+    private static native int tile_bp(long frame);
+
+    private static native int tile_to_shape(long frame);
+
+    private static native int tile_to_shape_bp(long frame);
+
     private static native int to_double(long frame);
 
     private static native int to_float16(long frame);
@@ -701,16 +706,11 @@ final class CustomOps {
 
     private static native int toggle_bits(long frame);
 
-    private static native int truncatediv(long frame);
-    private static native int tile_bp(long frame);
-
-    private static native int tile_to_shape(long frame);
-
-    private static native int tile_to_shape_bp(long frame);
-
     private static native int top_k(long frame);
 
     private static native int transpose(long frame);
+
+    private static native int truncatediv(long frame);
 
     private static native int unique(long frame);
 
@@ -758,6 +758,7 @@ final class CustomOps {
 
     private static native int zero_fraction(long frame);
 
-    private static native int zeta(long frame);
     private static native int zeros_as(long frame);
+
+    private static native int zeta(long frame);
 }
