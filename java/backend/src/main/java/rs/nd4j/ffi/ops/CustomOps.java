@@ -69,8 +69,15 @@ final class CustomOps {
     private static native int batch_to_space(long frame);
 
     private static native int batch_to_space_nd(long frame);
+    private static native int batchnorm(long frame);
+
+    private static native int batchnorm_bp(long frame);
 
     private static native int betainc(long frame);
+
+    private static native int biasadd(long frame);
+
+    private static native int biasadd_bp(long frame);
 
     private static native int bincount(long frame);
 
@@ -205,6 +212,9 @@ final class CustomOps {
     private static native int dynamic_partition_bp(long frame);
 
     private static native int dynamic_stitch(long frame);
+    private static native int dot_product_attention(long frame);
+
+    private static native int dot_product_attention_bp(long frame);
 
     private static native int elu(long frame);
 
@@ -241,6 +251,8 @@ final class CustomOps {
     private static native int floormod(long frame);
 
     private static native int floormod_bp(long frame);
+
+    private static native int fused_batch_norm(long frame);
 
     private static native int gather(long frame);
 
@@ -300,6 +312,10 @@ final class CustomOps {
 
     private static native int ismax(long frame);
 
+    private static native int layer_norm(long frame);
+
+    private static native int layer_norm_bp(long frame);
+
     private static native int less(long frame);
 
     private static native int less_equal(long frame);
@@ -317,6 +333,10 @@ final class CustomOps {
     private static native int lrelu(long frame);
 
     private static native int lrelu_bp(long frame);
+
+    private static native int lrn(long frame);
+
+    private static native int lrn_bp(long frame);
 
     private static native int lt_scalar(long frame);
 
@@ -367,6 +387,10 @@ final class CustomOps {
     private static native int mod_bp(long frame);
 
     private static native int moments(long frame);
+
+    private static native int multi_head_dot_product_attention(long frame);
+
+    private static native int multi_head_dot_product_attention_bp(long frame);
 
     private static native int multiply(long frame);
 
@@ -499,6 +523,7 @@ final class CustomOps {
     private static native int reshape(long frame);
 
     private static native int reshapeas(long frame);
+    private static native int relu_layer(long frame);
 
     private static native int resize_area(long frame);
 
@@ -661,6 +686,9 @@ final class CustomOps {
     private static native int strided_slice(long frame);
 
     private static native int strided_slice_bp(long frame);
+    private static native int standardize(long frame);
+
+    private static native int standardize_bp(long frame);
 
     private static native int subtract(long frame);
 
@@ -755,6 +783,10 @@ final class CustomOps {
     private static native int where_np(long frame);
 
     private static native int write_list(long frame);
+
+    private static native int xw_plus_b(long frame);
+
+    private static native int xw_plus_b_bp(long frame);
 
     private static native int zero_fraction(long frame);
 

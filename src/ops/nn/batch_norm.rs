@@ -1,0 +1,126 @@
+//! Batch normalisation.
+
+use super::{add_up, along, channel_axis, like};
+use crate::kernel::arithmetic::{apply, multiply, subtract};
+use crate::kernel::statistics::{self, finish};
+use crate::ops::prelude::*;
+
+/// The statistics and parameters, each under a shape that broadcasts to the input.
+struct Normaliser<'a> {
+    mean: Tensor<'a>,
+    /// One over the standard deviation.
+    precision: Tensor<'static>,
+    gain: Tensor<'a>,
+    offset: Tensor<'a>,
+}
+
+impl<'a> Normaliser<'a> {
+    /// `arrays` holds the mean, the variance, and the gain and the offset if their flags are set.
+    fn new(x: &Tensor, arrays: &[Tensor<'a>], flags: [i64; 2], axes: &[i64], epsilon: f64) -> Result<Self> {
+        let axes = layout::axes("axes", if axes.is_empty() { &[-1] } else { axes }, x.rank())?;
+        let mut arrays = arrays.iter();
+        let mut next = |name| {
+            let array = arrays.next().ok_or_else(|| mismatch!(name, "an input array", Nothing))?;
+            along(&array.clone().named(name), x, &axes)
+        };
+        let (mean, variance) = (next("mean")?, next("variance")?);
+        let gain = if flags[0] != 0 { next("gain")? } else { Tensor::scalar(1.0)? };
+        let offset = if flags[1] != 0 { next("offset")? } else { Tensor::scalar(0.0)? };
+        Ok(Self { mean, precision: finish(&variance, &|variance| (variance + epsilon).sqrt().recip())?, gain, offset })
+    }
+
+    fn normalise(&self, x: &Tensor, out: &mut TensorMut) -> Result {
+        let dtype = x.dtype().compute();
+        let (mean, offset) = (self.mean.cast(dtype)?, self.offset.cast(dtype)?);
+        let scale = apply(multiply, &self.precision, &self.gain)?.cast(dtype)?;
+        with_real!(dtype, T => map!(out, CHEAP, T, [x, mean, scale, offset] => (x - mean) * scale + offset))
+    }
+}
+
+/// Normalises by a given mean and variance along the axes, the last by default. A gain and an offset follow those
+/// if the two flags say so.
+#[op(arity(3, 1, 2, 1))]
+fn batchnorm(
+    call: Call,
+    #[real] x: Tensor,
+    #[real] arrays: Vec<Tensor>,
+    flags: [i64; 2],
+    axes: &[i64],
+    epsilon: f64,
+) -> Outcome {
+    let normaliser = Normaliser::new(&x, &arrays, flags, axes, epsilon)?;
+    call.elementwise(x.spec(), |out| normaliser.normalise(&x, out))
+}
+
+/// The gradients of `batchnorm` for each of its inputs. The incoming gradient is the last input.
+#[op(arity(4, 3, 2, 1))]
+fn batchnorm_bp(
+    call: Call,
+    #[real] x: Tensor,
+    #[real] arrays: Vec<Tensor>,
+    flags: [i64; 2],
+    axes: &[i64],
+    epsilon: f64,
+) -> Outcome {
+    let (gradient, arrays) = (arrays[arrays.len() - 1].clone().named("gradient"), &arrays[..arrays.len() - 1]);
+    let Normaliser { mean, precision, gain, .. } = Normaliser::new(&x, arrays, flags, axes, epsilon)?;
+    gradient.expect_shape(x.shape())?;
+    let parameters = 2 + flags.iter().filter(|&&flag| flag != 0).count();
+    let mut specs = vec![arrays[0].spec().with_dtype(x.dtype()); 1 + parameters];
+    specs[0] = x.spec();
+
+    call.produce_many(&specs, |outputs| {
+        let scale = apply(multiply, &precision, &gain)?;
+        multiply(x.dtype(), &gradient, &scale, &mut outputs[0])?;
+        let centred = like(&x, |out| subtract(x.dtype(), &x, &mean, out))?;
+        let total = statistics::total_to_shape(&gradient, mean.shape())?;
+        let moment = statistics::total_to_shape(&apply(multiply, &centred, &gradient)?, mean.shape())?;
+
+        outputs[1].reshaped(mean.shape(), |out| map!(out, CHEAP, f64, [total, scale] => -total * scale))?;
+        outputs[2].reshaped(
+            mean.shape(),
+            |out| map!(out, CHEAP, f64, [moment, scale, precision] => -0.5 * moment * scale * precision * precision),
+        )?;
+        if flags[0] != 0 {
+            outputs[3].reshaped(mean.shape(), |out| multiply(DType::F64, &moment, &precision, out))?;
+        }
+        if flags[1] != 0 { add_up(&total, &mean, &mut outputs[parameters]) } else { Ok(()) }
+    })
+}
+
+/// TensorFlow's batch normalisation of images. In training it uses the batch's own statistics, and also gives its
+/// mean and corrected variance; otherwise those are two more inputs, and the last two outputs are 0.
+#[op(arity(3, 3, 2, 0))]
+fn fused_batch_norm(
+    call: Call,
+    #[real] images: Tensor,
+    #[real] gain: Tensor,
+    #[real] offset: Tensor,
+    mean_and_variance: Option<Vec<Tensor>>,
+    #[flag] nchw: bool,
+    #[flag] training: bool,
+    #[default(1e-3)] epsilon: f64,
+) -> Outcome {
+    // TensorFlow's floor, which comes from cuDNN.
+    const LEAST_EPSILON: f64 = 1.001e-5;
+    let channels = channel_axis(&images, nchw)?;
+    gain.expect_len(images.sizes::<4>()?[channels])?;
+    let others: Axes = (0..4).filter(|&axis| axis != channels).collect();
+    call.produce_all([images.spec(), gain.spec(), gain.spec()], |[out, batch_mean, batch_variance]| {
+        let [mean, variance] = match mean_and_variance.as_deref() {
+            _ if training => statistics::moments(&images, &others, false)?,
+            Some([mean, variance, ..]) => [mean.clone(), variance.clone()],
+            other => return Err(mismatch!("mean and variance", "two more inputs, unless training", other)),
+        };
+        let len = statistics::reduced_len(&images, &others) as f64;
+        let report = |out: &mut TensorMut, statistic: &Tensor, factor: f64| match training {
+            true => out.assign(&finish(statistic, &|value| value * factor)?.reshape(out.shape())?),
+            false => out.clear(),
+        };
+        report(batch_mean, &mean, 1.0)?;
+        report(batch_variance, &variance, len / (len - 1.0).max(1.0))?;
+        let arrays = [mean, variance, gain.clone(), offset];
+        Normaliser::new(&images, &arrays, [1, 1], &[channels as i64], epsilon.max(LEAST_EPSILON))?
+            .normalise(&images, out)
+    })
+}
