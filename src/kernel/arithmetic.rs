@@ -37,7 +37,8 @@ pub fn check_divisor(dtype: DType, divisor: &Tensor) -> Result {
 }
 
 macro_rules! binary {
-    ($($(#[$doc:meta])* $name:ident: $with:ident, $cost:ident, $(divides $check:ident,)? |$x:ident, $y:ident| $body:expr;)+) => {$(
+    ($($(#[$doc:meta])* $name:ident: $with:ident, $cost:ident, $(divides $check:ident,)?
+       |$x:ident, $y:ident| $body:expr;)+) => {$(
         $(#[$doc])*
         pub fn $name(dtype: DType, $x: &Tensor, $y: &Tensor, out: &mut TensorMut) -> Result {
             $(check_divisor(dtype, $check)?;)?

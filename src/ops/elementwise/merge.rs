@@ -38,8 +38,11 @@ fn mergeavg(call: Call, #[real] arrays: Vec<Tensor>) -> Outcome {
 /// The largest of the arrays' elements at each position, skipping NaN.
 #[op(arity(-1, 1, 0, 0), aliases("MergeMax"))]
 fn mergemax(call: Call, arrays: Vec<Tensor>) -> Outcome {
-    let larger: Binary = |dtype, x, y, out| with_number!(dtype, T => map!(out, CHEAP, T, [x, y] => if x.is_unordered() { y } else { y.larger(x) }));
     call.elementwise(common_spec(&arrays)?, |out| fold(larger, &arrays, out))
+}
+
+fn larger(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    with_number!(dtype, T => map!(out, CHEAP, T, [x, y] => if x.is_unordered() { y } else { y.larger(x) }))
 }
 
 /// Which array is the first to have the largest element at each position, in the type with this code.

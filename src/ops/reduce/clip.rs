@@ -1,5 +1,6 @@
 //! Scaling arrays down to a norm.
 
+use super::along::Along;
 use crate::dtype::Class;
 use crate::kernel::arithmetic::{apply, multiply};
 use crate::kernel::partial::{incoming, outgoing};
@@ -7,8 +8,6 @@ use crate::kernel::statistics::{self, every_axis, finish, reduced_len};
 use crate::memory;
 use crate::op::{Argument, Arguments, source};
 use crate::ops::prelude::*;
-
-use super::along::Along;
 
 /// The largest norm to allow: an input, or else a float argument.
 struct Limit(f64);
@@ -47,7 +46,9 @@ impl Limit {
             let factor = finish(&norm, &|norm| self.factor(norm))?;
             let weight = finish(&norm, &|norm| if norm > self.0 { norm.powi(-2) } else { 0.0 })?;
             let share = apply(multiply, &weight, &statistics::dot(x, &gradient, &axes)?)?;
-            with_real!(x.dtype(), T => map!(out, CHEAP, T, [x, gradient, factor, share] => factor * (gradient - x * share)))
+            with_real!(x.dtype(), T => {
+                map!(out, CHEAP, T, [x, gradient, factor, share] => factor * (gradient - x * share))
+            })
         })
     }
 }

@@ -80,12 +80,16 @@ impl Backward<'_> {
 
     fn extreme(&self, extreme: Extreme, gradient: &Tensor, out: &mut TensorMut) -> Result {
         let chosen = statistics::mask_of(extreme, self.x, self.axes)?;
-        with_real!(self.dtype, T => map!(out, CHEAP, T, [chosen, gradient] => if chosen > 0.0 { gradient } else { 0.0 }))
+        with_real!(self.dtype, T => {
+            map!(out, CHEAP, T, [chosen, gradient] => if chosen > 0.0 { gradient } else { 0.0 })
+        })
     }
 
     fn signed(&self, out: &mut TensorMut) -> Result {
         let Self { x, gradient, dtype, .. } = self;
-        with_real!(dtype, T => map!(out, CHEAP, T, [x, gradient] => gradient * (T::one_if(x > 0.0) - T::one_if(x < 0.0))))
+        with_real!(dtype, T => {
+            map!(out, CHEAP, T, [x, gradient] => gradient * (T::one_if(x > 0.0) - T::one_if(x < 0.0)))
+        })
     }
 
     fn largest_magnitude(&self, out: &mut TensorMut) -> Result {
