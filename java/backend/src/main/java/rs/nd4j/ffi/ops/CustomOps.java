@@ -69,6 +69,7 @@ final class CustomOps {
     private static native int batch_to_space(long frame);
 
     private static native int batch_to_space_nd(long frame);
+
     private static native int batchnorm(long frame);
 
     private static native int batchnorm_bp(long frame);
@@ -207,14 +208,15 @@ final class CustomOps {
 
     private static native int divide_no_nan(long frame);
 
+    private static native int dot_product_attention(long frame);
+
+    private static native int dot_product_attention_bp(long frame);
+
     private static native int dynamic_partition(long frame);
 
     private static native int dynamic_partition_bp(long frame);
 
     private static native int dynamic_stitch(long frame);
-    private static native int dot_product_attention(long frame);
-
-    private static native int dot_product_attention_bp(long frame);
 
     private static native int elu(long frame);
 
@@ -518,12 +520,13 @@ final class CustomOps {
 
     private static native int relu_bp(long frame);
 
+    private static native int relu_layer(long frame);
+
     private static native int repeat(long frame);
 
     private static native int reshape(long frame);
 
     private static native int reshapeas(long frame);
-    private static native int relu_layer(long frame);
 
     private static native int resize_area(long frame);
 
@@ -681,14 +684,15 @@ final class CustomOps {
 
     private static native int stack_list(long frame);
 
+    private static native int standardize(long frame);
+
+    private static native int standardize_bp(long frame);
+
     private static native int stop_gradient(long frame);
 
     private static native int strided_slice(long frame);
 
     private static native int strided_slice_bp(long frame);
-    private static native int standardize(long frame);
-
-    private static native int standardize_bp(long frame);
 
     private static native int subtract(long frame);
 
