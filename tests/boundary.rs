@@ -95,6 +95,18 @@ fn an_output_that_repeats_a_position_keeps_the_last_value() {
 }
 
 #[test]
+fn many_outputs_are_written_whether_or_not_they_overlap() {
+    for (step, expected) in [(1, (0..12).collect()), (0, [vec![11], vec![-1; 11]].concat())] {
+        let (mut input, mut outputs, mut frame) = ((0..12).collect::<Vec<i64>>(), vec![-1; 12], Frame::new());
+        let shared = &raw mut outputs[..];
+        frame.array(false, &raw mut input[..], &Array::vector(0, 12, 1)).argument(2, 0);
+        (0..12).for_each(|index| _ = frame.array(true, shared, &Array::vector(index * step, 1, 1)));
+        assert_eq!(frame.call(op("unstack"), false).0, 0);
+        assert_eq!(outputs, expected);
+    }
+}
+
+#[test]
 fn a_view_beyond_its_buffer_is_refused() {
     let mut buffer = [0; 4];
     let (status, message) =

@@ -34,6 +34,6 @@ pub fn lowest(dtype: DType) -> Result<Tensor<'static>> {
     match real_range(dtype) {
         Some([_, highest]) => Tensor::constant(dtype, &[], -highest),
         None if is_signed_integer(dtype) => Tensor::scalar(i64::MIN >> (64 - 8 * dtype.width()))?.cast(dtype),
-        None => Tensor::constant(dtype, &[], 0.0),
+        None => Tensor::zero(dtype),
     }
 }

@@ -111,9 +111,9 @@ impl<'a> Call<'a> {
         self.elementwise(result.spec().with_order(layout::Order::C), |out| out.assign(result))
     }
 
-    /// [`Self::give`] for any number of results.
+    /// [`Self::give`] for any number of results, whose outputs lie in the orders that they resemble.
     pub fn give_many(self, results: &[Tensor]) -> Outcome {
-        let specs = crate::memory::collect(results.iter().map(|result| result.spec().with_order(layout::Order::C)))?;
+        let specs = crate::memory::collect(results.iter().map(|result| result.spec()))?;
         self.produce_many(&specs, |outputs| {
             outputs.iter_mut().zip(results).try_for_each(|(out, result)| out.assign(result))
         })

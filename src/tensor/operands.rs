@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 use super::{Spec, Tensor, TensorMut, View};
 use crate::error::{Result, ensure};
 
+/// Up to this many outputs are compared in pairs; more are sorted by address first.
+const FEW_OUTPUTS: usize = 8;
+
 /// Whether an op can write an output while it still reads an input in the same memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Aliasing {
@@ -84,8 +87,10 @@ impl Operands {
         }
         let mut tensors = SmallVec::<[TensorMut; 1]>::new();
         let mut aside = SmallVec::<[usize; 4]>::new();
+        let apart = self.outputs.len() > FEW_OUTPUTS && all_apart(&self.outputs)?;
         for (index, spec) in planned.iter().enumerate() {
-            tensors.push(match self.direct_output(index, spec, aliasing) {
+            let alone = apart || !overlaps_another(&self.outputs, index);
+            tensors.push(match self.direct_output(index, spec, aliasing).filter(|_| alone) {
                 Some(tensor) => tensor,
                 None => {
                     aside.push(index);
@@ -107,7 +112,7 @@ impl Operands {
         let output = &self.outputs[index];
         let aliased = self.inputs.iter().any(|input| input.may_overlap(output));
         let fits = aliasing == Aliasing::Elementwise || !aliased && output.dtype == spec.dtype;
-        if !fits || output.layout.may_overlap_itself() || overlaps_another(&self.outputs, index) {
+        if !fits || output.layout.may_overlap_itself() {
             return None;
         }
         let same_shape = crate::layout::same(output.shape(), &spec.shape);
@@ -118,6 +123,13 @@ impl Operands {
 
 fn overlaps_another(views: &[View], index: usize) -> bool {
     views.iter().enumerate().any(|(other, view)| other != index && view.may_overlap(&views[index]))
+}
+
+/// Whether no two might share a byte.
+fn all_apart(views: &[View]) -> Result<bool> {
+    let mut spans = crate::memory::collect(views.iter().map(View::bytes).filter(|span| !span.is_empty()))?;
+    spans.sort_unstable_by_key(|span| span.start);
+    Ok(spans.windows(2).all(|pair| pair[0].end <= pair[1].start))
 }
 
 fn write_back(result: &Tensor, output: &View) -> Result {

@@ -27,6 +27,11 @@ impl Tensor<'static> {
         Tensor::of_slice(&[value], &[])?.to_dense(T::DTYPE)
     }
 
+    /// The scalar zero, false or empty string.
+    pub fn zero(dtype: DType) -> Result<Self> {
+        Ok(TensorMut::zeroed(&Spec::scalar(dtype))?.freeze())
+    }
+
     /// A constant of any type, which takes the room of one element.
     pub fn constant(dtype: DType, shape: &[usize], value: f64) -> Result<Self> {
         Self::scalar(value)?.cast(dtype)?.broadcast(shape)

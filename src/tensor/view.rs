@@ -152,7 +152,7 @@ impl View {
     }
 
     #[inline]
-    fn bytes(&self) -> Range<usize> {
+    pub(super) fn bytes(&self) -> Range<usize> {
         let Range { start, end } = self.layout.extent();
         let address = |position: isize| self.base.addr().wrapping_add_signed(position * self.dtype.width() as isize);
         address(start)..address(end)

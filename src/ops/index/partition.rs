@@ -61,7 +61,7 @@ fn dynamic_partition_bp(
 /// ones win, and rows that none names are zero.
 #[op(arity(2, 1, 0, 0))]
 fn dynamic_stitch(call: Call, #[any] inputs: Vec<Tensor>) -> Outcome {
-    ensure!(inputs.len() % 2 == 0, "inputs", "as many arrays as indices", inputs.len());
+    ensure!(inputs.len().is_multiple_of(2), "inputs", "as many arrays as indices", inputs.len());
     let (indices, arrays) = inputs.split_at(inputs.len() / 2);
     let model = arrays.iter().position(|array| !array.is_empty()).unwrap_or(0);
     let shape = row_shape(&arrays[model], &indices[model])?;

@@ -166,7 +166,7 @@ fn compat_sparse_to_dense(
     let shape = layout::sizes("shape", &shape)?;
     let default = match default {
         Some(default) => default.cast(values.dtype())?.reshape(&[])?,
-        None => TensorMut::zeroed(&Spec::scalar(values.dtype()))?.freeze(),
+        None => Tensor::zero(values.dtype())?,
     };
     let count = if values.rank() == 0 { indices.len() / shape.len().max(1) } else { values.len() };
     let (background, indices) = (default.broadcast(&shape)?, indices.reshape(&[count, shape.len()])?);

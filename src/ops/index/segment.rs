@@ -1,6 +1,7 @@
 //! Reductions over the rows that share a segment id, and their gradients.
 
 use super::partition::{row_shape, rows_of};
+use crate::kernel::condition::select;
 use crate::kernel::limits::{highest, lowest};
 use crate::kernel::scatter::{Combine, accumulate, scatter};
 use crate::kernel::take::taken;
@@ -86,10 +87,10 @@ impl Segments {
     /// A segment without rows gets 0 if the ids are sorted, and otherwise the far end of the type's finite range.
     fn extremes(&self, largest: bool, x: &Tensor, out: &mut TensorMut) -> Result {
         let far_end = if largest { lowest(x.dtype())? } else { highest(x.dtype())? };
-        let unused = if self.sorted { Tensor::constant(x.dtype(), &[], 0.0)? } else { far_end.clone() };
+        let unused = if self.sorted { Tensor::zero(x.dtype())? } else { far_end.clone() };
         let infinity = Tensor::scalar(if largest { f64::NEG_INFINITY } else { f64::INFINITY })?;
         let start = if x.dtype().is_real() { infinity } else { far_end };
-        crate::kernel::condition::select(x.dtype(), &self.of_sizes(|size| size)?, &start, &unused, out)?;
+        select(x.dtype(), &self.of_sizes(|size| size)?, &start, &unused, out)?;
         scatter(if largest { Combine::Max } else { Combine::Min }, &self.ids, x, out)
     }
 

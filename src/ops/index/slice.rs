@@ -77,14 +77,15 @@ impl<'a> Selection<'a> {
     }
 }
 
+fn integers_of(arrays: &[Tensor]) -> Result<SmallVec<[Ints; 3]>> {
+    arrays.iter().take(3).map(Tensor::integers).collect()
+}
+
 fn block<'a>(x: &'a Tensor<'a>, arrays: &[Tensor], arguments: &[i64]) -> Result<Selection<'a>> {
-    let rank = x.rank();
-    let given;
-    let (begin, sizes) = if let [begin, sizes, ..] = arrays {
-        given = (begin.integers()?, sizes.integers()?);
-        (&given.0[..], &given.1[..])
-    } else {
-        arguments[..arguments.len().min(2 * rank)].split_at(rank.min(arguments.len()))
+    let (rank, given) = (x.rank(), integers_of(arrays)?);
+    let (begin, sizes) = match &given[..] {
+        [begin, sizes, ..] => (&begin[..], &sizes[..]),
+        _ => arguments[..arguments.len().min(2 * rank)].split_at(rank.min(arguments.len())),
     };
     ensure!(begin.len() == rank && sizes.len() == rank, "begin and size", "{rank} of each", (begin, sizes));
     let mut selection = Selection::of(x);
@@ -112,7 +113,7 @@ fn slice_bp(call: Call, x: Tensor, mut inputs: Vec<Tensor>, arguments: &[i64]) -
 }
 
 fn strided<'a>(x: &'a Tensor<'a>, arrays: &[Tensor], masks: [i64; 5], arguments: &[i64]) -> Result<Selection<'a>> {
-    let given = arrays.iter().take(3).map(Tensor::integers).collect::<Result<SmallVec<[_; 3]>>>()?;
+    let given = integers_of(arrays)?;
     let (begin, end, steps) = match &given[..] {
         [begin, end, steps @ ..] => (&begin[..], &end[..], steps.first().map(|steps| &steps[..])),
         _ => {

@@ -11,9 +11,11 @@ use crate::ops::prelude::*;
 /// Handles count up from a value that no ordinary array is likely to hold, and are never used twice.
 const FIRST_HANDLE: i64 = i64::from_be_bytes(*b"LS\0\0\0\0\0\0");
 
+type SharedList = Arc<Mutex<List>>;
+
 static NEXT_HANDLE: AtomicI64 = AtomicI64::new(FIRST_HANDLE);
 /// Each list, and how many of Java's arrays own it.
-static LISTS: Mutex<BTreeMap<i64, (Arc<Mutex<List>>, usize)>> = Mutex::new(BTreeMap::new());
+static LISTS: Mutex<BTreeMap<i64, (SharedList, usize)>> = Mutex::new(BTreeMap::new());
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -104,7 +106,7 @@ impl List {
 /// A list, kept alive for the call even if Java drops it meanwhile.
 pub struct Handle {
     id: i64,
-    list: Arc<Mutex<List>>,
+    list: SharedList,
 }
 
 impl Handle {

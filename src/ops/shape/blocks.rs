@@ -36,7 +36,7 @@ impl Blocks {
         (split, within.chain([0]).chain(across).chain([2 * count + 1]).collect())
     }
 
-    fn to_batch(&self, call: Call, x: &Tensor) -> Outcome {
+    fn give_batch(&self, call: Call, x: &Tensor) -> Outcome {
         let (padded, blocks) = (padded_shape(x.shape(), &self.margins), &self.sizes);
         let mut shape = padded.clone();
         shape[0] = shape[0].saturating_mul(self.pixels);
@@ -45,7 +45,7 @@ impl Blocks {
             *size /= block;
         }
         call.produce(Spec::new(x.dtype(), &shape), |out| {
-            let zero = Border::Constant(TensorMut::zeroed(&Spec::scalar(x.dtype()))?.freeze());
+            let zero = Border::Constant(Tensor::zero(x.dtype())?);
             let pad = |out: &mut TensorMut| write_padded(x, &self.margins, &zero, out);
             let x = if self.is_padded() { Tensor::build(&Spec::new(x.dtype(), &padded), pad)? } else { x.clone() };
             let (split, order) = self.arrangement(&padded);
@@ -54,7 +54,7 @@ impl Blocks {
         })
     }
 
-    fn to_space(&self, call: Call, x: &Tensor) -> Outcome {
+    fn give_space(&self, call: Call, x: &Tensor) -> Outcome {
         let (mut padded, pixels) = (Shape::from_slice(x.shape()), self.pixels);
         ensure!(padded[0] % pixels == 0, "x", "a batch that is a multiple of {pixels}", x);
         padded[0] /= pixels;
@@ -85,26 +85,26 @@ impl Blocks {
 #[op(arity(2, 1, 1, 0))]
 fn space_to_batch(call: Call, #[any] x: Tensor, #[numeric] paddings: Tensor, block: i64) -> Outcome {
     x.sizes::<4>()?;
-    Blocks::new(&x, &[block; 2], &paddings)?.to_batch(call, &x)
+    Blocks::new(&x, &[block; 2], &paddings)?.give_batch(call, &x)
 }
 
 /// `space_to_batch` with a block size for each of any number of spatial axes.
 #[op(arity(3, 1, 0, 0))]
 fn space_to_batch_nd(call: Call, #[any] x: Tensor, block: Ints, #[numeric] paddings: Tensor) -> Outcome {
-    Blocks::new(&x, &block, &paddings)?.to_batch(call, &x)
+    Blocks::new(&x, &block, &paddings)?.give_batch(call, &x)
 }
 
 /// Undoes `space_to_batch`, and crops the images.
 #[op(arity(2, 1, 1, 0))]
 fn batch_to_space(call: Call, #[any] x: Tensor, #[numeric] crops: Tensor, block: i64) -> Outcome {
     x.sizes::<4>()?;
-    Blocks::new(&x, &[block; 2], &crops)?.to_space(call, &x)
+    Blocks::new(&x, &[block; 2], &crops)?.give_space(call, &x)
 }
 
 /// Undoes `space_to_batch_nd`, and crops the images.
 #[op(arity(3, 1, 0, 0))]
 fn batch_to_space_nd(call: Call, #[any] x: Tensor, block: Ints, #[numeric] crops: Tensor) -> Outcome {
-    Blocks::new(&x, &block, &crops)?.to_space(call, &x)
+    Blocks::new(&x, &block, &crops)?.give_space(call, &x)
 }
 
 /// The images as NHWC.

@@ -75,7 +75,7 @@ fn pad(
     let border = match (mode, value_array, value) {
         (0, Some(value), _) => Border::Constant(value.reshape(&[])?),
         (0, None, Some(value)) if value != 0.0 => Border::Constant(Tensor::scalar(value)?),
-        (0, ..) => Border::Constant(TensorMut::zeroed(&Spec::scalar(x.dtype()))?.freeze()),
+        (0, ..) => Border::Constant(Tensor::zero(x.dtype())?),
         (1, ..) => Border::Mirror(1),
         (2, ..) => Border::Mirror(0),
         _ => return Err(mismatch!("mode", "0 (constant), 1 (reflect) or 2 (symmetric)", mode)),

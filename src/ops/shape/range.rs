@@ -8,6 +8,7 @@ use crate::ops::prelude::*;
 /// `[start,] limit [, step]` in the inputs, the integer arguments or the float arguments.
 #[op(arity(-2, 1, -2, -2))]
 fn range(call: Call, inputs: Option<Vec<Tensor>>, integers: &[i64], floats: &[f64], dtype: Option<DType>) -> Outcome {
+    let call = call.converting();
     match inputs {
         Some(inputs) if inputs[0].dtype().is_real() => {
             let bounds = memory::try_collect(inputs.iter().map(Tensor::item))?;

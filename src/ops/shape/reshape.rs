@@ -96,13 +96,15 @@ fn order(call: Call, #[any] x: Tensor, column_major: i64) -> Outcome {
 }
 
 fn give_permuted(call: Call, x: &Tensor, given: &[i64]) -> Outcome {
-    if given.is_empty() || x.is_shapeless() {
-        return call.give(&if x.is_shapeless() { x.clone() } else { x.transpose() });
-    }
     let rank = x.rank();
-    let is_permutation = given.len() == rank && layout::axes("axes", given, rank)?.len() == rank;
-    ensure!(is_permutation, "axes", "each of {rank} axes once", given);
-    call.give(&x.permute(&given.iter().map(|&axis| x.axis("axes", axis)).collect::<Result<Axes>>()?))
+    let permuted = if given.is_empty() || x.is_shapeless() {
+        x.transpose()
+    } else {
+        let is_permutation = given.len() == rank && layout::axes("axes", given, rank)?.len() == rank;
+        ensure!(is_permutation, "axes", "each of {rank} axes once", given);
+        x.permute(&given.iter().map(|&axis| x.axis("axes", axis)).collect::<Result<Axes>>()?)
+    };
+    call.elementwise(x.spec().with_shape(permuted.shape()), |out| out.assign(&permuted))
 }
 
 /// Puts the axes in the order of a second input or the integer arguments. Without either, reverses them.

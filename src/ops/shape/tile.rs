@@ -19,7 +19,7 @@ impl Tiling {
         Ok(Self { counts, sizes: Shape::from_slice(x.shape()) })
     }
 
-    fn to_shape(x: &Tensor, shape: &[usize]) -> Result<Self> {
+    fn filling(x: &Tensor, shape: &[usize]) -> Result<Self> {
         let mut sizes = Shape::from_elem(1, shape.len().saturating_sub(x.rank()));
         sizes.extend_from_slice(x.shape());
         let counts = shape.iter().zip(&sizes).map(|(&whole, &size)| whole / size.max(1)).collect();
@@ -68,13 +68,13 @@ fn tile_bp(call: Call, #[numeric] x: Tensor, #[numeric] mut inputs: Vec<Tensor>,
 /// Repeats the array until it fills a shape.
 #[op(arity(1, 1, -1, 0))]
 fn tile_to_shape(call: Call, #[any] x: Tensor, shape: &[i64]) -> Outcome {
-    Tiling::to_shape(&x, &layout::sizes("shape", shape)?)?.give(call, &x)
+    Tiling::filling(&x, &layout::sizes("shape", shape)?)?.give(call, &x)
 }
 
 /// The gradient of `tile_to_shape`.
 #[op(arity(2, 1, -1, 0), in_place)]
 fn tile_to_shape_bp(call: Call, #[numeric] x: Tensor, #[numeric] gradient: Tensor) -> Outcome {
-    Tiling::to_shape(&x, gradient.shape())?.give_gradient(call, &x, &gradient)
+    Tiling::filling(&x, gradient.shape())?.give_gradient(call, &x, &gradient)
 }
 
 /// Broadcasts the array to a shape.
