@@ -3,6 +3,7 @@
 pub mod activation;
 pub mod arithmetic;
 pub mod condition;
+pub mod decompose;
 pub mod join;
 pub mod lanes;
 pub mod limits;

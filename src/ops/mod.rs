@@ -1,6 +1,7 @@
 //! The ops, a module for each family. An op never calls another: what two of them share lives in `kernel`.
 
 mod activation;
+mod compression;
 mod control;
 mod conv;
 mod debug;
@@ -12,6 +13,7 @@ mod linalg;
 mod list;
 mod nn;
 mod numbered;
+mod random;
 mod reduce;
 mod shape;
 mod string;

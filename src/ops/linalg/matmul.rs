@@ -1,55 +1,102 @@
 //! The matrix product.
 
-use crate::kernel::matmul as kernel;
+use super::transposed_if;
+use crate::kernel::{matmul as kernel, statistics};
 use crate::ops::prelude::*;
 
-/// `alpha * a * b + beta * output`, for vectors, matrices or batches of matrices, each optionally transposed.
+/// The operands as batches of matrices, in the order in which they are multiplied.
+struct Factors<'a> {
+    left: Tensor<'a>,
+    right: Tensor<'a>,
+    /// The shape of their product.
+    matrices: Shape,
+    /// The same without the axes that vectors were given.
+    shape: Shape,
+}
+
+/// Whether the operands change places, and whether the left and the right one are then transposed.
+fn arrangement(flags: &[i64]) -> (bool, [bool; 2]) {
+    let [a, b, result] = [0, 1, 2].map(|index| flags.get(index).is_some_and(|&flag| flag != 0));
+    (result, if result { [!b, !a] } else { [a, b] })
+}
+
+impl<'a> Factors<'a> {
+    fn new(a: Tensor<'a>, b: Tensor<'a>, transposes: &[i64]) -> Result<Self> {
+        a.expect_min_rank(1)?;
+        b.expect_min_rank(1)?;
+        let (swapped, transposes) = arrangement(transposes);
+        let (a, b) = if swapped { (b, a) } else { (a, b) };
+        let (a, b) = (transposed_if(transposes[0], a), transposed_if(transposes[1], b));
+
+        // A vector is a row on the left and a column on the right, and that axis does not reach the result.
+        let (has_rows, has_columns) = (a.rank() > 1, b.rank() > 1);
+        let (left, right) = (if has_rows { a } else { a.expand(0) }, if has_columns { b } else { b.expand(1) });
+        let matrices = kernel::product_shape(&left, &right)?;
+        let shown = |&(axis, _): &(usize, &usize)| {
+            (has_rows || axis + 2 != matrices.len()) && (has_columns || axis + 1 != matrices.len())
+        };
+        let shape = matrices.iter().enumerate().filter(shown).map(|(_, &size)| size).collect();
+        Ok(Self { left, right, matrices, shape })
+    }
+}
+
+/// `alpha * a * b + beta * output`, for vectors, matrices or batches of matrices. The integers say whether to
+/// transpose `a`, `b` and the result.
 #[op(arity(2, 1, -2, 0), aliases("dot", "gemm", "gemv", "mMul", "mmul"))]
 fn matmul(
     call: Call,
     #[numeric] a: Tensor,
     #[numeric] b: Tensor,
-    #[flag]
-    #[default(false)]
-    transpose_a: bool,
-    #[flag]
-    #[default(false)]
-    transpose_b: bool,
-    #[flag]
-    #[default(false)]
-    transpose_result: bool,
+    transposes: &[i64],
     #[default(1.0)] alpha: f64,
     #[default(0.0)] beta: f64,
 ) -> Outcome {
-    a.expect_min_rank(1)?;
-    b.expect_min_rank(1)?;
     let order = if a.layout().order() == Order::C && b.layout().order() == Order::C { Order::C } else { Order::F };
     let dtype = result_type(a.dtype(), b.dtype());
-    let (a, b) = match transpose_result {
-        false => (transposed_if(transpose_a, a), transposed_if(transpose_b, b)),
-        true => (transposed_if(!transpose_b, b), transposed_if(!transpose_a, a)),
-    };
-
-    // A vector is a row on the left and a column on the right, and that axis does not reach the result.
-    let (has_rows, has_columns) = (a.rank() > 1, b.rank() > 1);
-    let (a, b) = (if has_rows { a } else { a.expand(0) }, if has_columns { b } else { b.expand(1) });
-    let matrices = kernel::product_shape(&a, &b)?;
-    let shown = |&(axis, _): &(usize, &usize)| {
-        (has_rows || axis + 2 != matrices.len()) && (has_columns || axis + 1 != matrices.len())
-    };
-    let shape: Shape = matrices.iter().enumerate().filter(shown).map(|(_, &size)| size).collect();
-
+    let Factors { left, right, matrices, shape } = Factors::new(a, b, transposes)?;
     let call = if beta == 0.0 { call } else { call.keeping_outputs() };
     call.produce(Spec::new(dtype, &shape).with_order(order), |out| {
-        out.reshaped(&matrices, |out| kernel::matmul(&a, &b, alpha, beta, out))
+        out.reshaped(&matrices, |out| kernel::matmul(&left, &right, alpha, beta, out))
     })
-}
-
-fn transposed_if(transpose: bool, x: Tensor) -> Tensor {
-    if transpose && x.rank() > 1 { x.swap_axes(x.rank() - 2, x.rank() - 1) } else { x }
 }
 
 /// The wider type; but one with fractions wins over one without.
 fn result_type(a: DType, b: DType) -> DType {
     std::cmp::max_by_key(b, a, |dtype| (dtype.is_real(), dtype.width()))
+}
+
+/// The gradients of `matmul`.
+#[op(arity(3, 2, -2, 0))]
+fn matmul_bp(
+    call: Call,
+    #[real] a: Tensor,
+    #[real] b: Tensor,
+    #[real] gradient: Tensor,
+    transposes: &[i64],
+    #[default(1.0)] alpha: f64,
+) -> Outcome {
+    let specs = [a.spec(), b.spec()];
+    let Factors { left, right, matrices, shape } = Factors::new(a, b, transposes)?;
+    let gradient = gradient.squeeze_single()?.broadcast(&shape)?;
+    call.produce_all(specs, |[of_a, of_b]| {
+        let gradient = gradient.reshape(&matrices)?;
+        let (swapped, transposes) = arrangement(transposes);
+        let (of_left, of_right) = if swapped { (of_b, of_a) } else { (of_a, of_b) };
+        write_gradient([&gradient, &transposed_if(true, right.clone())], alpha, &left, transposes[0], of_left)?;
+        write_gradient([&transposed_if(true, left), &gradient], alpha, &right, transposes[1], of_right)
+    })
+}
+
+/// Writes `alpha * x * y` as the gradient of the operand that became `factor`, summed over any broadcast batch.
+fn write_gradient([x, y]: [&Tensor; 2], alpha: f64, factor: &Tensor, transposed: bool, out: &mut TensorMut) -> Result {
+    let (last, product) = (out.rank() - 1, kernel::product_shape(x, y)?);
+    let mut out = out.swap_axes(if transposed { last.saturating_sub(1) } else { last }, last);
+    out.reshaped(factor.shape(), |out| {
+        if out.shape() == &product[..] {
+            return kernel::matmul(x, y, alpha, 0.0, out);
+        }
+        let each =
+            Tensor::build(&Spec::new(out.dtype().compute(), &product), |each| kernel::matmul(x, y, alpha, 0.0, each))?;
+        out.assign(&statistics::total_to_shape(&each, factor.shape())?)
+    })
 }

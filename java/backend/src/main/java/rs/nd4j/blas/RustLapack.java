@@ -7,7 +7,6 @@ import org.nd4j.linalg.api.blas.impl.BaseLapack;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
-import org.nd4j.linalg.indexing.NDArrayIndex;
 import rs.nd4j.array.Call;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Registry;
@@ -79,20 +78,11 @@ public final class RustLapack extends BaseLapack {
         a.assign(inverse);
     }
 
-    /** The op takes square matrices. Padding with zeros changes neither the pivots nor the factors. */
     private static void lu(INDArray a, INDArray pivots) {
-        long size = Math.max(a.rows(), a.columns());
-        INDArray square = a.isSquare() ? a : Nd4j.create(a.dataType(), size, size);
-        if (square != a) {
-            cornerLike(a, square).assign(a);
-        }
-        INDArray[] results = Call.to(Registry.named("lu")).input(square).allocateAndRun();
-        a.assign(cornerLike(a, results[0]));
+        INDArray[] results =
+                Call.to(Registry.internal("rectangular_lu")).input(a).allocateAndRun();
+        a.assign(results[0]);
         recordSwaps(results[1].toIntVector(), pivots.data());
-    }
-
-    private static INDArray cornerLike(INDArray model, INDArray matrix) {
-        return matrix.get(NDArrayIndex.interval(0, model.rows()), NDArrayIndex.interval(0, model.columns()));
     }
 
     /** LAPACK gives a permutation as the row, counted from 1, that each row was swapped with in turn. */

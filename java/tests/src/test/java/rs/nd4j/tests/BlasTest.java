@@ -3,7 +3,6 @@ package rs.nd4j.tests;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static rs.nd4j.tests.Expect.assertArray;
 import static rs.nd4j.tests.Expect.assertRefused;
-import static rs.nd4j.tests.Expect.assumeOps;
 import static rs.nd4j.tests.Expect.matrix;
 import static rs.nd4j.tests.Expect.sequence;
 import static rs.nd4j.tests.Expect.vector;
@@ -124,7 +123,6 @@ class BlasTest {
     @ParameterizedTest
     @CsvSource({"N, N, 21, 430, 500", "T, N, 1, 32, 540", "N, U, 21, 410, 100"})
     void triangularSolvesUndoThem(char trans, char diag, double first, double second, double third) {
-        assumeOps("triangular_solve");
         List<Consumer<INDArray>> solves = List.of(
                 x -> level2.trsv('f', 'U', trans, diag, full, x),
                 x -> level2.tbsv('f', 'U', trans, diag, band, x),

@@ -148,7 +148,6 @@ class FactoryTest {
 
     @Test
     void theThresholdCodecLeavesTheRemainder() {
-        assumeOps("encode_threshold", "decode_threshold");
         INDArray gradient = Nd4j.createFromArray(0.5f, 0, -0.5f, 1e-4f);
         INDArray compressed = Nd4j.getCompressor().compress(gradient, "THRESHOLD");
         assertArray(gradient, "FLOAT[4]", 0.499, 0, -0.499, 1e-4);

@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static rs.nd4j.tests.Expect.assertArray;
 import static rs.nd4j.tests.Expect.assertClose;
 import static rs.nd4j.tests.Expect.assertRefused;
-import static rs.nd4j.tests.Expect.assumeOps;
 import static rs.nd4j.tests.Expect.matrix;
 
 import org.junit.jupiter.api.Test;
@@ -20,7 +19,6 @@ class LapackTest {
 
     @Test
     void getrfGivesItsPivotsAsSwaps() {
-        assumeOps("lu");
         INDArray a = matrix(2, 1, 2, 3, 4);
         assertArrayEquals(new int[] {2, 2}, lapack.getrf(a).data().asInt());
         assertArray(a, "DOUBLE[2, 2]", 3, 4, 1.0 / 3, 2.0 / 3);
@@ -28,7 +26,6 @@ class LapackTest {
 
     @Test
     void getrfTakesRectangles() {
-        assumeOps("lu");
         INDArray tall = matrix(3, 1, 4, 2, 2, 4, 0);
         assertArrayEquals(new int[] {3, 3}, lapack.getrf(tall).data().asInt());
         assertArray(tall, "DOUBLE[3, 2]", 4, 0, 0.25, 4, 0.5, 0.5);
@@ -36,7 +33,6 @@ class LapackTest {
 
     @Test
     void getriInvertsFromTheFactors() {
-        assumeOps("lu", "triangular_solve");
         INDArray original = matrix(3, 1, 4, 1, 2, 2, 0, 4, 0, 1);
         INDArray a = original.dup();
         lapack.getri(3, a, 3, lapack.getrf(a).data().asInt(), null, 0, 0);
@@ -45,7 +41,6 @@ class LapackTest {
 
     @Test
     void potrfReadsOneTriangleAndClearsTheOther() {
-        assumeOps("cholesky");
         INDArray a = matrix(2, 4, 2, 99, 10);
         lapack.potrf(a, false);
         assertArray(a, "DOUBLE[2, 2]", 2, 1, 0, 3);
@@ -54,7 +49,6 @@ class LapackTest {
 
     @Test
     void geqrfLeavesQInPlace() {
-        assumeOps("qr");
         INDArray q = matrix(3, 1, 2, 3, 4, 5, 7);
         INDArray r = Nd4j.create(DataType.DOUBLE, 2, 2);
         lapack.geqrf(q, r);
@@ -65,7 +59,6 @@ class LapackTest {
 
     @Test
     void gesvdGivesSquareFactors() {
-        assumeOps("svd");
         INDArray a = matrix(3, 0, 2, 3, 0, 0, 0);
         INDArray values = Nd4j.create(DataType.DOUBLE, 2);
         INDArray u = Nd4j.create(DataType.DOUBLE, 3, 3);
@@ -77,8 +70,6 @@ class LapackTest {
 
     @Test
     void syevGivesAscendingValuesAndVectorsInColumns() {
-        // The eigenvalue kernel is internal and not listed, so another decomposition stands for it.
-        assumeOps("svd");
         INDArray vectors = matrix(2, 2, 99, 2, 5);
         INDArray values = Nd4j.create(DataType.DOUBLE, 2);
         assertEquals(0, lapack.syev('V', 'L', vectors, values));

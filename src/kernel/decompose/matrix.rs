@@ -1,0 +1,140 @@
+//! A matrix that faer can work on. Its own `Mat` aborts the process when memory runs out.
+
+use std::ops::{Index, IndexMut};
+
+use faer::diag::DiagMut;
+use faer::{Accum, MatMut, MatRef, Par};
+
+use crate::error::Result;
+use crate::layout;
+use crate::memory::Buffer;
+use crate::tensor::{Tensor, TensorMut};
+
+/// Column-major. A vector is a single column.
+pub struct Matrix {
+    values: Buffer<f64>,
+    rows: usize,
+    columns: usize,
+    stride: usize,
+}
+
+impl Matrix {
+    pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
+        // Long columns start on cache lines, an odd number apart, so that a row does not crowd into a few cache sets.
+        let stride = if rows < 32 { rows.max(1) } else { (rows.div_ceil(8) | 1) * 8 };
+        Ok(Self { values: Buffer::zeroed(layout::count(&[columns, stride])?)?, rows, columns, stride })
+    }
+
+    pub fn identity(rows: usize, columns: usize) -> Result<Self> {
+        let mut identity = Self::zeros(rows, columns)?;
+        (0..rows.min(columns)).for_each(|index| identity[(index, index)] = 1.0);
+        Ok(identity)
+    }
+
+    /// A copy of a tensor of rank 2.
+    pub fn of(x: &Tensor) -> Result<Self> {
+        let [rows, columns] = x.sizes()?;
+        let mut matrix = Self::zeros(rows, columns)?;
+        TensorMut::of_slice(&mut matrix.values, &[columns, matrix.stride])?.narrow(1, 0..rows).transpose().assign(x)?;
+        Ok(matrix)
+    }
+
+    pub(super) fn copy_of(source: MatRef<f64>) -> Result<Self> {
+        let mut matrix = Self::zeros(source.nrows(), source.ncols())?;
+        matrix.view_mut().copy_from(source);
+        Ok(matrix)
+    }
+
+    pub(super) fn product(a: MatRef<f64>, b: MatRef<f64>) -> Result<Self> {
+        let mut product = Self::zeros(a.nrows(), b.ncols())?;
+        faer::linalg::matmul::matmul(product.view_mut(), Accum::Replace, a, b, 1.0, Par::Seq);
+        Ok(product)
+    }
+
+    pub fn transposed(&self) -> Result<Self> {
+        Self::of(&self.tensor()?.transpose())
+    }
+
+    pub fn tensor(&self) -> Result<Tensor<'_>> {
+        Ok(Tensor::of_slice(&self.values, &[self.columns, self.stride])?.narrow(1, 0..self.rows).transpose())
+    }
+
+    /// Writes a matrix or a vector with as many elements.
+    pub fn store(&self, out: &mut TensorMut) -> Result {
+        out.assign(&self.tensor()?.reshape(out.shape())?)
+    }
+
+    pub fn sizes(&self) -> (usize, usize) {
+        (self.rows, self.columns)
+    }
+
+    pub fn diagonal(&self) -> impl Iterator<Item = f64> {
+        (0..self.rows.min(self.columns)).map(|index| self[(index, index)])
+    }
+
+    pub(super) fn column(&self, column: usize) -> &[f64] {
+        &self.values[column * self.stride..][..self.rows]
+    }
+
+    pub(super) fn column_mut(&mut self, column: usize) -> &mut [f64] {
+        &mut self.values[column * self.stride..][..self.rows]
+    }
+
+    pub(super) fn view(&self) -> MatRef<'_, f64> {
+        MatRef::from_column_major_slice(&self.values, self.stride, self.columns).subrows(0, self.rows)
+    }
+
+    pub(super) fn view_mut(&mut self) -> MatMut<'_, f64> {
+        MatMut::from_column_major_slice_mut(&mut self.values, self.stride, self.columns).subrows_mut(0, self.rows)
+    }
+
+    /// A vector, as faer takes eigenvalues and singular values.
+    pub(super) fn as_diagonal(&mut self) -> DiagMut<'_, f64> {
+        self.view_mut().col_mut(0).as_diagonal_mut()
+    }
+
+    pub(super) fn scale(&mut self, factor: f64) {
+        (0..self.columns).for_each(|column| self.column_mut(column).iter_mut().for_each(|value| *value *= factor));
+    }
+
+    pub(super) fn is_finite(&self) -> bool {
+        self.values.iter().fold(true, |finite, value| finite & value.is_finite())
+    }
+
+    /// Divides by the power of two that brings the largest element near 1, so that squares neither overflow nor
+    /// vanish, and returns it. If an element is not finite, the result is NaN and the matrix is cleared, which keeps
+    /// such values away from iterations that wait for convergence.
+    pub(super) fn normalize(&mut self) -> f64 {
+        if !self.is_finite() {
+            self.values.fill(0.0);
+            return f64::NAN;
+        }
+        let largest = self.values.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let scale = libm::scalbn(1.0, libm::frexp(largest).1.clamp(-1022, 1022));
+        self.scale(scale.recip());
+        scale
+    }
+
+    /// Becomes NaN throughout, if `scale` from [`Self::normalize`] is.
+    pub(super) fn spoil_if_nan(&mut self, scale: f64) {
+        if scale.is_nan() {
+            self.scale(scale);
+        }
+    }
+}
+
+impl Index<(usize, usize)> for Matrix {
+    type Output = f64;
+
+    #[inline]
+    fn index(&self, (row, column): (usize, usize)) -> &f64 {
+        &self.values[column * self.stride + row]
+    }
+}
+
+impl IndexMut<(usize, usize)> for Matrix {
+    #[inline]
+    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut f64 {
+        &mut self.values[column * self.stride + row]
+    }
+}

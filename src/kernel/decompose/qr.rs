@@ -1,0 +1,52 @@
+//! The QR decomposition, by Householder reflections.
+
+use faer::linalg::householder::{
+    apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
+    apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
+};
+use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
+use faer::{Conj, Par};
+
+use super::{Matrix, with_stack};
+use crate::error::Result;
+use crate::memory;
+
+/// Q with orthonormal columns and upper triangular R, for which `a = Q R`. Q is square if `full` is set.
+///
+/// The signs are nd4j-native's: R's diagonal is positive where that of `a` is, and Q is a product of one reflection
+/// for each row but the last.
+pub fn qr(mut a: Matrix, full: bool) -> Result<[Matrix; 2]> {
+    let (rows, columns) = a.sizes();
+    let steps = rows.min(columns);
+    let inner = if full { rows } else { steps };
+    let (mut q, mut r) = (Matrix::identity(rows, inner)?, Matrix::zeros(inner, columns)?);
+    if steps == 0 {
+        return Ok([q, r]);
+    }
+    let positive = memory::collect(a.diagonal().map(|value| value > 0.0))?;
+    let scale = a.normalize();
+    let block = recommended_block_size::<f64>(rows, columns);
+    let mut coefficients = Matrix::zeros(block, steps)?;
+    let needed = qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default());
+    with_stack(needed.or(reflect_scratch::<f64>(rows, block, inner)), |stack| {
+        qr_in_place(a.view_mut(), coefficients.view_mut(), Par::Seq, stack, Default::default());
+        reflect(a.view().subcols(0, steps), coefficients.view(), Conj::No, q.view_mut(), Par::Seq, stack);
+    })?;
+    for column in 0..columns {
+        let len = steps.min(column + 1);
+        r.column_mut(column)[..len].copy_from_slice(&a.column(column)[..len]);
+    }
+
+    // A step that had nothing to reflect has an infinite coefficient.
+    let mut reflections = (0..steps).filter(|&step| coefficients[(step % block, step)].is_finite()).count();
+    for (step, positive) in positive.into_iter().enumerate() {
+        if if step + 1 < rows { positive != (r[(step, step)] > 0.0) } else { reflections % 2 != step % 2 } {
+            q.column_mut(step).iter_mut().for_each(|value| *value = -*value);
+            (step..columns).for_each(|column| r[(step, column)] *= -1.0);
+            reflections += 1;
+        }
+    }
+    q.spoil_if_nan(scale);
+    r.scale(scale);
+    Ok([q, r])
+}

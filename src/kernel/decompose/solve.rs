@@ -1,0 +1,39 @@
+//! Triangular systems and least squares.
+
+use faer::Par;
+use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
+
+use super::{Matrix, Vectors, qr, singular, svd};
+use crate::error::Result;
+
+/// The x for which `a x = b`. Only one triangle of `a` is read.
+pub fn solve_triangular(a: &Matrix, lower: bool, mut b: Matrix) -> Result<Matrix> {
+    if a.diagonal().any(|pivot| pivot == 0.0) {
+        return Err(singular());
+    }
+    match lower {
+        true => solve_lower_triangular_in_place(a.view(), b.view_mut(), Par::Seq),
+        false => solve_upper_triangular_in_place(a.view(), b.view_mut(), Par::Seq),
+    }
+    Ok(b)
+}
+
+/// The shortest x that minimises `|a x - b|² + ridge |x|²`.
+pub fn least_squares(a: Matrix, b: &Matrix, ridge: f64) -> Result<Matrix> {
+    let (rows, columns) = a.sizes();
+    let tolerance = rows.max(columns) as f64 * f64::EPSILON;
+    if ridge == 0.0 && rows >= columns {
+        let [q, r] = qr(Matrix::copy_of(a.view())?, false)?;
+        let independent = |(column, pivot): (usize, f64)| pivot.abs() > tolerance * r.view().col(column).norm_l2();
+        if r.diagonal().enumerate().all(independent) {
+            return solve_triangular(&r, false, Matrix::product(q.view().transpose(), b.view())?);
+        }
+    }
+
+    let [values, u, mut v] = svd(a, Vectors::Thin)?;
+    for (column, &value) in values.column(0).iter().enumerate() {
+        let weight = if value <= tolerance * values[(0, 0)] { 0.0 } else { (value + ridge / value).recip() };
+        v.column_mut(column).iter_mut().for_each(|element| *element *= weight);
+    }
+    Matrix::product(v.view(), Matrix::product(u.view().transpose(), b.view())?.view())
+}

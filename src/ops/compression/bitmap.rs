@@ -1,0 +1,85 @@
+//! The dense format: a word for every 16 elements. Its low half marks whole steps, and its high half negative ones;
+//! a mark in the high half alone is half a step down.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{Format, HEADER_LEN, by_columns, change, check_encodable, header, parse, step};
+use crate::dtype::Real;
+use crate::ops::prelude::*;
+use crate::parallel;
+use crate::simd::vectorize;
+
+const GROUP: usize = 16;
+
+/// Moves each element that reaches the threshold towards 0 by that much, and by half of it if it is negative and
+/// reaches that. Gives the updates, a message with two bits for each element, and how many were moved.
+#[op(arity(1, 3, 0, 1), in_place)]
+fn encode_bitmap(call: Call, #[real] updates: TensorMut, threshold: f64) -> Outcome {
+    let mut updates = updates;
+    check_encodable(&updates, threshold)?;
+    let (dtype, len, by_columns) = (updates.dtype(), updates.len(), by_columns(&updates));
+    let step = step(threshold, dtype)?;
+    let specs = [updates.spec(), Spec::new(DType::I32, &[HEADER_LEN + len / GROUP + 1]), Spec::scalar(DType::I32)];
+    call.produce_all(specs, |[rest, encoded, count]| {
+        let moved = AtomicUsize::new(0);
+        encoded.write(|encoded: &mut [i32]| {
+            let (start, words) = encoded.split_at_mut(HEADER_LEN);
+            start.copy_from_slice(&header(len, len, threshold, Format::Bitmap));
+            words[len / GROUP] = 0;
+            with_real!(dtype, T => change(&mut updates, by_columns, |all| encode(all, T::of(step), words, &moved)))
+        })?;
+        count.fill(moved.into_inner() as i32)?;
+        rest.assign(&updates.as_tensor())
+    })
+}
+
+/// What the two bits of an element stand for.
+#[inline(always)]
+fn amount<T: Real>(whole: bool, negative: bool, step: T) -> T {
+    let size = if whole { step } else { step * T::of(0.5) * T::one_if(negative) };
+    if negative { -size } else { size }
+}
+
+fn encode<T: Real>(values: &mut [T], step: T, words: &mut [i32], moved: &AtomicUsize) -> Result {
+    let work = values.len() * 2;
+    let piece = parallel::piece_len(words.len(), work);
+    parallel::each(values.chunks_mut(piece * GROUP).zip(words.chunks_mut(piece)), work, |(values, words)| {
+        let mut count = 0;
+        vectorize!(for (group, word) in values.chunks_mut(GROUP).zip(words) {
+            *word = 0;
+            for (bit, value) in group.iter_mut().enumerate() {
+                let (whole, negative) = (value.abs() >= step, *value < T::ZERO && *value <= step * T::of(-0.5));
+                *word |= i32::from(whole) << bit | i32::from(negative) << (bit + GROUP);
+                *value -= amount(whole, negative, step);
+                count += usize::from(whole | negative);
+            }
+        });
+        moved.fetch_add(count, Relaxed);
+        Ok(())
+    })
+}
+
+/// The updates plus what a message from `encode_bitmap` holds.
+#[op(arity(2, 1, 0, 0), in_place)]
+fn decode_bitmap(call: Call, #[real] updates: Tensor, encoded: Tensor) -> Outcome {
+    encoded.expect_dtype(DType::I32)?;
+    let encoded = encoded.values::<i32>()?;
+    let (_, threshold, words) = parse(&encoded, &updates, Format::Bitmap)?;
+    let needed = updates.len().div_ceil(GROUP);
+    ensure!(words.len() >= needed, "encoded", "{needed} elements after its header", words.len());
+    let step = step(threshold, updates.dtype())?;
+    call.produce(updates.spec(), |out| {
+        out.assign(&updates)?;
+        with_real!(out.dtype(), T => change(out, by_columns(&updates), |values| decode(words, T::of(step), values)))
+    })
+}
+
+fn decode<T: Real>(words: &[i32], step: T, values: &mut [T]) -> Result {
+    let work = values.len();
+    parallel::rows(values, GROUP, work, |index, group| {
+        for (bit, value) in group.iter_mut().enumerate() {
+            *value += amount(words[index] >> bit & 1 != 0, words[index] >> (bit + GROUP) & 1 != 0, step);
+        }
+        Ok(())
+    })
+}
