@@ -40,6 +40,8 @@ final class CustomOps {
 
     private static native int add_bp(long frame);
 
+    private static native int alpha_dropout_bp(long frame);
+
     private static native int ams_grad_updater(long frame);
 
     private static native int apply_sgd(long frame);
@@ -69,6 +71,8 @@ final class CustomOps {
     private static native int batch_to_space(long frame);
 
     private static native int batch_to_space_nd(long frame);
+
+    private static native int batched_gemm(long frame);
 
     private static native int batchnorm(long frame);
 
@@ -109,6 +113,8 @@ final class CustomOps {
     private static native int cast(long frame);
 
     private static native int check_numerics(long frame);
+
+    private static native int cholesky(long frame);
 
     private static native int choose(long frame);
 
@@ -164,6 +170,8 @@ final class CustomOps {
 
     private static native int crelu_bp(long frame);
 
+    private static native int cross(long frame);
+
     private static native int cube(long frame);
 
     private static native int cube_bp(long frame);
@@ -179,6 +187,10 @@ final class CustomOps {
     private static native int cyclic_rshift_bits(long frame);
 
     private static native int cyclic_shift_bits(long frame);
+
+    private static native int decode_bitmap(long frame);
+
+    private static native int decode_threshold(long frame);
 
     private static native int deconv2d(long frame);
 
@@ -198,6 +210,10 @@ final class CustomOps {
 
     private static native int depthwise_conv2d_bp(long frame);
 
+    private static native int diag(long frame);
+
+    private static native int diag_part(long frame);
+
     private static native int digamma(long frame);
 
     private static native int dilation2d(long frame);
@@ -212,17 +228,27 @@ final class CustomOps {
 
     private static native int dot_product_attention_bp(long frame);
 
+    private static native int dropout(long frame);
+
+    private static native int dropout_bp(long frame);
+
     private static native int dynamic_partition(long frame);
 
     private static native int dynamic_partition_bp(long frame);
 
     private static native int dynamic_stitch(long frame);
 
+    private static native int eig(long frame);
+
     private static native int elu(long frame);
 
     private static native int elu_bp(long frame);
 
     private static native int embedding_lookup(long frame);
+
+    private static native int encode_bitmap(long frame);
+
+    private static native int encode_threshold(long frame);
 
     private static native int eq_scalar(long frame);
 
@@ -233,6 +259,8 @@ final class CustomOps {
     private static native int expand_dims(long frame);
 
     private static native int expose(long frame);
+
+    private static native int eye(long frame);
 
     private static native int fake_quant_with_min_max_vars(long frame);
 
@@ -261,6 +289,8 @@ final class CustomOps {
     private static native int gather_list(long frame);
 
     private static native int gather_nd(long frame);
+
+    private static native int get_seed(long frame);
 
     private static native int greater(long frame);
 
@@ -328,9 +358,13 @@ final class CustomOps {
 
     private static native int listdiff(long frame);
 
+    private static native int log_matrix_determinant(long frame);
+
     private static native int log_softmax(long frame);
 
     private static native int log_softmax_bp(long frame);
+
+    private static native int logdet(long frame);
 
     private static native int lrelu(long frame);
 
@@ -340,11 +374,29 @@ final class CustomOps {
 
     private static native int lrn_bp(long frame);
 
+    private static native int lstsq(long frame);
+
     private static native int lt_scalar(long frame);
 
     private static native int lte_scalar(long frame);
 
+    private static native int lu(long frame);
+
     private static native int matmul(long frame);
+
+    private static native int matmul_bp(long frame);
+
+    private static native int matrix_band_part(long frame);
+
+    private static native int matrix_determinant(long frame);
+
+    private static native int matrix_diag(long frame);
+
+    private static native int matrix_diag_part(long frame);
+
+    private static native int matrix_inverse(long frame);
+
+    private static native int matrix_set_diag(long frame);
 
     private static native int max_pool_with_argmax(long frame);
 
@@ -445,6 +497,26 @@ final class CustomOps {
     private static native int print_affinity(long frame);
 
     private static native int print_variable(long frame);
+
+    private static native int qr(long frame);
+
+    private static native int random_bernoulli(long frame);
+
+    private static native int random_crop(long frame);
+
+    private static native int random_exponential(long frame);
+
+    private static native int random_gamma(long frame);
+
+    private static native int random_multinomial(long frame);
+
+    private static native int random_normal(long frame);
+
+    private static native int random_poisson(long frame);
+
+    private static native int random_shuffle(long frame);
+
+    private static native int randomuniform(long frame);
 
     private static native int range(long frame);
 
@@ -622,6 +694,8 @@ final class CustomOps {
 
     private static native int sequence_mask(long frame);
 
+    private static native int set_seed(long frame);
+
     private static native int set_shape(long frame);
 
     private static native int sgd_updater(long frame);
@@ -658,6 +732,10 @@ final class CustomOps {
 
     private static native int softsign_bp(long frame);
 
+    private static native int solve(long frame);
+
+    private static native int solve_ls(long frame);
+
     private static native int space_to_batch(long frame);
 
     private static native int space_to_batch_nd(long frame);
@@ -671,6 +749,8 @@ final class CustomOps {
     private static native int split_string(long frame);
 
     private static native int split_v(long frame);
+
+    private static native int sqrtm(long frame);
 
     private static native int square(long frame);
 
@@ -700,6 +780,8 @@ final class CustomOps {
 
     private static native int sufficient_statistics(long frame);
 
+    private static native int svd(long frame);
+
     private static native int tanh(long frame);
 
     private static native int tanh_bp(long frame);
@@ -707,6 +789,10 @@ final class CustomOps {
     private static native int tear(long frame);
 
     private static native int tensorarrayconcatv3(long frame);
+
+    private static native int tensormmul(long frame);
+
+    private static native int tensormmul_bp(long frame);
 
     private static native int tf_atan2(long frame);
 
@@ -740,7 +826,17 @@ final class CustomOps {
 
     private static native int top_k(long frame);
 
+    private static native int trace(long frame);
+
     private static native int transpose(long frame);
+
+    private static native int tri(long frame);
+
+    private static native int triangular_solve(long frame);
+
+    private static native int triu(long frame);
+
+    private static native int triu_bp(long frame);
 
     private static native int truncatediv(long frame);
 

@@ -4,5 +4,9 @@ package rs.nd4j.ffi.ops;
 final class InternalOps {
     private InternalOps() {}
 
+    private static native int rectangular_lu(long frame);
+
     private static native int sort(long frame);
+
+    private static native int symmetric_eigen(long frame);
 }
