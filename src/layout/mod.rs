@@ -185,7 +185,7 @@ impl Layout {
 
     /// Axis `i` of the result is axis `axes[i]` of this.
     pub fn permute(&self, axes: &[usize]) -> Self {
-        let is_permutation = axes.len() == self.rank() && (0..axes.len()).all(|axis| axes.iter().any(|&to| to == axis));
+        let is_permutation = axes.len() == self.rank() && (0..axes.len()).all(|axis| axes.contains(&axis));
         assert!(is_permutation, "{axes:?} is no permutation of {} axes", self.rank());
         Self::new(axes.len(), self.offset, |axis| self.axes.get(axes[axis]))
     }

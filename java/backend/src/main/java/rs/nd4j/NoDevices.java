@@ -5,6 +5,7 @@ import static org.nd4j.common.config.ND4JSystemProperties.INIT_NATIVEOPS_HOLDER;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import org.nd4j.linalg.api.memory.pointers.PagedPointer;
 import org.nd4j.linalg.factory.Environment;
 import org.nd4j.nativeblas.NativeOps;
 import org.nd4j.nativeblas.NativeOpsHolder;
@@ -65,6 +66,8 @@ final class NoDevices implements InvocationHandler {
             case "enableVerboseMode":
                 environment.setVerbose((Boolean) arguments[0]);
                 return null;
+            case "pointerForAddress":
+                return new PagedPointer((Long) arguments[0]);
             case "buildInfo":
             case "toString":
                 return backend.buildInfo();

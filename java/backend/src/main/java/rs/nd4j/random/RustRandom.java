@@ -183,10 +183,13 @@ public final class RustRandom extends ArrayRandom implements RandomState {
         return radius * Math.cos(angle);
     }
 
-    /** Null, because the state lives on the Java heap. */
+    /**
+     * Points at nothing, as the state lives on the Java heap. Given null, nd4j-api's distributions would draw each
+     * element in Java, and leave nd4j-native's stream.
+     */
     @Override
     public Pointer getStatePointer() {
-        return null;
+        return new Pointer();
     }
 
     @Override

@@ -44,6 +44,16 @@ class RandomTest {
     }
 
     @Test
+    void distributionsDrawFromTheSameStream() {
+        Nd4j.getRandom().setSeed(42);
+        INDArray uniform = Nd4j.getDistributions().createUniform(0, 1).sample(new int[] {4});
+        assertArray(uniform, "FLOAT[4]", 0.19913864, 0.3783244, 0.93401515, 0.14693034);
+        INDArray normal = Nd4j.getDistributions().createNormal(0, 1).sample(Nd4j.create(DataType.DOUBLE, 3));
+        assertArray(normal, "DOUBLE[3]", 0.1122512053, -0.3496349710, -1.0407817982);
+        assertArray(Nd4j.getDistributions().createBinomial(3, 1).sample(new int[] {2}), "FLOAT[2]", 3, 3);
+    }
+
+    @Test
     void anotherGeneratorLeavesTheThreadsAlone() {
         long before = Nd4j.getRandom().nodeState();
         INDArray drawn = Nd4j.getRandomFactory().getNewRandomInstance(42).nextFloat(new long[] {2});

@@ -1,0 +1,41 @@
+package rs.nd4j.tests;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.nd4j.autodiff.samediff.SDVariable;
+import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.autodiff.samediff.TrainingConfig;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.linalg.learning.config.Sgd;
+
+/** Graphs that learn. */
+class SameDiffTrainingTest {
+    /** The way round the gradient of gather, which nd4j-api gets wrong. */
+    @Test
+    void anEmbeddingTableLearnsThroughOneHotRows() {
+        SameDiff graph = SameDiff.create();
+        SDVariable table = graph.var("table", Nd4j.zeros(DataType.FLOAT, 4, 2));
+        SDVariable picks = graph.oneHot(graph.placeHolder("ids", DataType.INT32, -1), 4);
+        SDVariable rows = picks.mmul("rows", table);
+        SDVariable error = rows.sub(graph.placeHolder("wanted", DataType.FLOAT, -1, 2));
+        error.mul(error).sum().markAsLoss();
+        graph.setTrainingConfig(TrainingConfig.builder()
+                .updater(new Sgd(0.25))
+                .dataSetFeatureMapping("ids")
+                .dataSetLabelMapping("wanted")
+                .build());
+
+        INDArray ids = Nd4j.createFromArray(3, 0, 2);
+        INDArray wanted = Expect.sequence(3, 2);
+        for (int step = 0; step < 20; step++) {
+            graph.fit(new DataSet(ids, wanted));
+        }
+        INDArray learnt = graph.outputSingle(Map.of("ids", ids), "rows");
+        assertTrue(learnt.equalsWithEps(wanted, 1e-4), learnt::toString);
+    }
+}
