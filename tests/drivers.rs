@@ -5,7 +5,7 @@ mod common;
 use common::{config, digits, placements, shapes, to_ndarray};
 use nd4j_rust::dtype::DType;
 use nd4j_rust::kernel::{arithmetic, matmul, statistics, take};
-use nd4j_rust::layout::{Layout, Order};
+use nd4j_rust::layout::{self, Layout, Order};
 use nd4j_rust::parallel;
 use nd4j_rust::tensor::{Spec, Tensor};
 use ndarray::{Axis, Ix2};
@@ -13,6 +13,10 @@ use proptest::prelude::*;
 
 fn chosen_axes(rank: usize, mask: u8) -> Vec<usize> {
     (0..rank).filter(|axis| mask >> axis & 1 == 1).collect()
+}
+
+fn matrix_sizes() -> impl Strategy<Value = usize> {
+    prop_oneof![1 => Just(1usize), 4 => 1..20usize, 2 => 20..90usize, 1 => 250..300usize]
 }
 
 proptest! {
@@ -28,7 +32,7 @@ proptest! {
 
     #[test]
     fn adds_with_broadcasting(shape in shapes(), mask: u8, a in placements(), b in placements(), to in placements()) {
-        let narrow: Vec<_> = shape.iter().enumerate().map(|(axis, &size)| if mask >> axis & 1 == 1 { 1 } else { size }).collect();
+        let narrow = layout::reduced(&shape, &chosen_axes(shape.len(), mask), true);
         let (x, y) = (digits(&shape, 1), digits(&narrow, 2));
         let sum = to.written(&shape, |out| arithmetic::add(a.dtype, &a.holding(&x), &b.holding(&y), out).unwrap());
         prop_assert_eq!(to_ndarray(&sum), &x + &y);
@@ -60,7 +64,7 @@ proptest! {
 
     #[test]
     fn multiplies_any_matrices(
-        sizes in prop::array::uniform3(prop_oneof![1 => Just(1usize), 4 => 1..20usize, 2 => 20..90usize, 1 => 250..300usize]),
+        sizes in prop::array::uniform3(matrix_sizes()),
         long_sums in prop::bool::weighted(0.1),
         beta in 0..3u8,
         a in placements(),
@@ -96,7 +100,9 @@ proptest! {
         capacity in 0..60usize,
     ) {
         let (shape, strides): (Vec<_>, Vec<_>) = axes.into_iter().unzip();
-        let position = |index: ndarray::IxDyn| offset + (0..shape.len()).map(|axis| index[axis] as isize * strides[axis]).sum::<isize>();
+        let position = |index: ndarray::IxDyn| {
+            offset + (0..shape.len()).map(|axis| index[axis] as isize * strides[axis]).sum::<isize>()
+        };
         let mut positions: Vec<_> = ndarray::indices(&shape[..]).into_iter().map(position).collect();
         let layout = Layout::within(capacity, &shape, &strides, offset);
         prop_assert_eq!(layout.is_ok(), positions.iter().all(|position| (0..capacity as isize).contains(position)));

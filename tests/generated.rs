@@ -46,8 +46,8 @@ fn docs_list_every_op() {
     ops.sort_by_key(|op| (op.table, section(op), op.number, op.name.to_lowercase()));
     let named = ops.iter().filter(|op| op.table == Table::Custom).count();
     let mut page = format!(
-        "# Ops\n\nThe backend has {named} named ops, listed by family, and {} numbered ones, listed by table. Any other op \
-         throws an exception\nthat names it. Parameters stand in the order of nd4j-native's inputs and arguments.\n\n\
+        "# Ops\n\nThe backend has {named} named ops, listed by family, and {} numbered ones, listed by table. \
+         Any other op throws an exception\nthat names it. Parameters stand in nd4j-native's order.\n\n\
          This page is generated from the ops' declarations; see [adding an op](adding-an-op.md).\n",
         ops.len() - named
     );

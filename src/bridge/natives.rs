@@ -14,7 +14,11 @@ macro_rules! natives {
     ($(fn $name:ident($env:pat_param $(, $argument:ident: $type:ty)*) $(-> $result:ty)? $body:block)+) => {$(
         #[allow(non_snake_case, reason = "the Java method's name")]
         #[unsafe(export_name = concat!("Java_rs_nd4j_ffi_Natives_", stringify!($name)))]
-        extern "system" fn $name<'local>($env: EnvUnowned<'local>, _: JClass<'local> $(, $argument: $type)*) $(-> $result)? $body
+        extern "system" fn $name<'local>(
+            $env: EnvUnowned<'local>,
+            _: JClass<'local>
+            $(, $argument: $type)*
+        ) $(-> $result)? $body
     )+};
 }
 

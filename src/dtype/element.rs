@@ -40,7 +40,8 @@ impl Bool {
 }
 
 macro_rules! element {
-    ($type:ty, $dtype:ident, $from:ident($own:ident => $widened:expr), $value:ident => $of_real:expr, $of_integer:expr) => {
+    ($type:ty, $dtype:ident, $from:ident($own:ident => $widened:expr),
+     $value:ident => $of_real:expr, $of_integer:expr) => {
         #[allow(clippy::unnecessary_cast)]
         impl Element for $type {
             const DTYPE: DType = DType::$dtype;

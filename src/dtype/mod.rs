@@ -190,7 +190,9 @@ macro_rules! with_type {
 /// Evaluates the body with `$T` as the [`Number`] that computes `$dtype`.
 macro_rules! with_number {
     ($dtype:expr, $T:ident => $body:expr) => {
-        $crate::dtype::with_type!($dtype.compute(), $T => $body, { F32 => f32, F64 => f64, I32 => i32, I64 => i64, ..u64 })
+        $crate::dtype::with_type!($dtype.compute(), $T => $body, {
+            F32 => f32, F64 => f64, I32 => i32, I64 => i64, ..u64
+        })
     };
 }
 

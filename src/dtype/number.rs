@@ -3,6 +3,8 @@
 use std::iter::Sum;
 use std::ops::{AddAssign, DivAssign, MulAssign, SubAssign};
 
+use num_traits::{Float, FloatConst, PrimInt};
+
 use super::Element;
 
 /// Arithmetic that means the same for floats and integers, and never panics: integers wrap.
@@ -60,12 +62,10 @@ pub trait Number: Element + PartialOrd {
     }
 }
 
-pub trait Integer: Number + num_traits::PrimInt {}
+pub trait Integer: Number + PrimInt {}
 
 /// `f32` or `f64`. Prefer `simd::math` to the inherited `exp`, `ln` and `tanh`, which do not vectorise.
-pub trait Real:
-    Number<Wide = f64> + num_traits::Float + num_traits::FloatConst + AddAssign + SubAssign + MulAssign + DivAssign + Sum
-{
+pub trait Real: Number<Wide = f64> + Float + FloatConst + AddAssign + SubAssign + MulAssign + DivAssign + Sum {
     /// Stored bits of the significand.
     const FRACTION_BITS: u32;
 

@@ -28,3 +28,11 @@ pub fn log_softmax<T: Real>(lane: &[T], out: &mut [T]) {
         out.iter_mut().zip(lane).for_each(|(result, &x)| *result = x - max - log_sum);
     });
 }
+
+/// Turns a softmax, in `lane`, into `scale` times the gradient for its argument.
+pub fn pull_back<T: Real>(gradient: &[T], scale: T, lane: &mut [T]) {
+    vectorize!({
+        let mean = T::of(fold([lane, gradient], 0.0, 0.0, |[y, gradient]| widen(y * gradient), f64::plus));
+        lane.iter_mut().zip(gradient).for_each(|(y, &gradient)| *y *= (gradient - mean) * scale);
+    });
+}

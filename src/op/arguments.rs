@@ -71,7 +71,8 @@ impl<'a, Source, T: Argument<'a, Source>> Argument<'a, Source> for Option<T> {
 }
 
 macro_rules! argument {
-    ($($type:ty, $source:ty, $kind:literal, |$arguments:pat_param, $name:pat_param, $class:pat_param| $take:expr;)+) => {$(
+    ($($type:ty, $source:ty, $kind:literal,
+       |$arguments:pat_param, $name:pat_param, $class:pat_param| $take:expr;)+) => {$(
         impl<'a> Argument<'a, $source> for $type {
             const KIND: &'static str = $kind;
 
@@ -114,7 +115,9 @@ argument! {
     };
 
     i64, Usual, "an integer argument", |from, _, _| Ok(from.integers.split_off_first().copied());
-    usize, Usual, "an integer argument", |from, name, _| from.integers.split_off_first().map(|&x| size(name, x)).transpose();
+    usize, Usual, "an integer argument", |from, name, _| {
+        from.integers.split_off_first().map(|&x| size(name, x)).transpose()
+    };
     bool, Flag, "an integer argument", |from, _, _| Ok(from.integers.split_off_first().map(|&x| x != 0));
     f64, Usual, "a float argument", |from, _, _| Ok(from.floats.split_off_first().copied());
     bool, Usual, "a boolean argument", |from, _, _| Ok(from.booleans.split_off_first().copied());

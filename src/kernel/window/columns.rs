@@ -98,8 +98,9 @@ pub fn fold(unfolded: &Tensor, spans: [Span; 2], out: &mut TensorMut) -> Result 
     if unfolded.is_empty() {
         return out.clear();
     }
-    let shape = padded_shape(out.shape(), spans);
-    let add_up = |padded: &mut TensorMut| with_real!(real_type(unfolded), T => padded.write(|images: &mut [T]| fold_images(unfolded, spans, images)));
+    let (shape, dtype) = (padded_shape(out.shape(), spans), real_type(unfolded));
+    let add_up =
+        |padded: &mut TensorMut| with_real!(dtype, T => padded.write(|sums| fold_images::<T>(unfolded, spans, sums)));
     if out.shape() == shape {
         return add_up(out);
     }

@@ -136,7 +136,9 @@ pub fn pool(pooling: Pooling, x: &Tensor, spans: &[Span], out: &mut TensorMut) -
     let windows = Windows::new(spans)?;
     match pooling {
         Pooling::Max if windows.are_halving() => {
-            with_number!(x.dtype(), T => windows.forward::<T>(x, out, |plane, result| halve_by_max(plane, windows.spans[2].output, result)))
+            with_number!(x.dtype(), T => windows.forward::<T>(x, out, |plane, result| {
+            halve_by_max(plane, windows.spans[2].output, result);
+            }))
         }
         Pooling::Max => with_number!(x.dtype(), T => windows.forward::<T>(x, out, |plane, result| {
             windows.for_each(|number, window| result[number] = window.best(plane).0);
@@ -173,7 +175,8 @@ pub fn pool_gradient(pooling: Pooling, x: &Tensor, gradient: &Tensor, spans: &[S
         let (planes, gradients) = (x.values::<T>()?, gradient.values::<T>()?);
         out.write(|sums| {
             parallel::rows(sums, plane_len, work, |index, sums| {
-                let (plane, gradient) = (&planes[index * plane_len..][..plane_len], &gradients[index * result_len..][..result_len]);
+                let plane = &planes[index * plane_len..][..plane_len];
+                let gradient = &gradients[index * result_len..][..result_len];
                 spread(pooling, &windows, plane, gradient, sums);
                 Ok(())
             })

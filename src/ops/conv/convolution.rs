@@ -52,8 +52,8 @@ fn transposed_backward(
 }
 
 macro_rules! convolutions {
-    ($($(#[$doc:meta])* $name:ident, $gradient_name:ident, $axes:literal, $integers:literal: $forward:ident, $backward:ident,
-       |$settings:ident, $images:ident, $weights:ident| $convolution:expr;)+) => {$(
+    ($($(#[$doc:meta])* $name:ident, $gradient_name:ident, $axes:literal, $integers:literal:
+       $forward:ident, $backward:ident, |$settings:ident, $images:ident, $weights:ident| $convolution:expr;)+) => {$(
         $(#[$doc])*
         #[op(arity(2, 1, $integers, 0))]
         fn $name(

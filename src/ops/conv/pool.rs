@@ -60,7 +60,8 @@ impl<const N: usize> Settings<N> {
 }
 
 macro_rules! poolings {
-    ($($(#[$doc:meta])* $name:ident $options:tt, $gradient_name:ident $gradient_options:tt: $axes:literal, $pooling:ident;)+) => {$(
+    ($($(#[$doc:meta])* $name:ident $options:tt, $gradient_name:ident $gradient_options:tt:
+       $axes:literal, $pooling:ident;)+) => {$(
         $(#[$doc])*
         #[op $options]
         fn $name(call: Call, #[numeric] images: Tensor, settings: Settings<$axes>) -> Outcome {
@@ -69,7 +70,12 @@ macro_rules! poolings {
 
         /// The gradient for the images.
         #[op $gradient_options]
-        fn $gradient_name(call: Call, #[numeric] images: Tensor, #[real] gradient: Tensor, settings: Settings<$axes>) -> Outcome {
+        fn $gradient_name(
+            call: Call,
+            #[numeric] images: Tensor,
+            #[real] gradient: Tensor,
+            settings: Settings<$axes>,
+        ) -> Outcome {
             settings.run(call, settings.$pooling()?, &images, Some(&gradient))
         }
     )+};

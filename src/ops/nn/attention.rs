@@ -54,7 +54,9 @@ impl<'a> Attention<'a> {
         let (scores, mask) = (product(&transposed(&self.queries), &self.keys)?, &self.mask);
         with_real!(scores.dtype(), T => {
             let (scale, masked) = (T::of(self.scale), T::of(MASKED));
-            let scores = like(&scores, |out| map!(out, CHEAP, T, [scores, mask] => scores * scale + (mask - 1.0) * masked))?;
+            let scores = like(&scores, |out| {
+                map!(out, CHEAP, T, [scores, mask] => scores * scale + (mask - 1.0) * masked)
+            })?;
             like(&scores, |out| lanes::map(&scores, &[scores.rank() - 1], out, COSTLY, &|lane: &[T], out| {
                 softmax::softmax(lane, out);
                 Ok(())
@@ -70,9 +72,10 @@ impl<'a> Attention<'a> {
     fn gradients(&self, weights: &Tensor, gradient: &Tensor) -> Result<[Tensor<'static>; 3]> {
         let for_weights = product(&transposed(gradient), &self.values)?;
         let for_scores = like(weights, |out| {
-            with_real!(weights.dtype(), T => lanes::zip([weights, &for_weights], &[weights.rank() - 1], out, 2, &|[y, g]: [&[T]; 2], out: &mut [T]| {
-                let (mean, scale) = (y.iter().zip(g).map(|(y, g)| y * g).sum::<T>(), T::of(self.scale));
-                out.iter_mut().zip(y.iter().zip(g)).for_each(|(out, (y, g))| *out = y * (g - mean) * scale);
+            let (operands, axes) = ([weights, &for_weights], [weights.rank() - 1]);
+            with_real!(weights.dtype(), T => lanes::zip(operands, &axes, out, 2, &|[y, gradient]: [&[T]; 2], out| {
+                out.copy_from_slice(y);
+                softmax::pull_back(gradient, T::of(self.scale), out);
                 Ok(())
             }))
         })?;

@@ -18,10 +18,17 @@ fn neighbourhoods(x: &Tensor, radius: usize) -> Result<Tensor<'static>> {
         Ok(())
     }
     let radius = radius.min(x.shape()[3]);
-    like(
-        x,
-        |out| with_real!(x.dtype(), T => lanes::map(x, &[3], out, radius + 1, &|lane, sums| add_neighbours::<T>(lane, radius, sums))),
-    )
+    like(x, |out| {
+        with_real!(x.dtype(), T => {
+            lanes::map(x, &[3], out, radius + 1, &|lane, sums| add_neighbours::<T>(lane, radius, sums))
+        })
+    })
+}
+
+/// `base^-beta`, in a form that vectorises.
+#[inline(always)]
+fn damping<T: Real>(base: T, beta: T) -> T {
+    math::exp(-beta * math::ln(base))
 }
 
 /// `x / (bias + alpha * s)^beta`, where `s` sums the squares over the channels within the radius.
@@ -32,7 +39,7 @@ fn lrn(call: Call, #[real] x: Tensor, radius: usize, bias_alpha_beta: [f64; 3]) 
         let squares = neighbourhoods(&apply(multiply, &x, &x)?, radius)?;
         with_real!(x.dtype(), T => {
             let [bias, alpha, beta] = bias_alpha_beta.map(T::of);
-            map!(out, COSTLY, T, [x, squares] => x * math::exp(-beta * math::ln(bias + alpha * squares)))
+            map!(out, COSTLY, T, [x, squares] => x * damping(bias + alpha * squares, beta))
         })
     })
 }
@@ -52,9 +59,11 @@ fn lrn_bp(
         with_real!(x.dtype(), T => {
             let [bias, alpha, beta] = bias_alpha_beta.map(T::of);
             let direct = like(&x, |out| {
-                map!(out, COSTLY, T, [gradient, squares] => gradient * math::exp(-beta * math::ln(bias + alpha * squares)))
+                map!(out, COSTLY, T, [gradient, squares] => gradient * damping(bias + alpha * squares, beta))
             })?;
-            let own = like(&x, |out| map!(out, CHEAP, T, [x, direct, squares] => x * direct / (bias + alpha * squares)))?;
+            let own = like(&x, |out| {
+                map!(out, CHEAP, T, [x, direct, squares] => x * direct / (bias + alpha * squares))
+            })?;
             let shared = neighbourhoods(&own, radius)?;
             map!(out, CHEAP, T, [x, direct, shared] => direct - 2.0 * alpha * beta * x * shared)
         })

@@ -9,10 +9,12 @@ macro_rules! along {
         let axes = layout::axes("axis", &[$axis], $x.rank())?;
         $($other.expect_shape($x.shape())?;)?
         $call.produce($x.spec(), |out| {
-            with_real!($x.dtype(), $T => lanes::zip([&$x $(, &$other)?], &axes, out, COSTLY, &|[$x $(, $other)?]: [&[$T]; _], $out: &mut [$T]| {
-                $body;
-                Ok(())
-            }))
+            with_real!($x.dtype(), $T => {
+                lanes::zip::<$T, $T, _>([&$x $(, &$other)?], &axes, out, COSTLY, &|[$x $(, $other)?], $out| {
+                    $body;
+                    Ok(())
+                })
+            })
         })
     }};
 }
@@ -34,8 +36,7 @@ fn log_softmax(call: Call, #[real] x: Tensor, #[default(-1)] axis: i64) -> Outco
 fn softmax_bp(call: Call, #[real] x: Tensor, #[real] gradient: Tensor, #[default(-1)] axis: i64) -> Outcome {
     along!(call, axis, [x, gradient], T, |out| {
         kernel::softmax(x, out);
-        let mean: T = out.iter().zip(gradient).map(|(y, g)| y * g).sum();
-        out.iter_mut().zip(gradient).for_each(|(y, g)| *y *= g - mean);
+        kernel::pull_back(gradient, 1.0, out);
     })
 }
 

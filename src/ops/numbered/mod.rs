@@ -10,7 +10,8 @@ mod transform;
 
 /// Declares a table of ops that differ only in the function that they pass to `$run`, after the parameters.
 macro_rules! table {
-    ($table:ident, $run:ident $parameters:tt, $($(#[$doc:meta])* $number:literal $name:ident => $function:expr;)+) => {$(
+    ($table:ident, $run:ident $parameters:tt,
+     $($(#[$doc:meta])* $number:literal $name:ident => $function:expr;)+) => {$(
         $crate::ops::numbered::table!(@op $table, $run $parameters, $(#[$doc])* $number $name => $function);
     )+};
     (@op $table:ident, $run:ident($($(#[$class:meta])* $parameter:ident: $type:ty),*),

@@ -120,11 +120,6 @@ fn binary_minimal_relative_error(call: Call, x: Tensor, y: Tensor, relative: f64
 }
 
 fn exceeds(call: Call, x: &Tensor, y: &Tensor, relative: f64, absolute: f64) -> Outcome {
-    paired(
-        call,
-        x.dtype(),
-        x,
-        y,
-        |y, out| map!(out, CHEAP, f64, [x, y] => f64::one_if(relative_difference(x, y) > relative && (x - y).abs() >= absolute)),
-    )
+    let too_far = move |x: f64, y: f64| relative_difference(x, y) > relative && (x - y).abs() >= absolute;
+    paired(call, x.dtype(), x, y, |y, out| map!(out, CHEAP, f64, [x, y] => f64::one_if(too_far(x, y))))
 }

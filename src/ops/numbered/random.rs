@@ -48,7 +48,9 @@ impl Draw {
     }
 
     fn normals(&self) -> Result<Tensor<'static>> {
-        with_real!(self.spec.dtype, T => self.temporary(T::DTYPE, |out| out.write::<T>(|values| self.generator.fill_normal(values))))
+        with_real!(self.spec.dtype, T => {
+            self.temporary(T::DTYPE, |out| out.write::<T>(|values| self.generator.fill_normal(values)))
+        })
     }
 
     fn finish(&self, call: Call, body: impl FnOnce(&mut TensorMut) -> Result) -> Outcome {

@@ -7,6 +7,11 @@ use crate::kernel::unary::{self, Unary, number, real};
 use crate::ops::prelude::*;
 use crate::simd::math;
 
+#[inline(always)]
+fn signum<T: Number>(x: T) -> T {
+    T::one_if(x > T::ZERO).minus(T::one_if(x < T::ZERO))
+}
+
 fn same_type(call: Call, x: &Tensor, function: Unary) -> Outcome {
     call.elementwise(x.spec(), |out| function(x, out))
 }
@@ -24,7 +29,7 @@ table! {
     /// The magnitude.
     0 abs => number!(CHEAP, T, |x| x.magnitude());
     /// -1, 0 or 1.
-    1 sign => number!(CHEAP, T, |x| T::one_if(x > T::ZERO).minus(T::one_if(T::ZERO.smaller(x) != T::ZERO && !x.is_unordered())));
+    1 sign => number!(CHEAP, T, |x| signum(x));
     /// `-x`
     3 neg => number!(CHEAP, T, |x| x.negated());
     /// The nearest whole number, halves away from 0.
