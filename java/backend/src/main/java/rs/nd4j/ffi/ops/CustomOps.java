@@ -26,6 +26,10 @@ final class CustomOps {
 
     private static native int While(long frame);
 
+    private static native int absolute_difference_loss(long frame);
+
+    private static native int absolute_difference_loss_grad(long frame);
+
     private static native int ada_delta_updater(long frame);
 
     private static native int ada_grad_updater(long frame);
@@ -160,6 +164,10 @@ final class CustomOps {
 
     private static native int conv3dnew_bp(long frame);
 
+    private static native int cosine_distance_loss(long frame);
+
+    private static native int cosine_distance_loss_grad(long frame);
+
     private static native int create(long frame);
 
     private static native int create_list(long frame);
@@ -171,6 +179,11 @@ final class CustomOps {
     private static native int crelu_bp(long frame);
 
     private static native int cross(long frame);
+    private static native int ctc_beam(long frame);
+
+    private static native int ctc_loss(long frame);
+
+    private static native int ctc_loss_grad(long frame);
 
     private static native int cube(long frame);
 
@@ -231,10 +244,13 @@ final class CustomOps {
     private static native int dropout(long frame);
 
     private static native int dropout_bp(long frame);
+    private static native int dynamic_bidirectional_rnn(long frame);
 
     private static native int dynamic_partition(long frame);
 
     private static native int dynamic_partition_bp(long frame);
+
+    private static native int dynamic_rnn(long frame);
 
     private static native int dynamic_stitch(long frame);
 
@@ -296,6 +312,14 @@ final class CustomOps {
 
     private static native int greater_equal(long frame);
 
+    private static native int gru(long frame);
+
+    private static native int gruCell(long frame);
+
+    private static native int gruCell_bp(long frame);
+
+    private static native int gru_bp(long frame);
+
     private static native int gt_scalar(long frame);
 
     private static native int gte_scalar(long frame);
@@ -310,9 +334,17 @@ final class CustomOps {
 
     private static native int hashcode(long frame);
 
+    private static native int hinge_loss(long frame);
+
+    private static native int hinge_loss_grad(long frame);
+
     private static native int histogram(long frame);
 
     private static native int histogram_fixed_width(long frame);
+
+    private static native int huber_loss(long frame);
+
+    private static native int huber_loss_grad(long frame);
 
     private static native int identity(long frame);
 
@@ -344,6 +376,8 @@ final class CustomOps {
 
     private static native int ismax(long frame);
 
+    private static native int l2_loss(long frame);
+
     private static native int layer_norm(long frame);
 
     private static native int layer_norm_bp(long frame);
@@ -359,6 +393,13 @@ final class CustomOps {
     private static native int listdiff(long frame);
 
     private static native int log_matrix_determinant(long frame);
+    private static native int log_loss(long frame);
+
+    private static native int log_loss_grad(long frame);
+
+    private static native int log_poisson_loss(long frame);
+
+    private static native int log_poisson_loss_grad(long frame);
 
     private static native int log_softmax(long frame);
 
@@ -375,6 +416,21 @@ final class CustomOps {
     private static native int lrn_bp(long frame);
 
     private static native int lstsq(long frame);
+    private static native int lstm(long frame);
+
+    private static native int lstmBlock(long frame);
+
+    private static native int lstmBlockCell(long frame);
+
+    private static native int lstmCell(long frame);
+
+    private static native int lstmLayer(long frame);
+
+    private static native int lstmLayerCell(long frame);
+
+    private static native int lstmLayerCellBp(long frame);
+
+    private static native int lstmLayer_bp(long frame);
 
     private static native int lt_scalar(long frame);
 
@@ -411,6 +467,14 @@ final class CustomOps {
     private static native int maxpool3dnew(long frame);
 
     private static native int maxpool3dnew_bp(long frame);
+
+    private static native int mean_pairwssqerr_loss(long frame);
+
+    private static native int mean_pairwssqerr_loss_grad(long frame);
+
+    private static native int mean_sqerr_loss(long frame);
+
+    private static native int mean_sqerr_loss_grad(long frame);
 
     private static native int mergeadd(long frame);
 
@@ -706,6 +770,10 @@ final class CustomOps {
 
     private static native int shift_bits(long frame);
 
+    private static native int sigm_cross_entropy_loss(long frame);
+
+    private static native int sigm_cross_entropy_loss_grad(long frame);
+
     private static native int sigmoid(long frame);
 
     private static native int sigmoid_bp(long frame);
@@ -723,6 +791,14 @@ final class CustomOps {
     private static native int softmax(long frame);
 
     private static native int softmax_bp(long frame);
+
+    private static native int softmax_cross_entropy_loss(long frame);
+
+    private static native int softmax_cross_entropy_loss_grad(long frame);
+
+    private static native int softmax_cross_entropy_loss_with_logits(long frame);
+
+    private static native int softmax_cross_entropy_loss_with_logits_grad(long frame);
 
     private static native int softplus(long frame);
 
@@ -742,6 +818,10 @@ final class CustomOps {
 
     private static native int space_to_depth(long frame);
 
+    private static native int sparse_softmax_cross_entropy_loss_with_logits(long frame);
+
+    private static native int sparse_softmax_cross_entropy_loss_with_logits_grad(long frame);
+
     private static native int split(long frame);
 
     private static native int split_list(long frame);
@@ -760,6 +840,16 @@ final class CustomOps {
 
     private static native int squeeze(long frame);
 
+    private static native int sru(long frame);
+
+    private static native int sruCell(long frame);
+
+    private static native int sru_bi(long frame);
+
+    private static native int sru_bi_bp(long frame);
+
+    private static native int sru_bp(long frame);
+
     private static native int stack(long frame);
 
     private static native int stack_list(long frame);
@@ -767,6 +857,10 @@ final class CustomOps {
     private static native int standardize(long frame);
 
     private static native int standardize_bp(long frame);
+
+    private static native int static_bidirectional_rnn(long frame);
+
+    private static native int static_rnn(long frame);
 
     private static native int stop_gradient(long frame);
 
@@ -879,6 +973,8 @@ final class CustomOps {
     private static native int upsampling3d(long frame);
 
     private static native int upsampling3d_bp(long frame);
+
+    private static native int weighted_cross_entropy_with_logits(long frame);
 
     private static native int where_np(long frame);
 

@@ -1,0 +1,167 @@
+//! Connectionist temporal classification (Graves and others, 2006). Probabilities are logarithms in `f64`.
+
+use super::softmax::log_probabilities;
+use crate::kernel::map::SLOW;
+use crate::ops::prelude::*;
+use crate::tensor::Values;
+use crate::{memory, parallel};
+
+pub const IMPOSSIBLE: f64 = f64::NEG_INFINITY;
+
+/// `ln(e^a + e^b)`
+pub fn log_add(a: f64, b: f64) -> f64 {
+    if a == IMPOSSIBLE && b == IMPOSSIBLE { IMPOSSIBLE } else { a.max(b) + (-(a - b).abs()).exp().ln_1p() }
+}
+
+/// The blank class; any negative number means the last one.
+pub fn blank_class(blank: i64, classes: usize) -> Result<usize> {
+    ensure!(classes > 0 && blank < classes as i64, "blank", "one of {classes} classes", blank);
+    Ok(usize::try_from(blank).unwrap_or(classes - 1))
+}
+
+/// The length of each sequence, cut off at `most`.
+pub fn lengths_up_to(lengths: &Tensor, most: usize) -> Result<Vec<usize>> {
+    memory::try_collect(lengths.integers()?.iter().map(|&length| {
+        ensure!(length >= 0, lengths.name(), "0 or more", length);
+        Ok(most.min(length as usize))
+    }))
+}
+
+/// The checked operands: labels, logits and the lengths of both.
+struct Batch {
+    logs: Values<'static, f64>,
+    labels: Ints,
+    label_lengths: Vec<usize>,
+    frames: Vec<usize>,
+    time: usize,
+    classes: usize,
+    longest_label: usize,
+    blank: usize,
+}
+
+impl Batch {
+    fn check([labels, logits, label_lengths, frames]: [&Tensor; 4], blank: i64) -> Result<usize> {
+        let ([batch, _, classes], [_, longest_label]) = (logits.sizes()?, labels.sizes()?);
+        labels.expect_shape(&[batch, longest_label])?;
+        label_lengths.expect_shape(&[batch])?;
+        frames.expect_shape(&[batch])?;
+        blank_class(blank, classes)
+    }
+
+    fn read([labels, logits, label_lengths, frames]: [&Tensor; 4], blank: usize) -> Result<Self> {
+        let ([_, time, classes], [_, longest_label]) = (logits.sizes()?, labels.sizes()?);
+        Ok(Self {
+            logs: log_probabilities(logits, 2, DType::F64)?.values()?,
+            labels: labels.integers()?,
+            label_lengths: lengths_up_to(label_lengths, longest_label)?,
+            frames: lengths_up_to(frames, time)?,
+            time,
+            classes,
+            longest_label,
+            blank,
+        })
+    }
+
+    fn work(&self) -> usize {
+        (self.frames.len() * self.time).saturating_mul(self.longest_label + self.classes).saturating_mul(SLOW)
+    }
+
+    /// An example's rows of log-probabilities.
+    fn rows(&self, example: usize) -> std::slice::Chunks<'_, f64> {
+        self.logs[example * self.time * self.classes..][..self.frames[example] * self.classes].chunks(self.classes)
+    }
+
+    /// The classes that a path goes through: the labels, with blanks around each.
+    fn states(&self, example: usize) -> Result<Vec<usize>> {
+        let (labels, classes) =
+            (&self.labels[example * self.longest_label..][..self.label_lengths[example]], self.classes);
+        for &label in labels {
+            ensure!((0..classes as i64).contains(&label), "labels", "classes from 0 to below {classes}", label);
+        }
+        memory::collect(labels.iter().flat_map(|&label| [self.blank, label as usize]).chain([self.blank]))
+    }
+
+    fn loss(&self, example: usize) -> Result<f64> {
+        Ok(-walk(&self.states(example)?, self.rows(example), |_| {})?)
+    }
+
+    /// Labels that no path can spell, and frames beyond the length, have no gradient.
+    fn gradient(&self, example: usize, out: &mut [f64]) -> Result {
+        out.fill(0.0);
+        let (mut states, frames) = (self.states(example)?, self.frames[example]);
+        let mut arrivals = Vec::<f64>::new();
+        memory::reserve(&mut arrivals, frames.saturating_mul(states.len()))?;
+        let total = walk(&states, self.rows(example), |arriving| arrivals.extend(arriving))?;
+        if total == IMPOSSIBLE {
+            return Ok(());
+        }
+
+        states.reverse();
+        let mut frames = self.rows(example).zip(out.chunks_mut(self.classes)).zip(arrivals.chunks(states.len())).rev();
+        walk(&states, self.rows(example).rev(), |leaving| {
+            let Some(((logs, slopes), arriving)) = frames.next() else { return };
+            slopes.iter_mut().zip(logs).for_each(|(slope, log)| *slope = log.exp());
+            for ((&class, after), before) in states.iter().zip(leaving).zip(arriving.iter().rev()) {
+                slopes[class] -= (before + logs[class] + after - total).exp();
+            }
+        })
+        .map(drop)
+    }
+}
+
+/// The probability of all paths through `states`. At each frame, `visit` sees the probability of arriving in each
+/// state, before that frame's own is counted.
+fn walk<'a>(states: &[usize], frames: impl Iterator<Item = &'a [f64]>, mut visit: impl FnMut(&[f64])) -> Result<f64> {
+    let mut reach = memory::collect((0..states.len()).map(|state| if state == 0 { 0.0 } else { IMPOSSIBLE }))?;
+    for logs in frames {
+        for state in (1..states.len()).rev() {
+            reach[state] = log_add(reach[state], reach[state - 1]);
+            // The blank between two labels may be skipped, unless they are the same.
+            if state >= 2 && states[state] != states[state - 2] {
+                reach[state] = log_add(reach[state], reach[state - 2]);
+            }
+        }
+        visit(&reach);
+        reach.iter_mut().zip(states).for_each(|(reach, &class)| *reach += logs[class]);
+    }
+    Ok(reach.iter().rev().take(2).copied().fold(IMPOSSIBLE, log_add))
+}
+
+/// The negative log-likelihood of each example's labels, given logits or log-probabilities as `[batch, time, classes]`.
+#[op(arity(4, 1, 1, 0))]
+fn ctc_loss(
+    call: Call,
+    #[integer] labels: Tensor,
+    #[real] logits: Tensor,
+    #[integer] label_lengths: Tensor,
+    #[integer] logit_lengths: Tensor,
+    blank: i64,
+) -> Outcome {
+    let operands = [&labels, &logits, &label_lengths, &logit_lengths];
+    let blank = Batch::check(operands, blank)?;
+    call.produce(Spec::new(logits.dtype(), label_lengths.shape()), |out| {
+        let batch = Batch::read(operands, blank)?;
+        out.write(|losses| {
+            parallel::rows(losses, 1, batch.work(), |example, out| batch.loss(example).map(|loss| out[0] = loss))
+        })
+    })
+}
+
+/// The gradient of the sum of `ctc_loss` for the logits.
+#[op(arity(4, 1, 1, 0))]
+fn ctc_loss_grad(
+    call: Call,
+    #[integer] labels: Tensor,
+    #[real] logits: Tensor,
+    #[integer] label_lengths: Tensor,
+    #[integer] logit_lengths: Tensor,
+    blank: i64,
+) -> Outcome {
+    let operands = [&labels, &logits, &label_lengths, &logit_lengths];
+    let blank = Batch::check(operands, blank)?;
+    call.produce(Spec::new(logits.dtype(), logits.shape()), |out| {
+        let batch = Batch::read(operands, blank)?;
+        let len = batch.time * batch.classes;
+        out.write(|slopes| parallel::rows(slopes, len, batch.work(), |example, out| batch.gradient(example, out)))
+    })
+}

@@ -1,0 +1,169 @@
+//! The weights and reductions that most losses share.
+
+use super::compute_type;
+use crate::kernel::arithmetic;
+use crate::kernel::statistics::{self, every_axis};
+use crate::ops::prelude::*;
+
+/// A loss before it is weighted and reduced. Predictions and labels have one shape.
+pub trait Loss {
+    /// The shape of the losses, which is that of the predictions with size 1 on the axes that one loss sums over.
+    fn shape(&self, predictions: &Tensor) -> Result<Shape>;
+
+    /// The shape in which unreduced losses are returned, and to which weights broadcast.
+    fn outer_shape(&self, shape: &[usize]) -> Shape {
+        layout::shape_of(shape)
+    }
+
+    fn values(&self, predictions: &Tensor, labels: &Tensor, out: &mut TensorMut) -> Result;
+
+    /// Writes the slopes for the predictions and the labels, times `scale`, which broadcasts to the losses.
+    fn slopes(&self, predictions: &Tensor, labels: &Tensor, scale: &Tensor, out: [&mut TensorMut; 2]) -> Result;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reduction {
+    None,
+    Sum,
+    MeanByWeight,
+    MeanByNonzeroCount,
+}
+
+/// A loss and its checked arguments.
+pub struct Weighted<'a> {
+    loss: &'a dyn Loss,
+    predictions: &'a Tensor<'a>,
+    labels: &'a Tensor<'a>,
+    weights: &'a Tensor<'a>,
+    /// The weights with the rank of the losses.
+    aligned: Tensor<'a>,
+    shape: Shape,
+    reduction: Reduction,
+}
+
+impl<'a> Weighted<'a> {
+    pub fn new(loss: &'a dyn Loss, [predictions, weights, labels]: [&'a Tensor<'a>; 3], mode: i64) -> Result<Self> {
+        let reduction = match mode {
+            0 => Reduction::None,
+            1 => Reduction::Sum,
+            2 => Reduction::MeanByWeight,
+            3 => Reduction::MeanByNonzeroCount,
+            _ => return Err(mismatch!("reduction", "0, 1, 2 or 3", mode)),
+        };
+        labels.expect_shape(predictions.shape())?;
+        let shape = loss.shape(predictions)?;
+        let aligned = align(weights, &shape)?;
+        Ok(Self { loss, predictions, labels, weights, aligned, shape, reduction })
+    }
+
+    pub fn value(&self, call: Call) -> Outcome {
+        let dtype = self.predictions.dtype().or_real();
+        if self.reduction != Reduction::None {
+            return call.produce(Spec::scalar(dtype), |out| out.fill(self.reduce(&self.losses()?, self.factor()?)?));
+        }
+        call.produce(Spec::new(dtype, &self.loss.outer_shape(&self.shape)), |out| {
+            let (losses, weights) = (self.losses()?, &self.aligned);
+            out.reshaped(&self.shape, |out| arithmetic::multiply(losses.dtype(), &losses, weights, out))
+        })
+    }
+
+    /// The gradients for the predictions, the weights and the labels. Unreduced losses count as their sum.
+    pub fn gradients(&self, call: Call) -> Outcome {
+        let dtype = self.predictions.dtype().or_real();
+        let specs = [self.predictions, self.weights, self.labels].map(|input| input.spec().with_dtype(dtype));
+        call.produce_all(specs, |[for_predictions, for_weights, for_labels]| {
+            if self.predictions.is_empty() {
+                return for_weights.clear();
+            }
+            let (factor, losses, weights) = (self.factor()?, self.losses()?, &self.aligned);
+            let scale =
+                Tensor::build(&Spec::new(losses.dtype(), weights.shape()), |out| affine(weights, factor, 0.0, out))?;
+            self.loss.slopes(self.predictions, self.labels, &scale, [for_predictions, for_labels])?;
+
+            // In a mean by weight, each weight is also part of the divisor.
+            let shift = match self.reduction {
+                Reduction::MeanByWeight if weights.len() == 1 => return for_weights.clear(),
+                Reduction::MeanByWeight => -self.reduce(&losses, factor)? * self.repeats() * factor,
+                _ => 0.0,
+            };
+            let totals = statistics::total_to_shape(&losses, weights.shape())?;
+            affine(&totals.reshape(self.weights.shape())?, factor, shift, for_weights)
+        })
+    }
+
+    fn losses(&self) -> Result<Tensor<'static>> {
+        Tensor::build(&Spec::new(compute_type(self.predictions), &self.shape), |out| {
+            match self.predictions.is_empty() {
+                true => out.clear(),
+                false => self.loss.values(self.predictions, self.labels, out),
+            }
+        })
+    }
+
+    fn reduce(&self, losses: &Tensor, factor: f64) -> Result<f64> {
+        if factor == 0.0 {
+            return Ok(0.0);
+        }
+        Ok(statistics::dot(losses, &self.aligned, &every_axis(losses))?.item::<f64>()? * factor)
+    }
+
+    /// How many losses share a weight.
+    fn repeats(&self) -> f64 {
+        (self.shape.iter().product::<usize>() / self.aligned.len().max(1)) as f64
+    }
+
+    /// What the weighted sum is multiplied by. A mean without any weight is 0.
+    fn factor(&self) -> Result<f64> {
+        let (weights, axes) = (&self.aligned, every_axis(&self.aligned));
+        let total = match self.reduction {
+            Reduction::None | Reduction::Sum => return Ok(1.0),
+            Reduction::MeanByWeight => statistics::total(weights, &axes)?.item::<f64>()?,
+            Reduction::MeanByNonzeroCount => {
+                weights.len() as f64 - statistics::count_zeros(weights, &axes)?.item::<f64>()?
+            }
+        };
+        let divisor = total * self.repeats();
+        Ok(if divisor == 0.0 { 0.0 } else { divisor.recip() })
+    }
+}
+
+/// Weights are one number, or broadcast to the losses; where those have a last axis of size 1, they may omit it.
+fn align<'a>(weights: &Tensor<'a>, shape: &[usize]) -> Result<Tensor<'a>> {
+    let aligned = match (shape, weights.shape()) {
+        _ if weights.len() == 1 => weights.reshape(&shape.iter().map(|_| 1).collect::<Shape>())?,
+        ([_, 1], [1, _]) => weights.transpose(),
+        ([outer @ .., 1], own) if own.len() == outer.len() => weights.expand(own.len()),
+        _ => weights.clone(),
+    };
+    let fits = aligned.rank() == shape.len() && aligned.layout().broadcasts_to(shape);
+    ensure!(fits, "weights", "one element, or a shape of the same rank that broadcasts to {shape:?}", weights);
+    Ok(aligned)
+}
+
+fn affine(x: &Tensor, factor: f64, shift: f64, out: &mut TensorMut) -> Result {
+    map!(out, CHEAP, f64, [x] => x * factor + shift)
+}
+
+/// Declares a weighted loss and its gradient, from the arguments after the reduction and the [`Loss`] that they make.
+macro_rules! weighted {
+    ($(#[doc = $doc:literal])+ $name:ident($integers:tt, $floats:tt $(, $option:ident)?),
+     $(#[doc = $gradient_doc:literal])+ $gradient:ident, ($($parameters:tt)*) => $loss:expr) => {
+        $(#[doc = $doc])+
+        #[op(arity(3, 1, $integers, $floats) $(, $option)?)]
+        fn $name(
+            call: Call, predictions: Tensor, weights: Tensor, labels: Tensor, reduction: i64, $($parameters)*
+        ) -> Outcome {
+            Weighted::new(&$loss, [&predictions, &weights, &labels], reduction)?.value(call)
+        }
+
+        $(#[doc = $gradient_doc])+
+        #[op(arity(3, 3, $integers, $floats))]
+        fn $gradient(
+            call: Call, predictions: Tensor, weights: Tensor, labels: Tensor, reduction: i64, $($parameters)*
+        ) -> Outcome {
+            Weighted::new(&$loss, [&predictions, &weights, &labels], reduction)?.gradients(call)
+        }
+    };
+}
+
+pub(super) use weighted;

@@ -1,0 +1,328 @@
+//! The one LSTM cell and time loop, and their gradients.
+
+use super::activation::Activation;
+use super::{affine_gradients, before_and_after, blocks, joined, masked, rows, sequence_sizes, units_of};
+use crate::dtype::Real;
+use crate::kernel::map::COSTLY;
+use crate::kernel::matmul::{matmul, product};
+use crate::kernel::statistics;
+use crate::ops::prelude::*;
+use crate::parallel;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub gate: Activation,
+    pub candidate: Activation,
+    pub output: Activation,
+    /// The limits of the cell state and of the projected output; 0 means none.
+    pub cell_clip: f64,
+    pub projection_clip: f64,
+    pub forget_bias: f64,
+    /// The gates are input, forget, candidate and output, or with this, the middle two are swapped.
+    pub candidate_second: bool,
+}
+
+impl Settings {
+    pub const USUAL: Self = Self {
+        gate: Activation::Sigmoid {},
+        candidate: Activation::Tanh {},
+        output: Activation::Tanh {},
+        cell_clip: 0.0,
+        projection_clip: 0.0,
+        forget_bias: 0.0,
+        candidate_second: false,
+    };
+
+    /// The input, forget, candidate and output parts of a row.
+    fn split<'a, T>(&self, row: &'a mut [T]) -> [&'a mut [T]; 4] {
+        let mut parts = row.chunks_mut(row.len() / 4);
+        let [input, second, third, output] = std::array::from_fn(|_| parts.next().unwrap_or_default());
+        if self.candidate_second { [input, third, second, output] } else { [input, second, third, output] }
+    }
+}
+
+/// One direction of a layer. A missing bias or initial state is zero.
+pub struct Lstm<'a> {
+    pub settings: Settings,
+    pub input_weights: Tensor<'a>,
+    pub recurrent_weights: Tensor<'a>,
+    pub bias: Option<Tensor<'a>>,
+    pub hidden: Option<Tensor<'a>>,
+    pub cell: Option<Tensor<'a>>,
+    /// For the input, forget and output gates.
+    pub peepholes: Option<Tensor<'a>>,
+    pub projection: Option<Tensor<'a>>,
+}
+
+/// What a run leaves. The states start with the initial one, and stand still over steps that are not present.
+pub struct Trace {
+    /// The gates before their activation.
+    sums: Tensor<'static>,
+    pub gates: Tensor<'static>,
+    pub cells: Tensor<'static>,
+    pub hidden: Tensor<'static>,
+}
+
+/// The gradients that come back for the outputs of all steps, and for the last hidden and cell states.
+pub type Incoming<'a> = [Tensor<'a>; 3];
+
+impl Lstm<'_> {
+    /// Checks the shapes, and returns the sizes of the cell state and of the output.
+    pub fn check(&self, x: &Tensor) -> Result<[usize; 2]> {
+        let ([_, batch, features], units) = (sequence_sizes(x)?, units_of(&self.input_weights, 4)?);
+        let width = self.projection.as_ref().map_or(Ok(units), |projection| units_of(projection, 1))?;
+        self.input_weights.expect_shape(&[features, 4 * units])?;
+        self.recurrent_weights.expect_shape(&[width, 4 * units])?;
+        let expect = |part: &Option<Tensor>, shape: &[usize]| part.iter().try_for_each(|part| part.expect_shape(shape));
+        expect(&self.bias, &[4 * units])?;
+        expect(&self.hidden, &[batch, width])?;
+        expect(&self.cell, &[batch, units])?;
+        expect(&self.peepholes, &[3 * units])?;
+        expect(&self.projection, &[units, width])?;
+        Ok([units, width])
+    }
+
+    pub fn run(&self, x: &Tensor, present: &Tensor) -> Result<Trace> {
+        with_real!(x.dtype(), T => self.run_as::<T>(x, &present.values()?))
+    }
+
+    fn run_as<T: Real>(&self, x: &Tensor, present: &[Bool]) -> Result<Trace> {
+        let ([time, batch, _], [units, width]) = (x.sizes()?, self.check(x)?);
+        let recurrent = self.recurrent_weights.dense(T::DTYPE)?;
+        let peepholes = self.peepholes.as_ref().map(Tensor::values::<T>).transpose()?;
+        let cell = Cell { settings: self.settings, peepholes: peepholes.as_deref() };
+
+        let all_gates = [time, batch, 4 * units];
+        let shapes = [all_gates, all_gates, [time + 1, batch, units], [time + 1, batch, width], [1, batch, units]];
+        let [sums, gates, cells, hidden, _] =
+            fill(shapes, |[sums, gates, cells, hidden, unprojected]: [&mut [T]; 5]| {
+                for (initial, rows, columns, start) in [
+                    (&self.bias, time * batch, 4 * units, &mut *sums),
+                    (&self.cell, batch, units, &mut *cells),
+                    (&self.hidden, batch, width, &mut *hidden),
+                ] {
+                    let mut start = TensorMut::of_slice(&mut start[..rows * columns], &[rows, columns])?;
+                    initial.as_ref().map_or(Ok(()), |initial| start.assign(initial))?;
+                }
+                add_product(&x.values::<T>()?, &self.input_weights, sums)?;
+
+                let steps = sums.chunks_mut(batch * 4 * units).zip(gates.chunks_mut(batch * 4 * units));
+                for (step, ((sums, gates), present)) in steps.zip(present.chunks(batch)).enumerate() {
+                    let (old_cells, new_cells) = old_and_new(cells, step, batch * units);
+                    let (old_hidden, new_hidden) = old_and_new(hidden, step, batch * width);
+                    add_product(old_hidden, &recurrent, sums)?;
+
+                    let outputs = if self.projection.is_some() { &mut *unprojected } else { &mut *new_hidden };
+                    let gates = sums.chunks_mut(4 * units).zip(gates.chunks_mut(4 * units));
+                    let states =
+                        old_cells.chunks(units).zip(new_cells.chunks_mut(units)).zip(outputs.chunks_mut(units));
+                    parallel::each(
+                        gates.zip(states),
+                        batch * units * 5 * COSTLY,
+                        |((sums, gates), ((old, new), output))| {
+                            cell.step(sums, gates, old, new, output);
+                            Ok(())
+                        },
+                    )?;
+                    if let Some(projection) = &self.projection {
+                        add_product(unprojected, projection, new_hidden)?;
+                        clip(new_hidden, self.settings.projection_clip);
+                    }
+                    keep_absent(present, old_cells, new_cells);
+                    keep_absent(present, old_hidden, new_hidden);
+                }
+                Ok(())
+            })?;
+        Ok(Trace { sums, gates, cells, hidden })
+    }
+
+    /// The gradients for `x`, both weights, the bias, the initial hidden and cell states and the peepholes, of a layer
+    /// with the usual order of gates and no projection.
+    pub fn gradients(&self, x: &Tensor, present: &Tensor, incoming: &Incoming) -> Result<[Tensor<'static>; 7]> {
+        let x = masked(x, present)?;
+        let trace = self.run(&x, present)?;
+        let [sums, hidden, cell] = with_real!(x.dtype(), T => self.unwind::<T>(&trace, &present.values()?, incoming))?;
+
+        let [for_x, for_input_weights, for_bias] = affine_gradients(&x, &self.input_weights, &sums)?;
+        let ([old_hidden, _], [old_cells, new_cells]) =
+            (before_and_after(&trace.hidden), before_and_after(&trace.cells));
+        let for_recurrent_weights = product(&rows(&old_hidden)?.transpose(), &rows(&sums)?)?;
+        let [input, forget, _, output] = blocks(&sums);
+        let peephole = |gate, cells| statistics::dot(gate, cells, &[0, 1]);
+        let for_peepholes = match self.peepholes {
+            Some(_) => joined(
+                &[peephole(&input, &old_cells)?, peephole(&forget, &old_cells)?, peephole(&output, &new_cells)?],
+                2,
+            )?,
+            None => Tensor::zero(x.dtype())?,
+        };
+        Ok([for_x, for_input_weights, for_recurrent_weights, for_bias, hidden, cell, for_peepholes])
+    }
+
+    /// The gradients for the sums of every step, and for the initial hidden and cell states.
+    fn unwind<T: Real>(&self, trace: &Trace, present: &[Bool], incoming: &Incoming) -> Result<[Tensor<'static>; 3]> {
+        let [time, batch, width] = trace.sums.sizes()?;
+        let (units, recurrent) = (width / 4, self.recurrent_weights.transpose().dense(T::DTYPE)?);
+        let peepholes = self.peepholes.as_ref().map(Tensor::values::<T>).transpose()?;
+        let cell = Cell { settings: self.settings, peepholes: peepholes.as_deref() };
+        let (sums, gates, cells) = (trace.sums.values::<T>()?, trace.gates.values::<T>()?, trace.cells.values::<T>()?);
+        let outputs = incoming[0].values::<T>()?;
+
+        fill([[time, batch, width], [1, batch, units], [1, batch, units]], |[for_sums, for_hidden, for_cells]| {
+            for_hidden.copy_from_slice(&incoming[1].values::<T>()?);
+            for_cells.copy_from_slice(&incoming[2].values::<T>()?);
+            for (step, for_sums) in for_sums.chunks_mut(batch * width).enumerate().rev() {
+                let examples =
+                    for_sums.chunks_mut(width).zip(for_hidden.chunks_mut(units).zip(for_cells.chunks_mut(units)));
+                parallel::each(
+                    examples.enumerate(),
+                    batch * units * 6 * COSTLY,
+                    |(example, (for_sums, (hidden, state)))| {
+                        let row = step * batch + example;
+                        if present[row].get() {
+                            hidden.iter_mut().zip(&outputs[row * units..]).for_each(|(sum, &term)| *sum += term);
+                            let (sums, gates) = (&sums[row * width..][..width], &gates[row * width..][..width]);
+                            let cells = [row, row + batch].map(|row| &cells[row * units..][..units]);
+                            cell.step_back(sums, gates, cells, [for_sums, hidden, state]);
+                        }
+                        Ok(())
+                    },
+                )?;
+                add_product(for_sums, &recurrent, for_hidden)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// One step of one example.
+struct Cell<'a, T> {
+    settings: Settings,
+    peepholes: Option<&'a [T]>,
+}
+
+impl<T: Real> Cell<'_, T> {
+    /// Adds `x` times the peephole of the input, forget or output gate.
+    fn peep(&self, gate: usize, x: &[T], sums: &mut [T]) {
+        if let Some(peepholes) = self.peepholes {
+            add_products(x, &peepholes[gate * x.len()..], sums);
+        }
+    }
+
+    fn step(&self, sums: &mut [T], gates: &mut [T], old: &[T], new: &mut [T], hidden: &mut [T]) {
+        let settings = &self.settings;
+        let [input_sum, forget_sum, candidate_sum, output_sum] = settings.split(sums);
+        let [input, forget, candidate, output] = settings.split(gates);
+        self.peep(0, old, input_sum);
+        self.peep(1, old, forget_sum);
+        forget_sum.iter_mut().for_each(|sum| *sum += T::of(settings.forget_bias));
+        settings.gate.apply(input_sum, input);
+        settings.gate.apply(forget_sum, forget);
+        settings.candidate.apply(candidate_sum, candidate);
+
+        write_products(forget, old, new);
+        add_products(input, candidate, new);
+        clip(new, settings.cell_clip);
+
+        self.peep(2, new, output_sum);
+        settings.gate.apply(output_sum, output);
+        settings.output.apply(new, hidden);
+        scale(hidden, output);
+    }
+
+    /// Writes the gradient for the sums, turns that for the new cell state into that for the old one, and uses up that
+    /// for the hidden state, leaving zeros.
+    fn step_back(
+        &self,
+        sums: &[T],
+        gates: &[T],
+        [old, new]: [&[T]; 2],
+        [for_sums, for_hidden, for_cell]: [&mut [T]; 3],
+    ) {
+        let (settings, units) = (&self.settings, old.len());
+        let [[input_sum, forget_sum, candidate_sum, output_sum], [input, forget, candidate, output]] =
+            [sums, gates].map(|row| [0, 1, 2, 3].map(|gate| &row[gate * units..][..units]));
+        let [for_input, for_forget, for_candidate, for_output] = settings.split(for_sums);
+
+        settings.output.apply(new, for_output);
+        scale(for_output, for_hidden);
+        settings.gate.chain(output_sum, for_output);
+        settings.output.chain(new, for_hidden);
+        add_products(for_hidden, output, for_cell);
+        for_hidden.fill(T::ZERO);
+        self.peep(2, for_output, for_cell);
+        if settings.cell_clip > 0.0 {
+            let limit = T::of(settings.cell_clip);
+            for_cell.iter_mut().zip(new).for_each(|(gradient, state)| *gradient *= T::one_if(state.abs() < limit));
+        }
+
+        for (activation, sum, partner, gradient) in [
+            (settings.gate, input_sum, candidate, &mut *for_input),
+            (settings.gate, forget_sum, old, &mut *for_forget),
+            (settings.candidate, candidate_sum, input, for_candidate),
+        ] {
+            write_products(for_cell, partner, gradient);
+            activation.chain(sum, gradient);
+        }
+        scale(for_cell, forget);
+        self.peep(0, for_input, for_cell);
+        self.peep(1, for_forget, for_cell);
+    }
+}
+
+fn write_products<T: Real>(a: &[T], b: &[T], out: &mut [T]) {
+    out.iter_mut().zip(a).zip(b).for_each(|((out, &a), &b)| *out = a * b);
+}
+
+fn add_products<T: Real>(a: &[T], b: &[T], out: &mut [T]) {
+    out.iter_mut().zip(a).zip(b).for_each(|((out, &a), &b)| *out += a * b);
+}
+
+fn scale<T: Real>(values: &mut [T], factors: &[T]) {
+    values.iter_mut().zip(factors).for_each(|(value, &factor)| *value *= factor);
+}
+
+fn clip<T: Real>(values: &mut [T], limit: f64) {
+    if limit > 0.0 {
+        values.iter_mut().for_each(|value| *value = crate::simd::math::clamp(*value, -limit, limit));
+    }
+}
+
+/// `sums += x * weights`, for row-major matrices.
+fn add_product<T: Real>(x: &[T], weights: &Tensor, sums: &mut [T]) -> Result {
+    let [inner, columns] = weights.sizes()?;
+    let rows = sums.len() / columns;
+    matmul(&Tensor::of_slice(x, &[rows, inner])?, weights, 1.0, 1.0, &mut TensorMut::of_slice(sums, &[rows, columns])?)
+}
+
+fn old_and_new<T>(states: &mut [T], step: usize, len: usize) -> (&[T], &mut [T]) {
+    let (old, new) = states[step * len..][..2 * len].split_at_mut(len);
+    (old, new)
+}
+
+fn keep_absent<T: Copy>(present: &[Bool], old: &[T], new: &mut [T]) {
+    let len = old.len() / present.len();
+    let rows = old.chunks(len).zip(new.chunks_mut(len)).zip(present);
+    rows.filter(|(_, present)| !present.get()).for_each(|((old, new), _)| new.copy_from_slice(old));
+}
+
+/// Temporaries that `body` writes side by side, as slices that start with zeros.
+fn fill<T: Real, const N: usize>(
+    shapes: [[usize; 3]; N],
+    body: impl FnOnce([&mut [T]; N]) -> Result,
+) -> Result<[Tensor<'static>; N]> {
+    let mut lens = [0; N];
+    for (len, shape) in lens.iter_mut().zip(&shapes) {
+        *len = layout::count(shape)?;
+    }
+    let mut all = TensorMut::zeroed(&Spec::new(T::DTYPE, &[lens.into_iter().fold(0, usize::saturating_add)]))?;
+    all.update(|mut rest: &mut [T]| body(lens.map(|len| rest.split_off_mut(..len).unwrap_or_default())))?;
+
+    let (all, mut start) = (all.freeze(), 0);
+    let mut parts: [Tensor; N] = std::array::from_fn(|_| all.clone());
+    for ((part, shape), len) in parts.iter_mut().zip(&shapes).zip(lens) {
+        *part = all.narrow(0, start..start + len).reshape(shape)?;
+        start += len;
+    }
+    Ok(parts)
+}
