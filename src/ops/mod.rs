@@ -1,6 +1,7 @@
 //! The ops, a module for each family. An op never calls another: what two of them share lives in `kernel`.
 
 mod activation;
+mod cluster;
 mod compression;
 mod control;
 mod conv;
@@ -12,6 +13,7 @@ mod internal;
 mod linalg;
 mod list;
 mod loss;
+mod nlp;
 mod nn;
 mod numbered;
 mod random;

@@ -1,4 +1,7 @@
 //! Ops on images.
 
+mod boxes;
+mod colour;
+mod crop;
 mod resize;
 mod sampling;

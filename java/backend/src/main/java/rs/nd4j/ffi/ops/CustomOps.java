@@ -44,6 +44,14 @@ final class CustomOps {
 
     private static native int add_bp(long frame);
 
+    private static native int adjust_contrast(long frame);
+
+    private static native int adjust_contrast_v2(long frame);
+
+    private static native int adjust_hue(long frame);
+
+    private static native int adjust_saturation(long frame);
+
     private static native int alpha_dropout_bp(long frame);
 
     private static native int ams_grad_updater(long frame);
@@ -71,6 +79,12 @@ final class CustomOps {
     private static native int avgpool3dnew_bp(long frame);
 
     private static native int axpy(long frame);
+
+    private static native int barnes_edge_forces(long frame);
+
+    private static native int barnes_gains(long frame);
+
+    private static native int barnes_symmetrized(long frame);
 
     private static native int batch_to_space(long frame);
 
@@ -115,6 +129,10 @@ final class CustomOps {
     private static native int broadcastgradientargs(long frame);
 
     private static native int cast(long frame);
+
+    private static native int cbow(long frame);
+
+    private static native int cell_contains(long frame);
 
     private static native int check_numerics(long frame);
 
@@ -177,6 +195,8 @@ final class CustomOps {
     private static native int crelu(long frame);
 
     private static native int crelu_bp(long frame);
+
+    private static native int crop_and_resize(long frame);
 
     private static native int cross(long frame);
     private static native int ctc_beam(long frame);
@@ -241,6 +261,8 @@ final class CustomOps {
 
     private static native int dot_product_attention_bp(long frame);
 
+    private static native int draw_bounding_boxes(long frame);
+
     private static native int dropout(long frame);
 
     private static native int dropout_bp(long frame);
@@ -275,6 +297,8 @@ final class CustomOps {
     private static native int expand_dims(long frame);
 
     private static native int expose(long frame);
+
+    private static native int extract_image_patches(long frame);
 
     private static native int eye(long frame);
 
@@ -345,6 +369,7 @@ final class CustomOps {
     private static native int huber_loss(long frame);
 
     private static native int huber_loss_grad(long frame);
+    private static native int hsv_to_rgb(long frame);
 
     private static native int identity(long frame);
 
@@ -377,6 +402,7 @@ final class CustomOps {
     private static native int ismax(long frame);
 
     private static native int l2_loss(long frame);
+    private static native int knn_mindistance(long frame);
 
     private static native int layer_norm(long frame);
 
@@ -519,6 +545,12 @@ final class CustomOps {
     private static native int neq_scalar(long frame);
 
     private static native int nesterovs_updater(long frame);
+
+    private static native int non_max_suppression(long frame);
+
+    private static native int non_max_suppression_overlaps(long frame);
+
+    private static native int non_max_suppression_v3(long frame);
 
     private static native int noop(long frame);
 
@@ -692,6 +724,14 @@ final class CustomOps {
 
     private static native int reversesubtract_bp(long frame);
 
+    private static native int rgb_to_grs(long frame);
+
+    private static native int rgb_to_hsv(long frame);
+
+    private static native int rgb_to_yiq(long frame);
+
+    private static native int rgb_to_yuv(long frame);
+
     private static native int rint(long frame);
 
     private static native int rms_prop_updater(long frame);
@@ -783,6 +823,8 @@ final class CustomOps {
     private static native int size_at(long frame);
 
     private static native int size_list(long frame);
+
+    private static native int skipgram(long frame);
 
     private static native int slice(long frame);
 
@@ -983,6 +1025,10 @@ final class CustomOps {
     private static native int xw_plus_b(long frame);
 
     private static native int xw_plus_b_bp(long frame);
+
+    private static native int yiq_to_rgb(long frame);
+
+    private static native int yuv_to_rgb(long frame);
 
     private static native int zero_fraction(long frame);
 
