@@ -199,6 +199,7 @@ final class CustomOps {
     private static native int crop_and_resize(long frame);
 
     private static native int cross(long frame);
+
     private static native int ctc_beam(long frame);
 
     private static native int ctc_loss(long frame);
@@ -266,6 +267,7 @@ final class CustomOps {
     private static native int dropout(long frame);
 
     private static native int dropout_bp(long frame);
+
     private static native int dynamic_bidirectional_rnn(long frame);
 
     private static native int dynamic_partition(long frame);
@@ -366,10 +368,11 @@ final class CustomOps {
 
     private static native int histogram_fixed_width(long frame);
 
+    private static native int hsv_to_rgb(long frame);
+
     private static native int huber_loss(long frame);
 
     private static native int huber_loss_grad(long frame);
-    private static native int hsv_to_rgb(long frame);
 
     private static native int identity(long frame);
 
@@ -401,8 +404,9 @@ final class CustomOps {
 
     private static native int ismax(long frame);
 
-    private static native int l2_loss(long frame);
     private static native int knn_mindistance(long frame);
+
+    private static native int l2_loss(long frame);
 
     private static native int layer_norm(long frame);
 
@@ -418,10 +422,11 @@ final class CustomOps {
 
     private static native int listdiff(long frame);
 
-    private static native int log_matrix_determinant(long frame);
     private static native int log_loss(long frame);
 
     private static native int log_loss_grad(long frame);
+
+    private static native int log_matrix_determinant(long frame);
 
     private static native int log_poisson_loss(long frame);
 
@@ -441,7 +446,6 @@ final class CustomOps {
 
     private static native int lrn_bp(long frame);
 
-    private static native int lstsq(long frame);
     private static native int lstm(long frame);
 
     private static native int lstmBlock(long frame);
@@ -457,6 +461,8 @@ final class CustomOps {
     private static native int lstmLayerCellBp(long frame);
 
     private static native int lstmLayer_bp(long frame);
+
+    private static native int lstsq(long frame);
 
     private static native int lt_scalar(long frame);
 
