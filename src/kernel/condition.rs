@@ -31,6 +31,7 @@ impl Condition {
     }
 
     /// The test for elements of `dtype`, to whose precision the constant is rounded if that holds fractions.
+    #[inline]
     pub fn test<T: Real>(&self, dtype: DType) -> Test<T> {
         let value: T = match dtype {
             DType::F16 => self.value.cast::<half::f16>().cast(),
@@ -84,6 +85,12 @@ pub fn mask(condition: &Condition, x: &Tensor, out: &mut TensorMut) -> Result {
         let test = condition.test::<T>(x.dtype());
         map!(out, CHEAP, T, [x] => Bool::new(test.holds(x)))
     })
+}
+
+/// [`mask`] with each element of `y` in place of the condition's constant.
+pub fn mask_against(condition: &Condition, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    let condition = *condition;
+    map!(out, COSTLY, f64, [x, y] => Bool::new(Condition { value: y, ..condition }.test(DType::F64).holds(x)))
 }
 
 /// Counts the elements that meet the condition along `axes`, which stay with size 1.

@@ -175,7 +175,8 @@ impl<'a> Call<'a> {
         }
 
         let (wanted, supplied) = (specs.len(), operands.outputs());
-        ensure!(supplied.len() >= wanted, "outputs", "{wanted}", supplied.len());
+        // As on nd4j-native, a caller may leave out the last outputs.
+        ensure!(wanted == 0 || !supplied.is_empty(), "outputs", "{wanted}", supplied.len());
         specs.iter().zip(supplied).try_for_each(|(spec, output)| self.check_output(spec, output))?;
         stage.set(Stage::Running);
         if specs.is_empty() || !specs.iter().all(Spec::is_empty) {

@@ -71,7 +71,7 @@ impl Operands {
     }
 
     /// Lets `body` write the outputs, as tensors of the planned shapes, which have as many elements, and with
-    /// their present values if `keep_values` is set. Only once.
+    /// their present values if `keep_values` is set. A planned output that was not supplied is dropped. Only once.
     pub fn write_outputs(
         &self,
         planned: &[Spec],
@@ -79,7 +79,7 @@ impl Operands {
         keep_values: bool,
         body: &mut dyn FnMut(&mut [TensorMut]) -> Result,
     ) -> Result {
-        assert!(!self.outputs_taken.replace(true) && planned.len() <= self.outputs.len());
+        assert!(!self.outputs_taken.replace(true));
         if let [spec] = planned
             && let Some(mut only) = self.direct_output(0, spec, aliasing)
         {
@@ -89,6 +89,10 @@ impl Operands {
         let mut aside = SmallVec::<[usize; 4]>::new();
         let apart = self.outputs.len() > FEW_OUTPUTS && all_apart(&self.outputs)?;
         for (index, spec) in planned.iter().enumerate() {
+            if index >= self.outputs.len() {
+                tensors.push(TensorMut::zeroed(spec)?);
+                continue;
+            }
             let alone = apart || !overlaps_another(&self.outputs, index);
             tensors.push(match self.direct_output(index, spec, aliasing).filter(|_| alone) {
                 Some(tensor) => tensor,
@@ -109,7 +113,7 @@ impl Operands {
 
     #[inline]
     fn direct_output(&self, index: usize, spec: &Spec, aliasing: Aliasing) -> Option<TensorMut<'_>> {
-        let output = &self.outputs[index];
+        let output = self.outputs.get(index)?;
         let aliased = self.inputs.iter().any(|input| input.may_overlap(output));
         let fits = aliasing == Aliasing::Elementwise || !aliased && output.dtype == spec.dtype;
         if !fits || output.layout.may_overlap_itself() {

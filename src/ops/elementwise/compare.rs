@@ -9,6 +9,11 @@ fn each(call: Call, x: &Tensor, y: &Tensor, test: Binary) -> Outcome {
     call.elementwise(broadcast_spec(DType::Bool, x, y)?, |out| test(x.dtype().common(y.dtype()), x, y, out))
 }
 
+fn alike(call: Call, x: &Tensor, y: &Tensor, test: Binary) -> Outcome {
+    y.expect_dtype(x.dtype())?;
+    each(call, x, y, test)
+}
+
 fn first(call: Call, x: &Tensor, y: &Tensor, test: Binary) -> Outcome {
     each(call, &first_element(x)?, &first_element(y)?, test)
 }
@@ -19,7 +24,7 @@ fn first_element<'a>(x: &Tensor<'a>) -> Result<Tensor<'a>> {
 }
 
 pair_ops! {
-    each(x, y),
+    alike(x, y),
     /// `x == y`
     equals(aliases("equal")) => arithmetic::equal;
     /// `x != y`

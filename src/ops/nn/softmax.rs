@@ -1,13 +1,13 @@
 //! Softmax and its relatives, along one axis: the last by default.
 
-use crate::kernel::{lanes, map::COSTLY, softmax as kernel};
+use crate::kernel::{lanes, map::COSTLY, partial, softmax as kernel};
 use crate::ops::prelude::*;
 
 /// Runs a function of the lanes of inputs of one shape, in their compute type.
 macro_rules! along {
     ($call:expr, $axis:expr, [$x:ident $(, $other:ident)?], $T:ident, |$out:ident| $body:expr) => {{
         let axes = layout::axes("axis", &[$axis], $x.rank())?;
-        $($other.expect_shape($x.shape())?;)?
+        $(let $other = partial::incoming(&$other, $x.shape())?;)?
         $call.produce($x.spec(), |out| {
             with_real!($x.dtype(), $T => {
                 lanes::zip::<$T, $T, _>([&$x $(, &$other)?], &axes, out, COSTLY, &|[$x $(, $other)?], $out| {

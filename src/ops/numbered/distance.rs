@@ -92,15 +92,9 @@ table! {
 
 /// How many elements differ by more than the tolerance, both absolutely and relatively.
 #[op(table = Reduce3, number = 4)]
-fn equals_with_eps(
-    call: Call,
-    x: Tensor,
-    y: Tensor,
-    axes: &[i64],
-    options: &[bool],
-    #[default([0.0; 3])] tolerance: [f64; 3],
-) -> Outcome {
-    let tolerance = tolerance[2].abs();
+fn equals_with_eps(call: Call, x: Tensor, y: Tensor, axes: &[i64], options: &[bool], tolerance: &[f64]) -> Outcome {
+    // nd4j-api's constructors pass it last, alone or not at all.
+    let tolerance = tolerance.last().map_or(0.0, |tolerance| tolerance.abs());
     run(call, &x, &y, axes, options, &|x, y, axes| {
         sum!(axes, f64, [x, y] => {
             let (distance, scale) = ((x - y).abs(), x.abs().larger(y.abs()).larger(1.0));

@@ -5,7 +5,7 @@ use crate::kernel::arithmetic::{self, Binary};
 use crate::kernel::condition::{self, Condition};
 use crate::ops::prelude::*;
 
-/// Runs `body` on `y` in the shape of `x`. A single element pairs with all.
+/// Runs `body` on `y` in the shape of `x`. One with fewer elements is broadcast.
 fn paired(
     call: Call,
     dtype: DType,
@@ -13,7 +13,8 @@ fn paired(
     y: &Tensor,
     body: impl FnOnce(&Tensor, &mut TensorMut) -> Result,
 ) -> Outcome {
-    let y = y.reshape(if y.len() == 1 { &[] } else { x.shape() })?;
+    let y = if y.len() == x.len() { y.reshape(x.shape())? } else { y.squeeze_single()? };
+    y.expect_broadcasts_to(x.shape())?;
     call.elementwise(x.spec().with_dtype(dtype), |out| body(&y, out))
 }
 
@@ -86,6 +87,13 @@ table! {
 #[op(table = Pairwise, number = 10)]
 fn axpy(call: Call, x: Tensor, y: Tensor, #[default(1.0)] alpha: f64) -> Outcome {
     paired(call, x.dtype(), &x, &y, |y, out| arithmetic::axpy(alpha, &x, y, out))
+}
+
+/// Whether each element of `x` meets the condition, with that of `y` as its constant.
+#[op(table = PairwiseBool, number = 5)]
+fn match_condition_pairwise(call: Call, x: Tensor, y: Tensor, _compare: f64, tolerance: f64, mode: f64) -> Outcome {
+    let condition = Condition::new(mode, 0.0, tolerance)?;
+    paired(call, DType::Bool, &x, &y, |y, out| condition::mask_against(&condition, &x, y, out))
 }
 
 /// `y` where `tested` meets the condition, and `x` elsewhere.

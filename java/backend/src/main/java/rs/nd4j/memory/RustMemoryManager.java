@@ -10,6 +10,7 @@ import org.nd4j.linalg.api.memory.enums.MemoryKind;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.performance.PerformanceTracker;
 import org.nd4j.linalg.compression.CompressedDataBuffer;
+import org.nd4j.linalg.compression.CompressionDescriptor;
 
 /** Raw memory for workspaces and for ND4J's own copies. */
 public final class RustMemoryManager extends BasicMemoryManager {
@@ -69,9 +70,12 @@ public final class RustMemoryManager extends BasicMemoryManager {
     }
 
     private static long byteSize(DataBuffer buffer) {
-        return buffer instanceof CompressedDataBuffer
-                ? ((CompressedDataBuffer) buffer).getCompressionDescriptor().getCompressedLength()
-                : buffer.length() * buffer.getElementSize();
+        if (!(buffer instanceof CompressedDataBuffer)) {
+            return buffer.length() * buffer.getElementSize();
+        }
+        // The NOOP codec records only the original length.
+        CompressionDescriptor descriptor = ((CompressedDataBuffer) buffer).getCompressionDescriptor();
+        return descriptor.getCompressedLength() > 0 ? descriptor.getCompressedLength() : descriptor.getOriginalLength();
     }
 
     /** Collections follow the growth of native memory, not a timer. */

@@ -17,6 +17,16 @@ final class Registry {
     private static final int NUMBER = 2;
     private static final int ALIASES = 9;
 
+    /** What nd4j-native lists only for its own tests. */
+    private static final Set<String> TEST_OPS = Set.of(
+            "TestOp2i2o",
+            "firas_sparse",
+            "test_output_reshape",
+            "test_scalar",
+            "testcustom",
+            "testop2i2o",
+            "testreduction");
+
     private Registry() {}
 
     /** Rows are name, hash and arities. Ops that only we list have nothing to be compared with. */
@@ -33,11 +43,11 @@ final class Registry {
             if (!Arrays.equals(row, other)) {
                 faults.add("we list " + Arrays.toString(row) + "\n      nd4j-native " + Arrays.toString(other));
             }
-            theirs.stream()
-                    .filter(alias -> alias[1].equals(other[1]) && !ourNames.contains(alias[0]))
-                    .forEach(alias -> faults.add("the alias " + alias[0] + " is missing"));
             report.add("descriptor of " + row[0], faults);
         }
+        theirRows.keySet().stream()
+                .filter(name -> selected.test(name) && !ourNames.contains(name) && !TEST_OPS.contains(name))
+                .forEach(name -> report.add("descriptor of " + name, List.of("is missing")));
     }
 
     /** Rows are those of {@code Natives.describeOps}. Internal kernels have no op to call; JUnit tests cover them. */

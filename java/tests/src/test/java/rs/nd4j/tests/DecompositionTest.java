@@ -27,7 +27,9 @@ class DecompositionTest {
             for (INDArray a : ofEveryRank(n, n)) {
                 INDArray[] lu = run("lu", a);
                 INDArray upper = run("triu", lu[0])[0];
-                assertNear(a.getRows(lu[1].toIntVector()), lu[0].sub(upper).add(eye(n)).mmul(upper));
+                assertNear(
+                        a.getRows(lu[1].toIntVector()),
+                        lu[0].sub(upper).add(eye(n)).mmul(upper));
             }
         }
     }
@@ -105,8 +107,8 @@ class DecompositionTest {
 
     /** Full rank, rank 2, every other column zero, and all zero. */
     private INDArray[] ofEveryRank(int rows, int columns) {
-        INDArray everyOther =
-                Nd4j.createFromArray(IntStream.range(0, columns).mapToDouble(i -> i % 2).toArray());
+        INDArray everyOther = Nd4j.createFromArray(
+                IntStream.range(0, columns).mapToDouble(i -> i % 2).toArray());
         INDArray full = uniform(rows, columns);
         return new INDArray[] {full, uniform(rows, 2).mmul(uniform(2, columns)), full.mul(everyOther), full.mul(0)};
     }

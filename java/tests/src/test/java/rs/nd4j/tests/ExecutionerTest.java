@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static rs.nd4j.tests.Expect.assertArray;
 import static rs.nd4j.tests.Expect.assertRefused;
-import static rs.nd4j.tests.Expect.assumeOps;
 import static rs.nd4j.tests.Expect.matrix;
 import static rs.nd4j.tests.Expect.sequence;
 import static rs.nd4j.tests.Expect.vector;
@@ -184,7 +183,6 @@ class ExecutionerTest {
     @Test
     @SuppressWarnings("deprecation") // DL4J's embedding layers still train through it.
     void scatterUpdateAddsRepeatedIndices() {
-        assumeOps("scatter_update");
         INDArray table = Nd4j.zeros(3, 2);
         executioner.scatterUpdate(
                 ScatterUpdate.UpdateOp.ADD, table, Nd4j.createFromArray(2, 0, 2), sequence(3, 2), new int[] {1});

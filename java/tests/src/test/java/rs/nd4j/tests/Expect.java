@@ -4,7 +4,6 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.Arrays;
 import java.util.stream.LongStream;
@@ -48,13 +47,6 @@ final class Expect {
     static void assertRefused(Class<? extends Throwable> type, String reason, Executable call) {
         String message = assertThrows(type, call).getMessage();
         assertTrue(message.contains(reason), () -> "Expected '" + reason + "' in: " + message);
-    }
-
-    /** Skips a test of a wrapper if the library lacks the ops that it is built on. */
-    static void assumeOps(String... names) {
-        for (String name : names) {
-            assumeTrue(Nd4j.getExecutioner().getCustomOperations().containsKey(name), "The library has no " + name);
-        }
     }
 
     private static double[] elements(INDArray array) {

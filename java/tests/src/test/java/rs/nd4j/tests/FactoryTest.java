@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static rs.nd4j.tests.Expect.assertArray;
 import static rs.nd4j.tests.Expect.assertClose;
 import static rs.nd4j.tests.Expect.assertRefused;
-import static rs.nd4j.tests.Expect.assumeOps;
 import static rs.nd4j.tests.Expect.matrix;
 import static rs.nd4j.tests.Expect.sequence;
 import static rs.nd4j.tests.Expect.vector;
@@ -61,7 +60,6 @@ class FactoryTest {
 
     @Test
     void averagingReplacesEveryArray() {
-        assumeOps("mergeavg");
         INDArray[] arrays = {vector(1, 2), matrix(1, 3, 6)};
         assertArray(Nd4j.averageAndPropagate(arrays), "DOUBLE[2]", 2, 4);
         assertArray(arrays[0], "DOUBLE[2]", 2, 4);
@@ -74,7 +72,6 @@ class FactoryTest {
 
     @Test
     void accumulatingAddsToTheTarget() {
-        assumeOps("mergeadd");
         assertArray(
                 Nd4j.accumulate(vector(100, 200), new INDArray[] {vector(1, 2), vector(10, 20)}),
                 "DOUBLE[2]",
