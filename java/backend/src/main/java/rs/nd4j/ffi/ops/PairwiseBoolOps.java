@@ -8,6 +8,8 @@ final class PairwiseBoolOps {
 
     private static native int eps(long frame);
 
+    private static native int match_condition_pairwise(long frame);
+
     private static native int not(long frame);
 
     private static native int or(long frame);
