@@ -68,7 +68,11 @@ impl<'a> Frame<'a> {
     }
 
     pub fn decode(&mut self, context: &mut Context, text: &mut TextBuffers) -> Result {
-        context.mode = if self.header.mode == 0 { Mode::Run } else { Mode::Plan };
+        context.mode = match self.header.mode {
+            0 => Mode::Run,
+            1 => Mode::Plan,
+            _ => Mode::RunFresh,
+        };
         context.random.set(Generator { root: self.header.random_root, node: self.header.random_node });
         while let Some(&tag) = self.entries.split_off_first() {
             match tag {

@@ -46,6 +46,6 @@ fn serve(op: &Op, frame: &mut Frame, context: &mut Context) -> Result {
     context.call(op)?;
     match context.mode {
         Mode::Plan => frame.reply_with_plan(&context.planned.borrow()),
-        Mode::Run => frame.reply_after_run(context, text.encode_outputs(&context.strings)?),
+        Mode::Run | Mode::RunFresh => frame.reply_after_run(context, text.encode_outputs(&context.strings)?),
     }
 }

@@ -20,6 +20,8 @@ pub enum Mode {
     #[default]
     Run,
     Plan,
+    /// A run into outputs that were just allocated, and hold nothing.
+    RunFresh,
 }
 
 /// How far a call has come, which tells Java what a failure means.
@@ -119,7 +121,7 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// Lets the body of `produce` find the outputs' present values in them.
+    /// Lets the body of `produce` find the outputs' present values in them, or zeros if they are new.
     pub fn keeping_outputs(self) -> Self {
         Self { keeps_outputs: true, ..self }
     }
@@ -180,7 +182,13 @@ impl<'a> Call<'a> {
         specs.iter().zip(supplied).try_for_each(|(spec, output)| self.check_output(spec, output))?;
         stage.set(Stage::Running);
         if specs.is_empty() || !specs.iter().all(Spec::is_empty) {
-            operands.write_outputs(specs, aliasing, self.keeps_outputs, body)?;
+            let cleared = self.keeps_outputs && *mode == Mode::RunFresh;
+            operands.write_outputs(specs, aliasing, self.keeps_outputs, &mut |outputs| {
+                if cleared {
+                    outputs.iter_mut().try_for_each(TensorMut::clear)?;
+                }
+                body(outputs)
+            })?;
         }
         Ok(Done(()))
     }

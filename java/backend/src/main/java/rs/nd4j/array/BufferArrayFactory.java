@@ -65,9 +65,10 @@ abstract class BufferArrayFactory extends BaseNDArrayFactory {
         return RustArray.allocate(type, shape, ordering, false, workspace);
     }
 
+    /** Zeroed, as on nd4j-native: SameDiff's outputs come from here, and an imported Gemm adds to its output. */
     @Override
     public INDArray createUninitializedDetached(DataType type, char ordering, long... shape) {
-        return RustArray.allocate(type, shape, ordering, false, null);
+        return RustArray.allocate(type, shape, ordering, true, null);
     }
 
     @Override

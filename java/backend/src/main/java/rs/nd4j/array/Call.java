@@ -189,12 +189,12 @@ public final class Call {
     }
 
     /** Only a run into new outputs can be repeated: an output that the caller supplied may be an input too. */
-    private void execute(boolean repeatable) {
+    private void execute(boolean fresh) {
         Frame frame = encode(true);
-        int status = frame.run(op);
-        if (status == Frame.OUT_OF_MEMORY && repeatable) {
+        int status = fresh ? frame.runFresh(op) : frame.run(op);
+        if (status == Frame.OUT_OF_MEMORY && fresh) {
             NativeMemory.reclaim();
-            status = encode(true).run(op);
+            status = encode(true).runFresh(op);
         }
         if (status != Frame.OK) {
             throw Operands.runFailure(op, status, frame.message());

@@ -117,6 +117,11 @@ public final class Frame {
         return call(op, 0);
     }
 
+    /** As {@link #run}, for outputs that hold nothing yet: an op that would read them finds zeros. */
+    public int runFresh(NativeOp op) {
+        return call(op, 2);
+    }
+
     /** Asks the op for its outputs' types and shapes, and returns its status. */
     public int plan(NativeOp op) {
         return call(op, 1);

@@ -53,6 +53,22 @@ class ExecutionerTest {
     }
 
     @Test
+    void aProductThatAddsToANewOutputFindsZerosThere() {
+        long[] shape = {100, 100};
+        INDArray ones = Nd4j.ones(DataType.FLOAT, shape);
+        for (boolean supplied : new boolean[] {false, true}) {
+            // Leaves a dirty block of the result's size for the allocator to recycle.
+            Nd4j.ones(DataType.FLOAT, shape).close();
+            var product =
+                    DynamicCustomOp.builder("matmul").addInputs(ones, ones).addFloatingPointArguments(1.0, 1.0);
+            if (supplied) {
+                product.addOutputs(Nd4j.createUninitializedDetached(DataType.FLOAT, shape));
+            }
+            assertEquals(100, Nd4j.exec(product.build())[0].maxNumber().intValue());
+        }
+    }
+
+    @Test
     void reportsACpuWithoutDevices() {
         assertEquals("rs.nd4j.RustBackend", Nd4j.getBackend().getClass().getName());
         assertEquals("CPU", executioner.getEnvironmentInformation().get("backend"));
