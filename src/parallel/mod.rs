@@ -9,6 +9,7 @@ mod pool;
 pub use pool::{set_threads, threads};
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use crate::error::Result;
@@ -62,7 +63,14 @@ pub fn ranges(len: usize, work: usize, body: &(dyn Fn(Range<usize>) -> Result + 
     if step == len {
         return body(0..len);
     }
-    each((0..len).step_by(step), work, |start| body(start..len.min(start + step)))
+    // An op often reads what the one before it touched, and the end of that is still in the cache. So the direction
+    // alternates: going the same way again would evict each part just before it is needed.
+    static BACKWARDS: AtomicBool = AtomicBool::new(false);
+    let (pieces, backwards) = (len.div_ceil(step), BACKWARDS.fetch_not(Relaxed));
+    each(0..pieces, work, |piece| {
+        let start = step * if backwards { pieces - 1 - piece } else { piece };
+        body(start..len.min(start + step))
+    })
 }
 
 /// Cuts `values` into runs of whole rows, and calls `body` with the number of a run's first row and the run.

@@ -1,7 +1,7 @@
 //! The one driver of elementwise ops.
 //!
 //! It broadcasts, merges axes and splits the work between threads, and its kernel sees only dense runs of one type.
-//! An operand that is strided, broadcast, of another type or also an output is staged through a tile in the L1 cache.
+//! An operand that is strided, broadcast, of another type or also an input is staged through a tile in the L1 cache.
 
 use std::ops::Range;
 use std::slice;
@@ -58,17 +58,17 @@ pub fn map_runs(
 
     let mut operands: Operands = outputs.iter().map(|output| Operand::new(output, types.output)).collect();
     for (index, &input) in inputs.iter().enumerate() {
-        let mut operand = Operand::new(input, types.input);
-        for output in outputs.iter().filter(|output| output.aliased && output.may_overlap(input)) {
-            if !output.coincides_with(input) {
+        for place in (0..outputs.len()).filter(|&place| outputs[place].aliased && outputs[place].may_overlap(input)) {
+            if !outputs[place].coincides_with(input) {
                 let (snapshot, mut inputs) = (input.copied(&input.spec())?, inputs.to_vec());
                 inputs[index] = &snapshot;
                 drop(operands);
                 return map_runs(&inputs, outputs, types, cost, kernel);
             }
-            operand.staged = true;
+            // Staging the output rather than the input lets the kernel stream all its inputs from memory at once.
+            operands[place].staged = true;
         }
-        operands.push(operand);
+        operands.push(Operand::new(input, types.input));
     }
     Pass::new(operands, outputs.len(), kernel).run(outputs[0].len() * cost * outputs.len())
 }
