@@ -1,6 +1,5 @@
 package rs.nd4j.memory;
 
-import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicLong;
 import org.bytedeco.javacpp.Pointer;
 import rs.nd4j.ffi.Natives;
@@ -130,13 +129,8 @@ public final class NativeMemory {
     }
 
     private static synchronized void collect() {
-        WeakReference<Object> witness = new WeakReference<>(new Object());
         long start = System.nanoTime();
-        System.gc();
-        // The witness survives under -XX:+DisableExplicitGC, and then there is nothing to wait for.
-        if (witness.get() == null) {
-            Reclaimer.awaitGarbage();
-        }
+        Reclaimer.collect();
         long end = System.nanoTime();
         nextCollectionNanos = end + REST_FACTOR * (end - start);
         FLOOR.set(liveBytes());

@@ -3,6 +3,7 @@ package rs.nd4j.memory;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 
 /**
  * Releases native resources whose owners were collected. Unlike with {@link java.lang.ref.Cleaner}, allocating threads
@@ -10,6 +11,7 @@ import java.lang.ref.ReferenceQueue;
  */
 final class Reclaimer {
     private static final long IDLE_MILLIS = 10_000;
+    private static final long HANDOVER_MILLIS = 1_000;
     private static final ReferenceQueue<Object> COLLECTED = new ReferenceQueue<>();
 
     /** The head of a circular list that keeps pending claims reachable, and the lock that guards it. */
@@ -47,10 +49,20 @@ final class Reclaimer {
         }
     }
 
-    /** Releases what a collection has just found, which the JVM hands over from another thread. */
-    static void awaitGarbage() {
+    /** Requests a collection, and releases what it finds. */
+    static void collect() {
+        ReferenceQueue<Object> witnessed = new ReferenceQueue<>();
+        WeakReference<Object> witness = new WeakReference<>(new Object(), witnessed);
+        System.gc();
+        // The witness survives under -XX:+DisableExplicitGC, and then there is nothing to wait for.
+        if (witness.get() != null) {
+            return;
+        }
         try {
-            for (Reference<?> claim = COLLECTED.remove(1); claim != null; claim = COLLECTED.poll()) {
+            // Another thread of the JVM hands the garbage over: wait until it has begun, and then until it stops.
+            witnessed.remove(HANDOVER_MILLIS);
+            Reference.reachabilityFence(witness);
+            for (Reference<?> claim = COLLECTED.remove(1); claim != null; claim = COLLECTED.remove(1)) {
                 ((Claim) claim).release();
             }
         } catch (InterruptedException interrupted) {
