@@ -3,6 +3,9 @@ package rs.nd4j.ffi;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import rs.nd4j.inspect.Monitoring;
 
 /**
  * The block of words through which a thread calls ops; see docs/call-frame.md. Nothing that might call another op may
@@ -34,10 +37,19 @@ public final class Frame {
     private static final int SPARE = 7;
     private static final int HEADER_WORDS = 8;
 
+    // Modes.
+    private static final int RUN = 0;
+    private static final int PLAN = 1;
+    private static final int RUN_FRESH = 2;
+
     private static final int ARRAY_HEAD_WORDS = 7;
     private static final int INITIAL_WORDS = 512;
 
     private static final ThreadLocal<Frame> CURRENT = ThreadLocal.withInitial(Frame::new);
+
+    static {
+        Monitoring.prepare();
+    }
 
     /** Owns the words, so they are freed once the thread is gone. */
     private ByteBuffer storage;
@@ -114,17 +126,17 @@ public final class Frame {
 
     /** Runs the op and returns its status. */
     public int run(NativeOp op) {
-        return call(op, 0);
+        return call(op, RUN);
     }
 
     /** As {@link #run}, for outputs that hold nothing yet: an op that would read them finds zeros. */
     public int runFresh(NativeOp op) {
-        return call(op, 2);
+        return call(op, RUN_FRESH);
     }
 
     /** Asks the op for its outputs' types and shapes, and returns its status. */
     public int plan(NativeOp op) {
-        return call(op, 1);
+        return call(op, PLAN);
     }
 
     public long randomRoot() {
@@ -152,6 +164,51 @@ public final class Frame {
         return new String(reply(), StandardCharsets.UTF_8);
     }
 
+    long address() {
+        return address;
+    }
+
+    boolean isPlan() {
+        return get(MODE) == PLAN;
+    }
+
+    /** Reads back the inputs or the outputs. */
+    List<Operand> operands(int tag) {
+        List<Operand> operands = new ArrayList<>();
+        for (int at = HEADER_WORDS; at < used; at += entryWords(at)) {
+            if (get(at) == tag) {
+                int rank = rank(at);
+                int shape = at + ARRAY_HEAD_WORDS;
+                operands.add(new Operand((int) get(at + 5), words(shape, rank), words(shape + rank, rank)));
+            }
+        }
+        return operands;
+    }
+
+    private int entryWords(int entry) {
+        switch ((int) get(entry)) {
+            case INPUT:
+            case OUTPUT:
+                return ARRAY_HEAD_WORDS + 2 * rank(entry);
+            case STRING:
+                return 2 + (int) ((get(entry + 1) + Long.BYTES - 1) / Long.BYTES);
+            default:
+                return 2;
+        }
+    }
+
+    private int rank(int entry) {
+        return (int) Math.max(get(entry + 6), 0);
+    }
+
+    private long[] words(int first, int count) {
+        long[] words = new long[count];
+        for (int i = 0; i < count; i++) {
+            words[i] = get(first + i);
+        }
+        return words;
+    }
+
     private int call(NativeOp op, int mode) {
         set(MODE, mode);
         set(ENTRIES, used - HEADER_WORDS);
@@ -159,7 +216,8 @@ public final class Frame {
         if (spareEntry != 0) {
             set(spareEntry + 1, address + SPARE * Long.BYTES);
         }
-        return op.invoke(address);
+        OpCall.Observer[] observers = OpCall.observers;
+        return observers == null ? op.invoke(address) : new OpCall(this, op, observers).proceed();
     }
 
     /** Returns the index of the first of some new words. */

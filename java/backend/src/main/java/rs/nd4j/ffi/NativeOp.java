@@ -85,17 +85,21 @@ public final class NativeOp {
 
     /** Calls the op's native on the frame at this address, and returns its status. */
     int invoke(long frame) {
-        MethodHandle handle = entryPoint;
-        if (handle == null) {
-            entryPoint = handle = findEntryPoint();
-        }
         try {
-            return (int) handle.invokeExact(frame);
+            return (int) link().invokeExact(frame);
         } catch (RuntimeException | Error unchecked) {
             throw unchecked;
         } catch (Throwable checked) {
             throw new AssertionError("natives declare no exceptions", checked);
         }
+    }
+
+    MethodHandle link() {
+        MethodHandle handle = entryPoint;
+        if (handle == null) {
+            entryPoint = handle = findEntryPoint();
+        }
+        return handle;
     }
 
     private MethodHandle findEntryPoint() {

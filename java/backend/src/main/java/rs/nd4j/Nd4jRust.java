@@ -1,0 +1,50 @@
+package rs.nd4j;
+
+import rs.nd4j.ffi.Natives;
+import rs.nd4j.inspect.Monitoring;
+import rs.nd4j.memory.NativeMemory;
+
+/** The backend's native memory and threads. Any thread may call these methods, before or after ND4J has started. */
+public final class Nd4jRust {
+    private Nd4jRust() {}
+
+    /** The bytes held by arrays, workspaces and tensor lists, including dropped ones that await collection. */
+    public static long liveBytes() {
+        return NativeMemory.liveBytes();
+    }
+
+    /** The most that {@link #liveBytes} has been. */
+    public static long peakBytes() {
+        return NativeMemory.peakBytes();
+    }
+
+    /** The bytes of freed blocks that are kept for reuse. They are not part of {@link #liveBytes}. */
+    public static long cachedBytes() {
+        return NativeMemory.cachedBytes();
+    }
+
+    /** The most threads that work on one op, its caller included. */
+    public static int threads() {
+        return Natives.threads();
+    }
+
+    /**
+     * Sets {@link #threads} for the ops that start from now on. A count above 1,024 is taken as 1,024.
+     *
+     * @throws IllegalArgumentException if the count is less than 1
+     */
+    public static void setThreads(int threads) {
+        if (threads < 1) {
+            throw new IllegalArgumentException("The thread count must be at least 1, but is " + threads);
+        }
+        Natives.setThreads(threads);
+    }
+
+    /**
+     * Registers the MXBean and the flight recorder's events now, where the runtime has their modules. Both otherwise
+     * appear by themselves, but not in the first seconds. Further calls do nothing.
+     */
+    public static void startMonitoring() {
+        Monitoring.connect();
+    }
+}

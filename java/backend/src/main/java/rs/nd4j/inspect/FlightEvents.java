@@ -1,0 +1,121 @@
+package rs.nd4j.inspect;
+
+import java.util.HashSet;
+import java.util.Set;
+import jdk.jfr.Category;
+import jdk.jfr.DataAmount;
+import jdk.jfr.Description;
+import jdk.jfr.Event;
+import jdk.jfr.FlightRecorder;
+import jdk.jfr.FlightRecorderListener;
+import jdk.jfr.Label;
+import jdk.jfr.Name;
+import jdk.jfr.Period;
+import jdk.jfr.Recording;
+import jdk.jfr.RecordingState;
+import jdk.jfr.StackTrace;
+import jdk.jfr.Threshold;
+import rs.nd4j.ffi.OpCall;
+import rs.nd4j.memory.NativeMemory;
+
+/** Emits the flight recorder's events, and observes ops only while a recording runs. */
+final class FlightEvents implements FlightRecorderListener, OpCall.Observer {
+    private static boolean listening;
+
+    /** The ids of the running recordings. */
+    private final Set<Long> running = new HashSet<>();
+
+    private FlightEvents() {}
+
+    /** Does not start the recorder. */
+    static synchronized void listen() {
+        if (!listening) {
+            listening = true;
+            FlightRecorder.addListener(new FlightEvents());
+        }
+    }
+
+    @Override
+    public void recorderInitialized(FlightRecorder recorder) {
+        FlightRecorder.register(OpEvent.class);
+        FlightRecorder.addPeriodicEvent(MemoryEvent.class, FlightEvents::emitMemory);
+        recorder.getRecordings().forEach(this::recordingStateChanged);
+    }
+
+    @Override
+    public void recordingStateChanged(Recording recording) {
+        // Outside our lock: this takes the recorder's, which some callers already hold.
+        boolean isRunning = recording.getState() == RecordingState.RUNNING;
+        long id = recording.getId();
+        synchronized (running) {
+            if (isRunning) {
+                running.add(id);
+            } else {
+                running.remove(id);
+            }
+            OpCall.setObserving(this, !running.isEmpty());
+        }
+    }
+
+    @Override
+    public int observe(OpCall call) {
+        OpEvent event = new OpEvent();
+        event.begin();
+        int status = call.proceed();
+        event.end();
+        if (event.shouldCommit()) {
+            event.op = call.name();
+            event.inputs = call.inputs();
+            event.outputs = call.outputs();
+            event.plan = call.isPlan();
+            event.commit();
+        }
+        return status;
+    }
+
+    private static void emitMemory() {
+        MemoryEvent event = new MemoryEvent();
+        event.live = NativeMemory.liveBytes();
+        event.peak = NativeMemory.peakBytes();
+        event.cached = NativeMemory.cachedBytes();
+        event.commit();
+    }
+
+    @Name("rs.nd4j.Op")
+    @Label("Op")
+    @Category("nd4j-rust")
+    @Threshold("1 ms")
+    static final class OpEvent extends Event {
+        @Label("Op")
+        String op;
+
+        @Label("Inputs")
+        String inputs;
+
+        @Label("Outputs")
+        String outputs;
+
+        @Label("Plan")
+        @Description("The call only asked for the types and shapes of the outputs")
+        boolean plan;
+    }
+
+    @Name("rs.nd4j.NativeMemory")
+    @Label("Native Memory")
+    @Category("nd4j-rust")
+    @Period("1 s")
+    @StackTrace(false)
+    static final class MemoryEvent extends Event {
+        @Label("Live")
+        @DataAmount
+        long live;
+
+        @Label("Peak")
+        @DataAmount
+        long peak;
+
+        @Label("Cached")
+        @DataAmount
+        long cached;
+    }
+}

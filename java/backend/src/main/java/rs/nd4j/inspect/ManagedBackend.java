@@ -1,0 +1,64 @@
+package rs.nd4j.inspect;
+
+import java.lang.management.ManagementFactory;
+import javax.management.InstanceAlreadyExistsException;
+import javax.management.JMException;
+import javax.management.MBeanServerFactory;
+import javax.management.ObjectName;
+import rs.nd4j.Nd4jRust;
+
+/** The MXBean. Each class loader has a library, and so a bean, of its own. */
+final class ManagedBackend implements BackendMXBean {
+    private static final String NAME = "rs.nd4j:type=Backend";
+
+    private static boolean registered;
+
+    private ManagedBackend() {}
+
+    /** Does not start JMX. */
+    static boolean isJmxInUse() {
+        return !MBeanServerFactory.findMBeanServer(null).isEmpty();
+    }
+
+    static synchronized void register() {
+        for (int copy = 1; !registered; copy++) {
+            registered = registerAs(copy == 1 ? NAME : NAME + ",copy=" + copy);
+        }
+    }
+
+    private static boolean registerAs(String name) {
+        try {
+            ManagementFactory.getPlatformMBeanServer().registerMBean(new ManagedBackend(), new ObjectName(name));
+            return true;
+        } catch (InstanceAlreadyExistsException taken) {
+            return false;
+        } catch (JMException refused) {
+            throw new IllegalStateException("Cannot register " + name, refused);
+        }
+    }
+
+    @Override
+    public long getLiveBytes() {
+        return Nd4jRust.liveBytes();
+    }
+
+    @Override
+    public long getPeakBytes() {
+        return Nd4jRust.peakBytes();
+    }
+
+    @Override
+    public long getCachedBytes() {
+        return Nd4jRust.cachedBytes();
+    }
+
+    @Override
+    public int getThreads() {
+        return Nd4jRust.threads();
+    }
+
+    @Override
+    public void setThreads(int threads) {
+        Nd4jRust.setThreads(threads);
+    }
+}
