@@ -11,14 +11,18 @@ import rs.nd4j.ffi.Natives;
 
 /** The service through which ND4J finds nd4j-rust. Having it on the classpath is all the set-up there is. */
 public final class RustBackend extends Nd4jBackend {
-    private static final Environment ENVIRONMENT = new RustEnvironment();
-
     /** Called by {@link java.util.ServiceLoader}. */
     public RustBackend() {}
 
-    /** Always true: a library that cannot be loaded should say why, not leave ND4J to pick another backend. */
+    /** False only when switched off: a backend that cannot run says why, rather than leave ND4J to pick another. */
     @Override
     public boolean isAvailable() {
+        if (!isEnabled()) {
+            return false;
+        }
+        ApiVersion.requireSupported();
+        // Loads the library before JavaCPP loads its own, whose failure on an unsupported platform explains nothing.
+        Natives.version();
         return true;
     }
 
@@ -27,10 +31,10 @@ public final class RustBackend extends Nd4jBackend {
         return true;
     }
 
-    /** Just above nd4j-native, and below the GPU backends. */
+    /** Just above nd4j-native, and below the GPU backends. Just below nd4j-native when switched off. */
     @Override
     public int getPriority() {
-        return BACKEND_PRIORITY_CPU + 1;
+        return BACKEND_PRIORITY_CPU + (isEnabled() ? 1 : -1);
     }
 
     @Override
@@ -40,7 +44,7 @@ public final class RustBackend extends Nd4jBackend {
 
     @Override
     public Resource getConfigurationResource() {
-        return new ClassPathResource("/nd4j-rust.properties", RustBackend.class.getClassLoader());
+        return Parts.CONFIGURATION;
     }
 
     @Override
@@ -50,7 +54,7 @@ public final class RustBackend extends Nd4jBackend {
 
     @Override
     public Environment getEnvironment() {
-        return ENVIRONMENT;
+        return Parts.ENVIRONMENT;
     }
 
     @Override
@@ -62,9 +66,22 @@ public final class RustBackend extends Nd4jBackend {
     /** The last step of ND4J's start-up, and the only one that tells a backend that it was chosen. */
     @Override
     public void logBackendInit() {
-        NoDevices.install(this);
+        if (ApiVersion.HAS_REPLACEABLE_NATIVE_OPS) {
+            NoDevices.install(this);
+        }
         if (Boolean.parseBoolean(System.getProperty(ND4JSystemProperties.LOG_INITIALIZATION, "true"))) {
             LoggerFactory.getLogger(RustBackend.class).info(buildInfo());
         }
+    }
+
+    private static boolean isEnabled() {
+        return !"false".equalsIgnoreCase(System.getProperty("rs.nd4j.enabled"));
+    }
+
+    /** Apart, so that the service loads, and can refuse, under an nd4j-api that lacks these types. */
+    private static final class Parts {
+        static final Environment ENVIRONMENT = new RustEnvironment();
+        static final Resource CONFIGURATION =
+                new ClassPathResource("/nd4j-rust.properties", RustBackend.class.getClassLoader());
     }
 }

@@ -98,7 +98,7 @@ final class Views {
             long first;
             if (index instanceof PointIndex) {
                 first = index.offset() < 0 ? index.offset() + sizes[axis] : index.offset();
-            } else if (index instanceof IntervalIndex && index.initialized() && index.stride() > 0) {
+            } else if (index instanceof IntervalIndex && index.length() > 0 && index.stride() > 0) {
                 first = index.offset();
                 long last = ((IntervalIndex) index).isInclusive() ? index.end() : index.end() - 1;
                 if (last < first || last >= sizes[axis]) {

@@ -12,6 +12,7 @@ import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.ApiVersion;
 import rs.nd4j.array.Call;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Registry;
@@ -83,7 +84,8 @@ final class CustomOps {
         Call call = context == null
                 ? withArguments(kernel, op)
                 : RustOpContext.of(context).withArguments(kernel);
-        for (int i = 0; i < op.numSArguments(); i++) {
+        int strings = ApiVersion.HAS_STRING_ARGUMENTS ? op.numSArguments() : 0;
+        for (int i = 0; i < strings; i++) {
             call.stringArg(op.getSArgument(i));
         }
         List<INDArray> inputs = inputs(op, context);

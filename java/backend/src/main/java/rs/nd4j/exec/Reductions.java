@@ -28,7 +28,7 @@ final class Reductions {
         INDArray y = type == Op.Type.REDUCE3 ? operands.required(operands.y(), "y") : null;
         int[] requested = Axes.read(op.dimensions());
         Axes axes = Axes.of(x.rank(), requested);
-        boolean allPairs = y != null && op instanceof BaseReduceOp && ((BaseReduceOp) op).isComplex();
+        boolean allPairs = y != null && op instanceof BaseReduceOp && ((BaseReduceOp) op).isComplexAccumulation();
         long[] shape = allPairs
                 ? new long[] {subArrayCount(x, requested), subArrayCount(y, requested)}
                 : axes.reducedShape(x.shape(), op.isKeepDims());

@@ -2,22 +2,26 @@ package rs.nd4j.ffi;
 
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.net.URL;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 
-/** Finds and loads the Rust library. */
+/** Finds and loads the Rust library. This is part of every start, so it uses no lambdas or regular expressions. */
 final class Library {
-    private static final String NAME = "nd4j_rust";
-    private static final String PROPERTY = "rs.nd4j.library";
+    /** The version in Cargo.toml. */
+    private static final String VERSION = "0.1.0";
 
+    private static final String NAME = "nd4j_rust";
+    private static final String FILE_NAME = System.mapLibraryName(NAME);
+    private static final String PROPERTY = "rs.nd4j.library";
+    private static final String OWN_BUILD = "Set -D" + PROPERTY + " to a build of the library of nd4j-rust " + VERSION
+            + " for this platform.";
+
+    private final String platform = Platform.name();
     private final List<String> attempts = new ArrayList<>();
+    private String advice = OWN_BUILD;
 
     private Library() {}
 
@@ -29,64 +33,81 @@ final class Library {
                 ? library.loadFile(new File(explicit))
                 : library.loadInstalled() || library.loadBundled();
         if (!loaded) {
-            throw new UnsatisfiedLinkError("nd4j-rust could not load its library on " + platform() + ". It tried:\n  "
-                    + String.join("\n  ", library.attempts) + "\nSet -D" + PROPERTY + " to a build of "
-                    + System.mapLibraryName(NAME) + " for this platform.");
+            throw library.failure();
         }
     }
 
     private boolean loadFile(File file) {
         try {
             System.load(file.getAbsolutePath());
-            return true;
         } catch (UnsatisfiedLinkError failure) {
             return failed(file.getAbsolutePath(), failure.getMessage());
         }
+        requireMatch(file.getAbsolutePath());
+        return true;
     }
 
     private boolean loadInstalled() {
         try {
             System.loadLibrary(NAME);
-            return true;
         } catch (UnsatisfiedLinkError failure) {
             return failed("java.library.path", failure.getMessage());
         }
+        requireMatch(FILE_NAME + " in java.library.path, " + System.getProperty("java.library.path"));
+        return true;
     }
 
     private boolean loadBundled() {
-        String name = "/rs/nd4j/native/" + platform() + "/" + System.mapLibraryName(NAME);
+        String name = "/rs/nd4j/native/" + platform + "/" + FILE_NAME;
         URL resource = Library.class.getResource(name);
         if (resource == null) {
+            advice = Platform.advice(platform);
             return failed("the resource " + name, "the jar has no library for this platform");
         }
-        // The temporary folder may be read-only, or mounted noexec.
-        return extractAndLoad(resource, System.getProperty("java.io.tmpdir"))
-                || extractAndLoad(resource, cacheFolder());
+        advice = "Set -D" + Cache.PROPERTY + " to a folder of your own that is writable and not mounted noexec. "
+                + "Or take " + name + " out of the jar, and set -D" + PROPERTY + " to it.";
+        return loadCached(resource) || loadPrivate(resource, false) || loadPrivate(resource, true);
     }
 
-    /** Each load gets its own copy, as a JVM binds a file to one class loader. */
-    private boolean extractAndLoad(URL resource, String folder) {
-        File copy = null;
+    private boolean loadCached(URL resource) {
         try {
-            Path parent = Path.of(folder);
-            if (!Files.isDirectory(parent)) {
-                Files.createDirectories(parent);
-            }
-            copy = Files.createTempFile(parent, null, "-" + System.mapLibraryName(NAME))
-                    .toFile();
-            try (InputStream in = resource.openStream();
-                    OutputStream out = Files.newOutputStream(copy.toPath())) {
-                in.transferTo(out);
-            }
-            return loadFile(copy);
+            return loadFile(Cache.copyOf(resource, FILE_NAME));
         } catch (IOException | InvalidPathException failure) {
-            return failed("a copy in " + folder, failure.toString());
-        } finally {
-            // Windows refuses to delete a loaded library.
-            if (copy != null && !copy.delete()) {
-                copy.deleteOnExit();
-            }
+            return failed("the copy in the cache", failure.toString());
         }
+    }
+
+    /** For a cache that cannot be used, and for a second class loader, as a JVM binds a file to one. */
+    private boolean loadPrivate(URL resource, boolean inCache) {
+        String temporary = System.getProperty("java.io.tmpdir");
+        File copy;
+        try {
+            copy = Cache.extract(resource, inCache ? Cache.folder() : Path.of(temporary), FILE_NAME);
+        } catch (IOException | InvalidPathException failure) {
+            return failed("a new copy in " + (inCache ? "the cache" : temporary), failure.toString());
+        }
+        try {
+            return loadFile(copy);
+        } finally {
+            Cache.discard(copy);
+        }
+    }
+
+    /** A library cannot be unloaded, so a wrong one ends the search. */
+    private void requireMatch(String source) {
+        String problem;
+        try {
+            String version = Natives.version();
+            if (version.equals(VERSION)) {
+                return;
+            }
+            problem = "it is version " + version + ", but the jar is version " + VERSION;
+        } catch (UnsatisfiedLinkError missing) {
+            problem = "it is not nd4j-rust's library, or a shaded jar has relocated nd4j-rust's classes";
+        }
+        failed(source, problem);
+        advice = "Remove that file or setting, so that the library in the jar is used, and do not relocate nd4j-rust.";
+        throw failure();
     }
 
     private boolean failed(String attempt, String reason) {
@@ -94,22 +115,8 @@ final class Library {
         return false;
     }
 
-    private static String cacheFolder() {
-        String configured = System.getenv("XDG_CACHE_HOME");
-        File caches = configured == null || configured.isEmpty()
-                ? new File(System.getProperty("user.home"), ".cache")
-                : new File(configured);
-        return new File(caches, "nd4j-rust").getPath();
-    }
-
-    private static String platform() {
-        String os = System.getProperty("os.name").toLowerCase(Locale.ROOT);
-        if (os.startsWith("mac")) {
-            os = "macos";
-        } else if (os.startsWith("windows")) {
-            os = "windows";
-        }
-        String arch = System.getProperty("os.arch").replace("amd64", "x86_64").replace("arm64", "aarch64");
-        return String.join("-", os, arch);
+    private UnsatisfiedLinkError failure() {
+        return new UnsatisfiedLinkError("nd4j-rust could not load its library on " + platform + ". It tried:\n  "
+                + String.join("\n  ", attempts) + "\n" + advice);
     }
 }
