@@ -1,6 +1,7 @@
 package rs.nd4j.inspect;
 
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
@@ -20,6 +21,9 @@ import rs.nd4j.memory.NativeMemory;
 
 /** Emits the flight recorder's events, and observes ops only while a recording runs. */
 final class FlightEvents implements FlightRecorderListener, OpCall.Observer {
+    /** Loaded now, as our class loader may be closed by the time that someone starts the recorder. */
+    private static final List<Class<? extends Event>> EVENTS = List.of(OpEvent.class, MemoryEvent.class);
+
     private static boolean listening;
 
     /** The ids of the running recordings. */
@@ -37,7 +41,7 @@ final class FlightEvents implements FlightRecorderListener, OpCall.Observer {
 
     @Override
     public void recorderInitialized(FlightRecorder recorder) {
-        FlightRecorder.register(OpEvent.class);
+        EVENTS.forEach(FlightRecorder::register);
         FlightRecorder.addPeriodicEvent(MemoryEvent.class, FlightEvents::emitMemory);
         recorder.getRecordings().forEach(this::recordingStateChanged);
     }

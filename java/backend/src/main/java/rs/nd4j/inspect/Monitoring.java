@@ -49,6 +49,8 @@ public final class Monitoring implements Runnable {
             }
         } catch (InterruptedException shuttingDown) {
             Thread.currentThread().interrupt();
+        } catch (NoClassDefFoundError loaderClosed) {
+            // The application that loaded us is gone, so there is nothing left to monitor.
         }
     }
 
