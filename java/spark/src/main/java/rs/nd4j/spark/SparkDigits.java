@@ -14,8 +14,8 @@ import rs.nd4j.examples.Digits;
 
 /** Trains on handwritten digits by parameter averaging. Nothing here names nd4j-rust. */
 public final class SparkDigits {
-    /** Each of two executors takes half of an epoch's steps, so this matches ten epochs of local training. */
-    private static final int EPOCHS = 20;
+    /** Averaging learns less from an epoch than local training does, as each executor takes half of the steps. */
+    private static final int EPOCHS = 30;
 
     /** An executor's whole share, so that no batches are dealt out at random and each run is the same. */
     private static final int BATCHES_BETWEEN_AVERAGES = 23;

@@ -27,8 +27,8 @@ import rs.nd4j.examples.Digits;
 class SparkDigitsTest {
     private static final int LOCAL_EPOCHS = 10;
 
-    /** Seven of the 360 test images: averaging takes other steps than local training does. */
-    private static final double ACCURACY_MARGIN = 0.02;
+    /** Three of the 360 test images, as rounding differs between CPUs. */
+    private static final double ACCURACY_MARGIN = 0.01;
 
     private static double localAccuracy;
 
