@@ -16,8 +16,8 @@ final class Library {
     private static final String NAME = "nd4j_rust";
     private static final String FILE_NAME = System.mapLibraryName(NAME);
     private static final String PROPERTY = "rs.nd4j.library";
-    private static final String OWN_BUILD = "Set -D" + PROPERTY + " to a build of the library of nd4j-rust " + VERSION
-            + " for this platform.";
+    private static final String OWN_BUILD =
+            "Set -D" + PROPERTY + " to a build of the library of nd4j-rust " + VERSION + " for this platform.";
 
     private final String platform = Platform.name();
     private final List<String> attempts = new ArrayList<>();
