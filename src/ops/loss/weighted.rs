@@ -35,7 +35,9 @@ pub struct Weighted<'a> {
     predictions: &'a Tensor<'a>,
     labels: &'a Tensor<'a>,
     weights: &'a Tensor<'a>,
-    /// The weights with the rank of the losses.
+    /// The shape of the weights, with the rank of the losses.
+    weights_shape: Shape,
+    /// The weights, as they broadcast to the losses.
     aligned: Tensor<'a>,
     shape: Shape,
     reduction: Reduction,
@@ -52,8 +54,9 @@ impl<'a> Weighted<'a> {
         };
         labels.expect_shape(predictions.shape())?;
         let shape = loss.shape(predictions)?;
-        let aligned = align(weights, &shape)?;
-        Ok(Self { loss, predictions, labels, weights, aligned, shape, reduction })
+        let ranked = with_rank_of(weights, &shape)?;
+        let (weights_shape, aligned) = (layout::shape_of(ranked.shape()), one_for_each_loss(ranked, &shape)?);
+        Ok(Self { loss, predictions, labels, weights, weights_shape, aligned, shape, reduction })
     }
 
     pub fn value(&self, call: Call) -> Outcome {
@@ -86,8 +89,9 @@ impl<'a> Weighted<'a> {
                 Reduction::MeanByWeight => -self.reduce(&losses, factor)? * self.repeats() * factor,
                 _ => 0.0,
             };
-            let totals = statistics::total_to_shape(&losses, weights.shape())?;
-            affine(&totals.reshape(self.weights.shape())?, factor, shift, for_weights)
+            let totals = statistics::total_to_shape(&losses, weights.shape())?.broadcast(&self.weights_shape)?;
+            let share = weights.len() as f64 / self.weights.len() as f64;
+            for_weights.reshaped(&self.weights_shape, |out| affine(&totals, factor * share, shift * share, out))
         })
     }
 
@@ -127,17 +131,24 @@ impl<'a> Weighted<'a> {
     }
 }
 
-/// Weights are one number, or broadcast to the losses; where those have a last axis of size 1, they may omit it.
-fn align<'a>(weights: &Tensor<'a>, shape: &[usize]) -> Result<Tensor<'a>> {
+/// Weights are one number, or broadcast with the losses; where those have a last axis of size 1, they may omit it.
+fn with_rank_of<'a>(weights: &Tensor<'a>, shape: &[usize]) -> Result<Tensor<'a>> {
     let aligned = match (shape, weights.shape()) {
         _ if weights.len() == 1 => weights.reshape(&shape.iter().map(|_| 1).collect::<Shape>())?,
         ([_, 1], [1, _]) => weights.transpose(),
         ([outer @ .., 1], own) if own.len() == outer.len() => weights.expand(own.len()),
         _ => weights.clone(),
     };
-    let fits = aligned.rank() == shape.len() && aligned.layout().broadcasts_to(shape);
-    ensure!(fits, "weights", "one element, or a shape of the same rank that broadcasts to {shape:?}", weights);
+    let agree = |(&own, &size): (&usize, &usize)| own == size || own == 1 || size == 1 && own > 1;
+    let fits = aligned.rank() == shape.len() && aligned.shape().iter().zip(shape).all(agree);
+    ensure!(fits, "weights", "one element, or a shape of the same rank that broadcasts with {shape:?}", weights);
     Ok(aligned)
+}
+
+/// A loss with several weights, as when those are shaped like the labels, takes their mean.
+fn one_for_each_loss<'a>(weights: Tensor<'a>, shape: &[usize]) -> Result<Tensor<'a>> {
+    let surplus: Axes = (0..shape.len()).filter(|&axis| shape[axis] == 1 && weights.shape()[axis] > 1).collect();
+    if surplus.is_empty() { Ok(weights) } else { statistics::mean(&weights.cast(DType::F64)?, &surplus) }
 }
 
 fn affine(x: &Tensor, factor: f64, shift: f64, out: &mut TensorMut) -> Result {

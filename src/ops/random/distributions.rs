@@ -1,7 +1,7 @@
 //! Arrays of independent values, in a shape that the first input holds.
 
-use super::draw_seeded;
 use super::stream::Stream;
+use super::{at_position, draw_seeded};
 use crate::dtype::Real;
 use crate::kernel::map::{COSTLY, SLOW};
 use crate::kernel::random::{Generator, tabulate};
@@ -138,11 +138,11 @@ fn random_gamma(
     })
 }
 
-/// Poisson values for each rate.
+/// Poisson values for each rate. With a seed, even 0, a call repeats its values until the thread's seed changes.
 #[op(arity(2, 1, 0, 0))]
 fn random_poisson(call: Call, shape: Ints, #[real] rates: Tensor, seed: Option<i64>, dtype: Option<DType>) -> Outcome {
     let (spec, len) = plan_for_each(&shape, rates.shape(), dtype.unwrap_or(rates.dtype()))?;
-    let generator = draw_seeded(&call, len, seed);
+    let generator = seed.map_or_else(|| call.draw(len), |seed| at_position(&call, seed));
     call.produce(spec, |out| {
         let rates = checked(&rates, "of 0 or more", |rate| rate >= 0.0)?;
         tabulate(out, 2 * SLOW, |index| match rates[index % rates.len()] {

@@ -14,6 +14,10 @@ use crate::ops::prelude::*;
 fn draw_seeded(call: &Call, len: usize, seed: Option<i64>) -> Generator {
     match seed {
         None | Some(0) => call.draw(len),
-        Some(seed) => Generator { node: seed as u64, ..call.random().get() },
+        Some(seed) => at_position(call, seed),
     }
+}
+
+fn at_position(call: &Call, seed: i64) -> Generator {
+    Generator { node: seed as u64, ..call.random().get() }
 }

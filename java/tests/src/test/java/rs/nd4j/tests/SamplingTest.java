@@ -36,7 +36,7 @@ class SamplingTest {
     @Test
     void poissonHasItsMoments() {
         for (double rate : new double[] {0.5, 60, 5000}) {
-            assertMoments(rate, rate, Nd4j.exec(new RandomPoisson(Nd4j.createFromArray(COUNT), vector(rate), 0))[0]);
+            assertMoments(rate, rate, poisson(rate));
         }
     }
 
@@ -46,6 +46,13 @@ class SamplingTest {
         assertNotEquals(first, gamma(2));
         seed();
         assertEquals(first, gamma(2));
+    }
+
+    @Test
+    void poissonRepeatsWithASeedAndMovesOnWithout() {
+        assertEquals(poisson(3, 0), poisson(3, 0));
+        assertNotEquals(poisson(3, 0), poisson(3, 1));
+        assertNotEquals(poisson(3), poisson(3));
     }
 
     @Test
@@ -70,6 +77,10 @@ class SamplingTest {
 
     private static INDArray gamma(double alpha) {
         return Nd4j.exec(new RandomGamma(Nd4j.createFromArray(COUNT), vector(alpha), vector(2), 0))[0];
+    }
+
+    private static INDArray poisson(double rate, int... seed) {
+        return Nd4j.exec(new RandomPoisson(Nd4j.createFromArray(COUNT), vector(rate), seed))[0];
     }
 
     private static void assertMoments(double mean, double variance, INDArray values) {
