@@ -9,6 +9,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.CustomOp;
 import org.nd4j.linalg.api.ops.CustomOpDescriptor;
 import org.nd4j.linalg.api.ops.OpContext;
+import org.nd4j.linalg.api.ops.impl.reduce.bp.BaseReductionBp;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
@@ -81,9 +82,7 @@ final class CustomOps {
     }
 
     private static Call call(NativeOp kernel, CustomOp op, OpContext context) {
-        Call call = context == null
-                ? withArguments(kernel, op)
-                : RustOpContext.of(context).withArguments(kernel);
+        Call call = context == null ? withArguments(kernel, op) : withArguments(kernel, op, context);
         int strings = ApiVersion.HAS_STRING_ARGUMENTS ? op.numSArguments() : 0;
         for (int i = 0; i < strings; i++) {
             call.stringArg(op.getSArgument(i));
@@ -93,6 +92,13 @@ final class CustomOps {
             call.input(inputs.get(i));
         }
         return call;
+    }
+
+    private static Call withArguments(NativeOp kernel, CustomOp op, OpContext context) {
+        long[] corrected = op instanceof BaseReductionBp ? ScanGradients.forwardArguments((BaseReductionBp) op) : null;
+        return corrected == null
+                ? RustOpContext.of(context).withArguments(kernel)
+                : Call.to(kernel).intArgs(corrected);
     }
 
     private static Call withArguments(NativeOp kernel, CustomOp op) {

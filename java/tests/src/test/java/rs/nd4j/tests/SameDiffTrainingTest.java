@@ -7,6 +7,7 @@ import org.junit.jupiter.api.Test;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.TrainingConfig;
+import org.nd4j.autodiff.validation.GradCheckUtil;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
@@ -15,6 +16,22 @@ import org.nd4j.linalg.learning.config.Sgd;
 
 /** Graphs that learn. */
 class SameDiffTrainingTest {
+    @Test
+    void scansHaveTheirGradientsAlongEveryAxisAndInEveryDirection() {
+        for (int flags = 0; flags < 8; flags++) {
+            boolean exclusive = (flags & 1) != 0;
+            boolean reverse = (flags & 2) != 0;
+            int axis = flags >> 2;
+            SameDiff graph = SameDiff.create();
+            SDVariable x = graph.var("x", Expect.matrix(2, 1, 2, 3, 0.5, -1, 2));
+            SDVariable sums = graph.cumsum(x, exclusive, reverse, axis);
+            SDVariable products = graph.cumprod(x, exclusive, reverse, axis);
+            SDVariable others = graph.cumprod(x, reverse, exclusive, 1 - axis);
+            sums.mul(products).add(others.mul(3)).sum().markAsLoss();
+            assertTrue(GradCheckUtil.checkGradients(graph, Map.of()), "flags " + flags);
+        }
+    }
+
     /** The way round the gradient of gather, which nd4j-api gets wrong. */
     @Test
     void anEmbeddingTableLearnsThroughOneHotRows() {
