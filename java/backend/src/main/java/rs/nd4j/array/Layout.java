@@ -1,18 +1,22 @@
 package rs.nd4j.array;
 
+import java.nio.LongBuffer;
 import java.util.Arrays;
+import java.util.Map;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.JvmShapeInfo;
 import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.api.shape.options.ArrayOptionsHelper;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.shade.guava.collect.MapMaker;
 import rs.nd4j.memory.RustBuffer;
 
 /**
  * An array's shape information, in both forms that ND4J wants: rank, shape, strides, flags, element-wise stride and
  * order. Layouts are immutable and shared through two tables of fixed size, in which a newcomer evicts whatever has its
- * slot. Threads race on the tables harmlessly, as the fields are final.
+ * slot. Threads race on the tables harmlessly, as the fields are final. An evicted layout's buffer is found again
+ * while an array has it, so arrays that are laid out alike always share one.
  */
 final class Layout {
     private static final int SLOT_BITS = 12;
@@ -21,6 +25,9 @@ final class Layout {
 
     private static final Layout[] BY_CONTENT = new Layout[1 << SLOT_BITS];
     private static final Layout[] DENSE_BY_SHAPE = new Layout[1 << SLOT_BITS];
+
+    /** Weak, and made on first need, which many programs never reach. Guarded by the class. */
+    private static Map<LongBuffer, RustBuffer> evicted;
 
     final JvmShapeInfo info;
     final RustBuffer buffer;
@@ -35,7 +42,8 @@ final class Layout {
         words[2 * rank + 2] = elementStride;
         words[2 * rank + 3] = order;
         info = new JvmShapeInfo(words);
-        buffer = RustBuffer.constant(words);
+        RustBuffer inUse = evicted == null ? null : evicted.get(LongBuffer.wrap(words));
+        buffer = inUse != null ? inUse : RustBuffer.constant(words);
     }
 
     /** Normalises scalars and empty arrays as nd4j-native does. */
@@ -81,7 +89,8 @@ final class Layout {
         return words * Long.BYTES;
     }
 
-    static void purge() {
+    static synchronized void purge() {
+        evicted = null;
         Arrays.fill(BY_CONTENT, null);
         Arrays.fill(DENSE_BY_SHAPE, null);
     }
@@ -90,14 +99,31 @@ final class Layout {
         int rank = shape.length;
         int slot = slotOf(hash(hash(flags + order + (elementStride << Integer.SIZE), shape, rank), strides, rank));
         Layout layout = BY_CONTENT[slot];
-        if (layout == null
-                || !layout.has(shape, order, flags)
-                || layout.info.getEws() != elementStride
-                || !Strides.startsWith(strides, layout.info.getStride())) {
-            layout = new Layout(shape, strides, elementStride, order, flags);
-            BY_CONTENT[slot] = layout;
+        return layout != null && layout.has(shape, strides, elementStride, order, flags)
+                ? layout
+                : admit(slot, shape, strides, elementStride, order, flags);
+    }
+
+    private static synchronized Layout admit(
+            int slot, long[] shape, long[] strides, long elementStride, char order, long flags) {
+        Layout tenant = BY_CONTENT[slot];
+        if (tenant != null) {
+            if (tenant.has(shape, strides, elementStride, order, flags)) {
+                return tenant;
+            }
+            if (evicted == null) {
+                evicted = new MapMaker().concurrencyLevel(1).weakValues().makeMap();
+            }
+            evicted.putIfAbsent(LongBuffer.wrap(tenant.info.getJavaShapeInformation()), tenant.buffer);
         }
-        return layout;
+        BY_CONTENT[slot] = new Layout(shape, strides, elementStride, order, flags);
+        return BY_CONTENT[slot];
+    }
+
+    private boolean has(long[] shape, long[] strides, long elementStride, char order, long flags) {
+        return has(shape, order, flags)
+                && info.getEws() == elementStride
+                && Strides.startsWith(strides, info.getStride());
     }
 
     private boolean has(long[] shape, char order, long flags) {

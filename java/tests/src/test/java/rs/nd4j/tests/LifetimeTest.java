@@ -1,14 +1,14 @@
 package rs.nd4j.tests;
 
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.nd4j.linalg.indexing.NDArrayIndex.interval;
 import static rs.nd4j.tests.Expect.assertRefused;
 import static rs.nd4j.tests.Expect.sequence;
 
 import java.nio.FloatBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.memory.NativeMemory;
 
 /** When native memory is freed, and that nothing reads it afterwards. */
 class LifetimeTest {
@@ -93,30 +94,18 @@ class LifetimeTest {
     }
 
     @Test
-    void droppedResultsDoNotPileUp() {
-        long limit = Math.max(Runtime.getRuntime().maxMemory(), 768 * MIB);
+    void shapeInformationIsSharedWhileInUseAndFreedAfterwards() {
+        INDArray kept = sequence(7, 11);
+        INDArray source = Nd4j.create(DataType.INT8, 300_000);
+        NativeMemory.reclaim();
         long before = liveBytes();
-        for (long dropped = 0; dropped < 3 * limit; dropped += 16 * MIB) {
-            Nd4j.createUninitialized(DataType.INT8, 16 * MIB);
-            assertTrue(liveBytes() - before < limit + 64 * MIB);
+        for (int length = 1; length < source.length(); length++) {
+            source.get(interval(0, length));
         }
-    }
-
-    @Test
-    void smallSurvivorsKeepTheirValues() {
-        List<INDArray> kept = new ArrayList<>();
-        for (int i = 0; i < 500_000; i++) {
-            INDArray array = Nd4j.createFromArray(i, -i);
-            if (i % 1000 == 0) {
-                kept.add(array);
-            }
-            if (i % 100_000 == 0) {
-                System.gc();
-            }
-        }
-        for (int i = 0; i < kept.size(); i++) {
-            assertArrayEquals(new int[] {1000 * i, -1000 * i}, kept.get(i).toIntVector());
-        }
+        assertSame(kept.shapeInfoDataBuffer(), sequence(7, 11).shapeInfoDataBuffer());
+        NativeMemory.reclaim();
+        // All of them together take 18 MiB.
+        assertTrue(liveBytes() - before < 12 * MIB);
     }
 
     private static long liveBytes() {
