@@ -1,5 +1,6 @@
 package rs.nd4j.memory;
 
+import java.lang.management.ManagementFactory;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
@@ -12,10 +13,14 @@ import java.lang.ref.WeakReference;
 final class Reclaimer {
     private static final long IDLE_MILLIS = 10_000;
     private static final long HANDOVER_MILLIS = 1_000;
+    private static final int BALLAST_BYTES = 64 << 10;
     private static final ReferenceQueue<Object> COLLECTED = new ReferenceQueue<>();
 
     /** The head of a circular list that keeps pending claims reachable, and the lock that guards it. */
     private static final Claim PENDING = new Claim(null, null);
+
+    /** Never read: it keeps the compiler from leaving out the allocations. */
+    private static volatile byte[] ballast;
 
     static {
         Thread thread = new Thread(null, Reclaimer::serve, "nd4j-rust reclaimer", 0, false);
@@ -54,7 +59,9 @@ final class Reclaimer {
         ReferenceQueue<Object> witnessed = new ReferenceQueue<>();
         WeakReference<Object> witness = new WeakReference<>(new Object(), witnessed);
         System.gc();
-        // The witness survives under -XX:+DisableExplicitGC, and then there is nothing to wait for.
+        if (witness.get() != null && areRequestsDisabled()) {
+            fillHeapUntilCleared(witness);
+        }
         if (witness.get() != null) {
             return;
         }
@@ -68,6 +75,19 @@ final class Reclaimer {
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    private static boolean areRequestsDisabled() {
+        return ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-XX:+DisableExplicitGC");
+    }
+
+    /** Brings the next ordinary collection forward. It finds the arrays that died young, without a full pause. */
+    private static void fillHeapUntilCleared(Reference<?> witness) {
+        long most = Runtime.getRuntime().maxMemory();
+        for (long filled = 0; filled < most && witness.get() != null; filled += BALLAST_BYTES) {
+            ballast = new byte[BALLAST_BYTES];
+        }
+        ballast = null;
     }
 
     private static void serve() {

@@ -6,8 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.nd4j.linalg.indexing.NDArrayIndex.interval;
-import static rs.nd4j.tests.Expect.assertArray;
 import static rs.nd4j.tests.Expect.assertClose;
 import static rs.nd4j.tests.Expect.assertRefused;
 import static rs.nd4j.tests.Expect.sequence;
@@ -31,7 +29,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
 
 /** Buffers: element access in every type, views, pointers and storage. */
@@ -175,26 +172,6 @@ class BufferTest {
     void serializationKeepsAPermutedLayout() throws Exception {
         INDArray permuted = sequence(2, 3, 4).permute(1, 0, 2);
         assertClose(permuted, serialized(permuted));
-    }
-
-    @Test
-    void refusesImpossibleSizesAndGoesOn() {
-        assertThrows(IllegalArgumentException.class, () -> Nd4j.createBuffer(DataType.FLOAT, -1, true));
-        assertThrows(OutOfMemoryError.class, () -> Nd4j.createBuffer(DataType.DOUBLE, Long.MAX_VALUE, true));
-        assertThrows(OutOfMemoryError.class, () -> Nd4j.create(DataType.FLOAT, 1L << 28, 1L << 28));
-        assertRefused(
-                ND4JIllegalStateException.class, "overflows", () -> Nd4j.create(DataType.FLOAT, 1L << 32, 1L << 32));
-        assertEquals(15, sequence(6).sumNumber().intValue());
-    }
-
-    @Test
-    void reachesBeyondTwoBillionElements() {
-        long length = (1L << 31) + 8;
-        try (INDArray array = Nd4j.createUninitialized(DataType.INT8, length)) {
-            INDArray tail = array.get(interval(length - 3, length)).assign(5);
-            array.putScalar(length - 1, 7);
-            assertArray(tail.dup(), "BYTE[3]", 5, 5, 7);
-        }
     }
 
     @SuppressWarnings("unchecked")

@@ -2,6 +2,7 @@ package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static rs.nd4j.tests.Expect.assertRefused;
 import static rs.nd4j.tests.Expect.sequence;
 
@@ -25,6 +26,14 @@ class StringArrayTest {
         assertEquals(WORDS, strings(matrix));
         assertEquals(WORDS, strings(matrix.dup()));
         assertEquals("é", Nd4j.scalar("é").getString(0));
+    }
+
+    @Test
+    void opsKeepTextWhole() {
+        assertEquals(
+                List.of("Grüße", "last", "", "🦀"), strings(matrix.transpose().getRows(2, 1)));
+        assertEquals(WORDS, strings(Nd4j.concat(0, matrix.getRow(0), matrix.getRow(1))));
+        assertTrue(matrix.toString().contains("日本語"));
     }
 
     @Test
