@@ -3,6 +3,7 @@
 
 use nd4j_rust::bridge::enter;
 use nd4j_rust::dtype::DType;
+use nd4j_rust::layout::MAX_RANK;
 use nd4j_rust::op::{Op, Table, sorted_ops};
 
 const REFUSED: i32 = 1;
@@ -27,6 +28,14 @@ impl Array {
         let strides = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect();
         Self { dtype, offset: 0, shape: shape.to_vec(), strides }
     }
+
+    /// The elements up to the view's last, or just some if it is absurd.
+    fn reach(&self) -> usize {
+        let steps =
+            self.shape.iter().zip(&self.strides).map(|(&size, &stride)| i128::from(size - 1) * i128::from(stride));
+        let last = i128::from(self.offset) + steps.filter(|&step| step > 0).sum::<i128>();
+        if self.shape.contains(&0) { 0 } else { (last + 1).clamp(0, i128::from(8 * MOST_ELEMENTS)) as usize }
+    }
 }
 
 impl Frame {
@@ -36,15 +45,9 @@ impl Frame {
 
     fn array(&mut self, is_output: bool, buffer: *mut [i64], array: &Array) -> &mut Self {
         let (address, bytes) = (buffer.expose_provenance() as i64, buffer.len() as i64 * 8);
-        self.0.extend([
-            is_output.into(),
-            address,
-            bytes,
-            0,
-            array.offset,
-            array.dtype as i64,
-            array.shape.len() as i64,
-        ]);
+        let strings = if array.dtype == DType::Utf8 { array.reach() as i64 } else { 0 };
+        let rank = array.shape.len() as i64;
+        self.0.extend([is_output.into(), address, bytes, strings, array.offset, array.dtype as i64, rank]);
         self.0.extend(array.shape.iter().chain(&array.strides));
         self
     }
@@ -163,10 +166,15 @@ impl Dice {
     }
 
     fn array(&mut self, previous: Option<&Array>) -> Array {
-        let any_type = self.pick(&DType::ALL[..13]);
+        let any_type = self.pick(&DType::ALL);
         let dtype = self.pick(&[DType::F32, DType::F32, DType::F64, DType::I32, DType::I64, any_type]);
         let mut array = match previous {
             Some(previous) if self.below(2) == 0 => previous.clone(),
+            _ if self.below(40) == 0 => {
+                let mut shape = vec![1; self.pick(&[9, 31, MAX_RANK, MAX_RANK + 1])];
+                shape[self.below(9)] = 2;
+                Array::dense(dtype, &shape)
+            }
             _ => {
                 let rank = self.pick(&[0, 1, 1, 2, 2, 3, 4, 4, 5, 6]);
                 let shape: Vec<_> =
@@ -174,26 +182,41 @@ impl Dice {
                 Array::dense(dtype, &shape)
             }
         };
-        if self.below(4) == 0 {
-            array.offset = BUFFER_WORDS as i64 / 2;
-            array.strides.iter_mut().for_each(|stride| *stride = self.pick(&[-3, 0, 1, 2, 7]));
-        }
+        self.scatter(&mut array);
         array
     }
 
-    fn buffer(&mut self, dtype: DType) -> Vec<i64> {
-        let word = |dice: &mut Self| match dtype {
+    /// Now and then gives the array other strides, and more rarely ones that leave any buffer.
+    fn scatter(&mut self, array: &mut Array) {
+        if self.below(4) == 0 {
+            array.strides.iter_mut().for_each(|stride| *stride = self.pick(&[-3, 0, 1, 2, 7]));
+            let steps = array.shape.iter().zip(&array.strides).map(|(size, stride)| (size - 1).max(0) * stride);
+            array.offset = -steps.filter(|&step| step < 0).sum::<i64>();
+        } else if self.below(30) == 0 {
+            array.strides.iter_mut().for_each(|stride| *stride = self.integer());
+            array.offset = self.integer();
+        }
+    }
+
+    /// It ends with the view's last word, so that a memory checker sees any step beyond.
+    fn buffer(&mut self, array: &Array) -> Vec<i64> {
+        let len = array.reach();
+        if array.dtype == DType::Utf8 {
+            let offsets = (0..=len as i64).map(|index| if self.below(200) == 0 { self.integer() } else { 8 * index });
+            return offsets.chain(vec![i64::from_ne_bytes(*b"a \xC3\xA9,b \xFF"); len]).collect();
+        }
+        let word = |dice: &mut Self| match array.dtype {
             DType::F64 => dice.float().to_bits() as i64,
             DType::F32 => bytemuck::cast([dice.float() as f32, dice.float() as f32]),
             DType::I32 => bytemuck::cast([dice.integer() as i32, dice.integer() as i32]),
             _ => dice.integer(),
         };
         let pattern: Vec<_> = (0..13).map(|_| word(self)).collect();
-        pattern.into_iter().cycle().take(BUFFER_WORDS).collect()
+        pattern.into_iter().cycle().take((len * array.dtype.width()).div_ceil(8)).collect()
     }
 }
 
-const BUFFER_WORDS: usize = 800;
+const MOST_ELEMENTS: i64 = 800;
 
 /// The outputs that a plan asks for, unless they are too large to try.
 fn planned_outputs(reply: &[u8]) -> Option<Vec<Array>> {
@@ -201,7 +224,7 @@ fn planned_outputs(reply: &[u8]) -> Option<Vec<Array>> {
     let mut outputs = Vec::new();
     while let (Some(dtype), Some(_order), Some(rank)) = (words.next(), words.next(), words.next()) {
         let shape: Vec<_> = if rank < 0 { vec![0] } else { words.by_ref().take(rank as usize).collect() };
-        let fits = shape.iter().map(|&size| size.max(1)).product::<i64>() <= BUFFER_WORDS as i64;
+        let fits = shape.iter().map(|&size| size.max(1)).product::<i64>() <= MOST_ELEMENTS;
         outputs.push(fits.then(|| Array::dense(DType::from_code(dtype).unwrap(), &shape))?);
     }
     Some(outputs)
@@ -213,10 +236,12 @@ fn wild_call(op: &Op, dice: &mut Dice) -> Option<String> {
     let count = |dice: &mut Dice, listed: i32| listed.max(0) as usize + dice.pick(&[0, 0, 0, 1, 1, 2, 3, 5]);
     for _ in 0..count(dice, op.arity[0]) {
         arrays.push(dice.array(arrays.last()));
-        buffers.push(dice.buffer(arrays[arrays.len() - 1].dtype));
+        buffers.push(dice.buffer(&arrays[arrays.len() - 1]));
     }
     let mut buffers: Vec<_> = buffers.iter_mut().map(|buffer| &raw mut buffer[..]).collect();
-    arrays.iter().zip(&buffers).for_each(|(array, &buffer)| _ = frame.array(false, buffer, array));
+    for (array, &own) in arrays.iter().zip(&buffers) {
+        frame.array(false, if dice.below(10) == 0 { dice.pick(&buffers) } else { own }, array);
+    }
     let integers: Vec<_> = (0..count(dice, op.arity[2])).map(|_| dice.integer()).collect();
     let floats: Vec<_> = (0..count(dice, op.arity[3])).map(|_| dice.float()).collect();
     let booleans: Vec<_> = (0..dice.below(4)).map(|_| dice.below(2) as i64).collect();
@@ -226,8 +251,14 @@ fn wild_call(op: &Op, dice: &mut Dice) -> Option<String> {
     (0..dice.below(2)).for_each(|_| _ = frame.argument(5, dice.pick(&DType::ALL) as i64));
 
     let (mut status, mut reply) = frame.call(op, true);
-    let outputs = if status == 0 { planned_outputs(&reply)? } else { vec![dice.array(arrays.first())] };
-    let mut fresh = vec![vec![0; BUFFER_WORDS]; outputs.len()];
+    let mut outputs = if status == 0 { planned_outputs(&reply)? } else { vec![dice.array(arrays.first())] };
+    for output in &mut outputs {
+        dice.scatter(output);
+        if dice.below(10) == 0 {
+            output.dtype = dice.pick(&DType::ALL);
+        }
+    }
+    let mut fresh: Vec<_> = outputs.iter().map(|output| dice.buffer(output)).collect();
     if status != PANICKED {
         for (output, buffer) in outputs.iter().zip(&mut fresh) {
             buffers.push(&raw mut buffer[..]);
@@ -237,7 +268,7 @@ fn wild_call(op: &Op, dice: &mut Dice) -> Option<String> {
         (status, reply) = frame.call(op, false);
     }
     let message = String::from_utf8_lossy(&reply);
-    (status == PANICKED).then(|| format!("{message}\n    {arrays:?} {integers:?} {floats:?} {booleans:?}"))
+    (status == PANICKED).then(|| format!("{message}\n    {arrays:?} {integers:?} {floats:?} {booleans:?} {outputs:?}"))
 }
 
 /// A panic is a missing check. `FUZZ_CALLS` raises the number of calls for each op, and `FUZZ_OP` picks ops by prefix.
@@ -245,9 +276,11 @@ fn wild_call(op: &Op, dice: &mut Dice) -> Option<String> {
 fn no_call_panics() {
     let calls = std::env::var("FUZZ_CALLS").map_or(400, |calls| calls.parse().unwrap());
     let prefix = std::env::var("FUZZ_OP").unwrap_or_default();
-    let ops = sorted_ops().into_iter().filter(|op| op.name.starts_with(&prefix) && !op.name.starts_with("print_"));
+    let ops = sorted_ops().into_iter().filter(|op| op.name.starts_with(&prefix));
     let first_panic = |op: &Op| {
         let mut dice = Dice(op.hash() as u64);
+        // What these print, the test harness cannot capture.
+        let calls = if op.name.starts_with("print_") { 20 } else { calls };
         (0..calls).find_map(|_| wild_call(op, &mut dice))
     };
     let panics: Vec<_> = ops.filter_map(first_panic).collect();
