@@ -39,6 +39,7 @@ class TextFileTest {
     }
 
     @Test
+    @SuppressWarnings("deprecation")
     void readTxtTakesWhatWriteTxtWroteAfterAnEditorSavedIt(@TempDir Path folder) throws IOException {
         Path file = folder.resolve("array.txt");
         for (INDArray array :
