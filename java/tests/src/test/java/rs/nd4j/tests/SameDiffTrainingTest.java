@@ -1,5 +1,6 @@
 package rs.nd4j.tests;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Map;
@@ -7,7 +8,6 @@ import org.junit.jupiter.api.Test;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.TrainingConfig;
-import org.nd4j.autodiff.validation.GradCheckUtil;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
@@ -27,8 +27,7 @@ class SameDiffTrainingTest {
             SDVariable sums = graph.cumsum(x, exclusive, reverse, axis);
             SDVariable products = graph.cumprod(x, exclusive, reverse, axis);
             SDVariable others = graph.cumprod(x, reverse, exclusive, 1 - axis);
-            sums.mul(products).add(others.mul(3)).sum().markAsLoss();
-            assertTrue(GradCheckUtil.checkGradients(graph, Map.of()), "flags " + flags);
+            assertGradient(sums.mul(products).add(others.mul(3)).sum(), x);
         }
     }
 
@@ -54,5 +53,25 @@ class SameDiffTrainingTest {
         }
         INDArray learnt = graph.outputSingle(Map.of("ids", ids), "rows");
         assertTrue(learnt.equalsWithEps(wanted, 1e-4), learnt::toString);
+    }
+
+    /** Against central differences. */
+    private static void assertGradient(SDVariable loss, SDVariable x) {
+        double step = 1e-5;
+        loss.markAsLoss();
+        INDArray gradient = x.getSameDiff()
+                .calculateGradients(Map.of(), x.name())
+                .get(x.name())
+                .dup();
+        INDArray values = x.getArr();
+        for (int i = 0; i < values.length(); i++) {
+            double value = values.getDouble(i);
+            values.putScalar(i, value + step);
+            double above = loss.eval().getDouble(0);
+            values.putScalar(i, value - step);
+            double below = loss.eval().getDouble(0);
+            values.putScalar(i, value);
+            assertEquals((above - below) / (2 * step), gradient.getDouble(i), 1e-6);
+        }
     }
 }
