@@ -55,10 +55,6 @@ class ConsumerTest {
     @Test
     void gradleFromAGitUrl() throws IOException {
         Path origin = copyOfTheCheckout();
-        git(origin, "init", "--initial-branch=main");
-        git(origin, "add", "--all");
-        git(origin, "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "--message=Copy");
-
         Page gradle = Page.installing("Gradle");
         List<String> blocks = Page.installing("From a git URL").blocks("groovy");
         Files.writeString(
@@ -82,25 +78,20 @@ class ConsumerTest {
         start(copyOfTheCheckout(), all).succeeds(":cargoBuild-windows-x86_64", ":checkRelease");
     }
 
-    /** The files as they are now, committed or not. */
+    /** A new repository of the files as they are now, committed or not. */
     private Path copyOfTheCheckout() throws IOException {
-        if (!Files.exists(Build.ROOT.resolve(".git"))) {
-            Build.leaveOut("a git checkout");
-        }
-        Path copy = folder.resolve("origin");
-        String names = git(Build.ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard");
-        for (String name : names.split("\0")) {
-            if (Files.isRegularFile(Build.ROOT.resolve(name))) {
-                copy(Build.ROOT.resolve(name), copy.resolve(name));
-            }
-        }
+        Path copy = Files.createDirectory(folder.resolve("origin"));
+        git(copy, "init", "--initial-branch=main");
+        git(copy, "--work-tree=" + Build.ROOT, "add", "--all");
+        git(copy, "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "--message=Copy");
+        git(copy, "reset", "--hard");
         return copy;
     }
 
-    private static String git(Path repository, String... arguments) throws IOException {
+    private static void git(Path repository, String... arguments) throws IOException {
         List<String> command = new ArrayList<>(List.of(Build.program("git")));
         command.addAll(List.of(arguments));
-        return new Run(repository, Map.of(), command).succeeds();
+        new Run(repository, Map.of(), command).succeeds();
     }
 
     /** Runs a command of the docs, with a local Maven repository under build/ in place of the user's. */
