@@ -18,6 +18,9 @@ public final class ApiVersion {
     /** Whether custom ops have string arguments. */
     public static final boolean HAS_STRING_ARGUMENTS = !FOUND.equals(M1_1);
 
+    /** Whether {@code SameDiff.getVariables} has the return type that we are compiled against. */
+    public static final boolean HAS_VARIABLE_TRIE = !FOUND.equals(M1_1);
+
     /** Whether {@code NativeOpsHolder} can be given something other than libnd4j. */
     static final boolean HAS_REPLACEABLE_NATIVE_OPS = FOUND.equals(M2_1);
 

@@ -9,6 +9,7 @@ import org.nd4j.linalg.api.ops.CustomOp;
 import org.nd4j.linalg.api.ops.impl.reduce.bp.BaseReductionBp;
 import org.nd4j.linalg.api.ops.impl.reduce.bp.CumProdBp;
 import org.nd4j.linalg.api.ops.impl.reduce.bp.CumSumBp;
+import rs.nd4j.ApiVersion;
 
 /**
  * SameDiff differentiates a copy of the graph, in which {@code CumSum} and {@code CumProd} keep their integer arguments
@@ -20,7 +21,7 @@ final class ScanGradients {
     /** The integer arguments of the scan that SameDiff derived this op from, or null if it is no such op. */
     static long[] forwardArguments(BaseReductionBp op) {
         SameDiff graph = op.getSameDiff();
-        if (graph == null || !(op instanceof CumSumBp || op instanceof CumProdBp)) {
+        if (graph == null || !(op instanceof CumSumBp || op instanceof CumProdBp) || !ApiVersion.HAS_VARIABLE_TRIE) {
             return null;
         }
         String[] inputs = op.argNames();
