@@ -10,11 +10,19 @@ fn arguments<T: Real>() -> impl Iterator<Item = T> {
         if size_of::<T>() == 4 { f32::from_bits((bits >> 32) as u32).cast() } else { f64::from_bits(bits).cast() }
     });
     let dense = (-40_000..40_000).flat_map(|index| [1e-4, 2.7e-3, 0.0187].map(|step| T::of(f64::from(index) * step)));
-    any.chain(dense).chain([T::ZERO, T::LOWEST, T::HIGHEST, T::nan(), T::max_value(), T::min_positive_value()])
+    let turns = (0..3000).map(|index| T::of(f64::from(index * 211) * std::f64::consts::FRAC_PI_2));
+    any.chain(dense).chain(turns).chain([
+        T::ZERO,
+        T::LOWEST,
+        T::HIGHEST,
+        T::nan(),
+        T::max_value(),
+        T::min_positive_value(),
+    ])
 }
 
-fn check<T: Real>(name: &str, function: fn(T) -> T, reference: fn(f64) -> f64, ulps: f64) {
-    for x in arguments::<T>() {
+fn check<T: Real>(name: &str, function: impl Fn(T) -> T, reference: impl Fn(f64) -> f64, ulps: f64, limit: f64) {
+    for x in arguments::<T>().filter(|x| x.is_nan() || x.abs() <= T::of(limit)) {
         let (actual, exact) = (function(x), reference(x.cast()));
         let rounded = T::of(exact);
         if actual == rounded || actual.is_nan() && rounded.is_nan() {
@@ -28,11 +36,12 @@ fn check<T: Real>(name: &str, function: fn(T) -> T, reference: fn(f64) -> f64, u
 }
 
 macro_rules! accuracy {
-    ($($name:ident: $ulps:literal, $reference:expr;)+) => {$(
+    ($($name:ident: $ulps:literal, $reference:expr $(, up to $limit:expr)?;)+) => {$(
         #[test]
         fn $name() {
-            check::<f32>(stringify!($name), math::$name, $reference, $ulps);
-            check::<f64>(stringify!($name), math::$name, $reference, $ulps);
+            let limit = [$($limit,)? f64::INFINITY][0];
+            check::<f32>(stringify!($name), math::$name, $reference, $ulps, limit);
+            check::<f64>(stringify!($name), math::$name, $reference, $ulps, limit);
         }
     )+};
 }
@@ -44,5 +53,27 @@ accuracy! {
     ln_1p: 2.0, f64::ln_1p;
     tanh: 3.0, f64::tanh;
     sigmoid: 3.0, |x| if x < 0.0 { x.exp() / (1.0 + x.exp()) } else { 1.0 / (1.0 + (-x).exp()) };
+    sinh: 3.0, f64::sinh;
+    cosh: 2.0, f64::cosh;
+    asinh: 3.0, libm::asinh;
+    acosh: 3.0, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) };
+    atanh: 3.0, libm::atanh;
+    erf: 2.0, libm::erf;
+    erfc: 5.0, libm::erfc;
+    sin: 3.0, f64::sin, up to math::REDUCIBLE;
+    cos: 3.0, f64::cos, up to math::REDUCIBLE;
+    tan: 5.0, f64::tan, up to math::REDUCIBLE;
+    asin: 4.0, f64::asin;
+    acos: 4.0, f64::acos;
+    atan: 2.0, f64::atan;
     softplus: 3.0, |x| if x < 0.0 { x.exp().ln_1p() } else { x + (-x).exp().ln_1p() };
+}
+
+#[test]
+fn atan2() {
+    for run in [0.0, -0.0, -0.75, 1e-30, f32::INFINITY, f32::NEG_INFINITY, f32::NAN] {
+        let reference = |rise: f64| rise.atan2(run.into());
+        check::<f32>("atan2", |rise| math::atan2(rise, run), reference, 3.0, f64::INFINITY);
+        check::<f64>("atan2", |rise| math::atan2(rise, run.into()), reference, 3.0, f64::INFINITY);
+    }
 }

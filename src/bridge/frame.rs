@@ -59,6 +59,7 @@ impl<'a> Frame<'a> {
         }
     }
 
+    #[inline(always)]
     fn take(&mut self, words: usize) -> Result<&'a [i64]> {
         self.entries.split_off(..words).ok_or_else(|| Error::failed("the call's frame ends inside an entry"))
     }
@@ -92,7 +93,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode_operand(&mut self, is_output: bool, context: &mut Context, text: &mut TextBuffers) -> Result {
         let &[address, bytes, strings, offset, dtype, rank] = self.take(6)? else { unreachable!("six were taken") };
         ensure!(bytes >= 0, "buffer", "a size of 0 or more", bytes);
@@ -145,6 +146,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
+    #[inline]
     pub fn reply_after_run(&mut self, context: &Context, text: Vec<i64>) -> Result {
         Generator { root: self.header.random_root, node: self.header.random_node } = context.random.get();
         self.header.list = context.list.get();

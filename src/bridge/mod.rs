@@ -46,6 +46,7 @@ fn serve(op: &Op, frame: &mut Frame, context: &mut Context) -> Result {
     context.call(op)?;
     match context.mode {
         Mode::Plan => frame.reply_with_plan(&context.planned.borrow()),
+        Mode::Run | Mode::RunFresh if text.is_empty() => frame.reply_after_run(context, Vec::new()),
         Mode::Run | Mode::RunFresh => frame.reply_after_run(context, text.encode_outputs(&context.strings)?),
     }
 }

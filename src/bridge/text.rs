@@ -39,6 +39,10 @@ impl TextBuffers {
         Ok(buffer)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// For each output, its size in bytes and then its content.
     pub fn encode_outputs(&self, strings: &Strings) -> Result<Vec<i64>> {
         let mut words = Vec::new();

@@ -35,7 +35,7 @@ use DType::{BF16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Utf8};
 impl DType {
     pub const ALL: [Self; 14] = [F32, F64, I32, I64, Self::Bool, F16, BF16, I8, I16, U8, U16, U32, U64, Utf8];
 
-    #[inline]
+    #[inline(always)]
     pub fn from_code(code: i64) -> Result<Self> {
         let found = Self::ALL.into_iter().find(|&dtype| dtype as i64 == code);
         found.ok_or_else(|| mismatch!("data type", "the code of a numeric, boolean or UTF8 type", code))
@@ -144,6 +144,7 @@ pub enum Class {
 }
 
 impl Class {
+    #[inline]
     pub fn contains(self, dtype: DType) -> bool {
         match self {
             Self::Any => true,

@@ -16,6 +16,9 @@ pub fn broadcast_spec(dtype: DType, x: &Tensor, y: &Tensor) -> Result<Spec> {
     if x.is_shapeless() || y.is_shapeless() {
         return Ok(Spec::shapeless(dtype));
     }
+    if y.rank() == 0 || layout::same(x.shape(), y.shape()) {
+        return Ok(x.spec().with_dtype(dtype));
+    }
     let shape = layout::broadcast(y.name(), x.shape(), y.shape())?;
     let model = if x.shape() != &shape[..] && y.shape() == &shape[..] { y } else { x };
     Ok(Spec { dtype, shape, order: model.layout().order(), shapeless: false })

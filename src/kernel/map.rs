@@ -4,6 +4,8 @@
 //! converted to the output's type. Mark a closure `#[inline(always)]` if it is more than a few operations, or its
 //! loop will not be vectorised; [`map!`] does.
 
+use std::ops::Range;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::dtype::Element;
@@ -26,29 +28,82 @@ pub fn many<T: Element, U: Element, const N: usize, const M: usize>(
     function: impl Fn([T; N]) -> [U; M] + Copy + Sync,
 ) -> Result {
     map_runs(&inputs, &mut outputs, Types { input: T::DTYPE, output: U::DTYPE }, cost, &|inputs, outputs| {
-        vectorize!({
-            // A copy of the captured values can stay in registers.
-            let (function, len) = (function, outputs[0].len() / size_of::<U>());
-            let mut columns: [&[T]; N] = [&[]; N];
-            for (column, input) in columns.iter_mut().zip(inputs) {
-                *column = &cast_slice(input)[..len];
-            }
-            let mut results: [&mut [U]; M] = std::array::from_fn(|_| Default::default());
-            for (result, output) in results.iter_mut().zip(outputs) {
-                *result = &mut cast_slice_mut(output)[..len];
-            }
-            for index in 0..len {
-                let mut arguments = [T::zeroed(); N];
-                for operand in 0..N {
-                    arguments[operand] = columns[operand][index];
-                }
-                let values = function(arguments);
-                for operand in 0..M {
-                    results[operand][index] = values[operand];
-                }
-            }
-        });
+        vectorize!(apply(function, inputs, outputs));
     })
+}
+
+/// A vectorised function of `N` inputs, with a scalar one for the few arguments that it does not cover.
+pub fn with_exceptions<T: Element, const N: usize>(
+    inputs: [&Tensor; N],
+    out: &mut TensorMut,
+    usual: impl Fn([T; N]) -> T + Copy + Sync,
+    is_exception: impl Fn([T; N]) -> bool + Copy + Sync,
+    exception: fn([T; N]) -> T,
+) -> Result {
+    map_runs(&inputs, &mut [out], Types { input: T::DTYPE, output: T::DTYPE }, COSTLY, &|inputs, outputs| {
+        let results: &mut [T] = cast_slice_mut(outputs[0]);
+        let (columns, mut any) = (columns::<T, N>(inputs, results.len()), false);
+        vectorize!({
+            let (columns, mut found) = (cut(columns, 0..results.len()), false);
+            for (index, result) in results.iter_mut().enumerate() {
+                *result = usual(pick(columns, index));
+                found |= is_exception(pick(columns, index));
+            }
+            any = found;
+        });
+        for index in (0..if any { results.len() } else { 0 }).filter(|&index| is_exception(pick(columns, index))) {
+            results[index] = exception(pick(columns, index));
+        }
+    })
+}
+
+/// `function` comes by value, as a copy of what it captured can stay in registers.
+#[inline(always)]
+fn apply<T: Element, U: Element, const N: usize, const M: usize>(
+    function: impl Fn([T; N]) -> [U; M],
+    inputs: &[&[u8]],
+    outputs: &mut [&mut [u8]],
+) {
+    let len = outputs[0].len() / size_of::<U>();
+    let columns = columns::<T, N>(inputs, len);
+    let mut results: [&mut [U]; M] = std::array::from_fn(|_| Default::default());
+    for (result, output) in results.iter_mut().zip(&mut outputs[..M]) {
+        *result = &mut cast_slice_mut(output)[..len];
+    }
+    for index in 0..len {
+        let values = function(pick(columns, index));
+        for (result, &value) in results.iter_mut().zip(&values) {
+            result[index] = value;
+        }
+    }
+}
+
+#[inline(always)]
+fn columns<'a, T: Element, const N: usize>(inputs: &[&'a [u8]], len: usize) -> [&'a [T]; N] {
+    let mut columns: [&[T]; N] = [&[]; N];
+    for (column, input) in columns.iter_mut().zip(&inputs[..N]) {
+        *column = &cast_slice(input)[..len];
+    }
+    columns
+}
+
+/// The same part of each run.
+#[inline(always)]
+pub(super) fn cut<T, const N: usize>(mut runs: [&[T]; N], range: Range<usize>) -> [&[T]; N] {
+    for run in &mut runs {
+        *run = &run[range.clone()];
+    }
+    runs
+}
+
+/// The same element of each run.
+#[inline(always)]
+pub(super) fn pick<T: Element, const N: usize>(runs: [&[T]; N], index: usize) -> [T; N] {
+    let mut values = [T::zeroed(); N];
+    for operand in 0..N {
+        values[operand] = runs[operand][index];
+    }
+    values
 }
 
 /// `map!(out, CHEAP, T, [x, y] => x * y)` writes `out` from the tensors named `x` and `y`. In the expression, those

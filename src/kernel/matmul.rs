@@ -8,7 +8,7 @@ use crate::error::{Result, ensure};
 use crate::layout::{self, Shape};
 use crate::memory::Buffer;
 use crate::parallel;
-use crate::simd::gemm::{Gemm, Matrix, MatrixMut, Method, Product, TILE_ROWS};
+use crate::simd::gemm::{Gemm, Matrix, MatrixMut, Method, Product, TILE_ROWS, tile_columns};
 use crate::tensor::{Spec, Tensor, TensorMut};
 
 /// A result this small is not worth cutting, so long sums are cut instead.
@@ -48,12 +48,13 @@ pub fn gemm<T: Gemm>(product: Product<T>) -> Result {
     }
 
     // Parts side by side pack different columns of B, while those above each other pack the same.
-    let (least_width, pieces) = (4 * T::TILE_COLUMNS, threads * if method == Method::Vector { 1 } else { 4 });
-    let across = (n / least_width).clamp(1, pieces).max(n.div_ceil(16 * T::TILE_COLUMNS).min(pieces));
+    let tile_columns = tile_columns::<T>();
+    let (least_width, pieces) = (4 * tile_columns, threads * if method == Method::Vector { 1 } else { 4 });
+    let across = (n / least_width).clamp(1, pieces).max(n.div_ceil(16 * tile_columns).min(pieces));
     let across = if m > 4 * n { 1 } else { across };
     let down = (m / (16 * TILE_ROWS)).clamp(threads.div_ceil(across), pieces.div_ceil(across));
     let (height, width) =
-        (m.div_ceil(down).next_multiple_of(TILE_ROWS), n.div_ceil(across).next_multiple_of(T::TILE_COLUMNS));
+        (m.div_ceil(down).next_multiple_of(TILE_ROWS), n.div_ceil(across).next_multiple_of(tile_columns));
     let Product { a, b, c, alpha, beta } = product;
     parallel::each(c.into_parts(height, width), work, |(rows, columns, c)| {
         T::multiply(Product { a: a.part(rows, 0..k), b: b.part(0..k, columns), c, alpha, beta }, method)

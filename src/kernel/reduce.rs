@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::map::{cut, pick};
 use crate::dtype::{Element, Number};
 use crate::error::Result;
-use crate::layout::{self, Axes, Layout, Loop, Nest, Shape};
+use crate::layout::{self, Axes, Layout, Loop, Nest, Order, Shape};
 use crate::memory::{self, Buffer};
 use crate::parallel;
 use crate::simd::vectorize;
@@ -33,7 +34,11 @@ pub fn reduce<T: Element, A: Number, const N: usize>(
     term: impl Fn([T; N]) -> A + Copy + Sync,
     combine: impl Fn(A, A) -> A + Copy + Sync,
 ) -> Result<Tensor<'static>> {
-    let fold = |runs: [&[T]; N], total: A| vectorize!(fold(runs, total, identity, term, combine));
+    let fold = |runs: [&[T]; N], len: usize, totals: &mut [A]| {
+        vectorize!(for (row, total) in totals.iter_mut().enumerate() {
+            *total = fold(cut(runs, row * len..(row + 1) * len), *total, identity, term, combine);
+        });
+    };
     let fold_into = |runs: [&[T]; N], totals: &mut [A]| {
         vectorize!({
             let (term, runs) = (term, cut(runs, 0..totals.len()));
@@ -43,23 +48,6 @@ pub fn reduce<T: Element, A: Number, const N: usize>(
         });
     };
     Reduction { inputs, identity, fold: &fold, fold_into: &fold_into, combine: &combine }.run(axes)
-}
-
-#[inline(always)]
-fn cut<T, const N: usize>(mut runs: [&[T]; N], range: Range<usize>) -> [&[T]; N] {
-    for run in &mut runs {
-        *run = &run[range.clone()];
-    }
-    runs
-}
-
-#[inline(always)]
-fn pick<T: Element, const N: usize>(runs: [&[T]; N], index: usize) -> [T; N] {
-    let mut values = [T::zeroed(); N];
-    for operand in 0..N {
-        values[operand] = runs[operand][index];
-    }
-    values
 }
 
 /// Combines `total` with the terms of dense runs. Call it under [`vectorize!`].
@@ -96,7 +84,9 @@ pub fn fold<T: Element, A: Number, const N: usize>(
     total
 }
 
-type Fold<'a, T, A, const N: usize> = &'a (dyn Fn([&[T]; N], A) -> A + Sync);
+/// Combines each total with the next row of this length.
+type Fold<'a, T, A, const N: usize> = &'a (dyn Fn([&[T]; N], usize, &mut [A]) + Sync);
+/// Combines each total with the next element.
 type FoldInto<'a, T, A, const N: usize> = &'a (dyn Fn([&[T]; N], &mut [A]) + Sync);
 
 struct Reduction<'a, T, A, const N: usize> {
@@ -141,6 +131,9 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
     fn run(&self, axes: &[usize]) -> Result<Tensor<'static>> {
         let x = self.inputs[0];
         self.inputs[1..].iter().try_for_each(|input| input.expect_broadcasts_to(x.shape()))?;
+        if let Some(len) = self.row_len(axes) {
+            return self.fold_rows(axes, len);
+        }
         let kept_axes: Axes = x.layout().memory_order().into_iter().filter(|axis| !axes.contains(axis)).collect();
         let stored_shape: Shape = kept_axes.iter().map(|&axis| x.shape()[axis]).collect();
 
@@ -154,6 +147,30 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
         let mut back: Axes = (0..kept_axes.len()).collect();
         back.sort_by_key(|&index| kept_axes[index]);
         stored.permute(&back).reshape(&layout::reduced(x.shape(), axes, true))
+    }
+
+    /// The length of the rows, if each result comes from one, and they are too short to cut.
+    fn row_len(&self, axes: &[usize]) -> Option<usize> {
+        let x = self.inputs[0];
+        let is_plain = |input: &&Tensor| {
+            input.dtype() == T::DTYPE && input.layout().is_dense(Order::C) && layout::same(input.shape(), x.shape())
+        };
+        let are_last = axes.iter().all(|axis| axis + axes.len() >= x.rank());
+        let len = axes.iter().map(|&axis| x.shape()[axis]).product();
+        (are_last && (2..SEGMENT_LEN).contains(&len) && self.inputs.iter().all(is_plain)).then_some(len)
+    }
+
+    fn fold_rows(&self, axes: &[usize], len: usize) -> Result<Tensor<'static>> {
+        let (x, rows) = (self.inputs[0], self.inputs.map(|input| input.as_slice().unwrap_or_default()));
+        Tensor::build(&Spec::new(A::DTYPE, &layout::reduced(x.shape(), axes, true)), |out| {
+            out.write(|totals| {
+                parallel::row_runs(totals, 1, x.len(), &|first, totals| {
+                    totals.fill(self.identity);
+                    (self.fold)(cut(rows, first * len..x.len()), len, totals);
+                    Ok(())
+                })
+            })
+        })
     }
 
     fn accumulate(&self, walk: &Walk, totals: &mut [A]) -> Result {
@@ -195,7 +212,7 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
                         let (outer, start) =
                             if chunks == 1 { (step, 0) } else { (step / chunks, step % chunks * CHUNK) };
                         let runs = read(&mut readers, walk, base, outer, start..walk.run.len.min(start + CHUNK));
-                        totals[0] = (self.fold)(runs, totals[0]);
+                        (self.fold)(runs, runs[0].len(), &mut totals[..1]);
                     }
                     (result, totals) = (result + 1, &mut totals[1..]);
                 } else {

@@ -19,14 +19,29 @@ macro_rules! number {
 /// A [`Unary`] that computes in floating point.
 macro_rules! real {
     ($cost:ident, |$x:ident| $body:expr) => {
-        |$x, out| {
-            let dtype = if out.dtype() == DType::F64 { DType::F64 } else { $x.dtype() };
-            with_real!(dtype, T => map!(out, $cost, T, [$x] => $body))
-        }
+        |$x, out| with_real!($crate::kernel::unary::real_type($x, out), T => map!(out, $cost, T, [$x] => $body))
     };
 }
 
-pub(crate) use {number, real};
+/// A [`real!`] function of an angle: from `simd::math`, and from the scalar library for the angles too large for that.
+macro_rules! circular {
+    (|$x:ident| $usual:expr, $rare:expr) => {
+        |$x, out| with_real!($crate::kernel::unary::real_type($x, out), T => $crate::kernel::map::with_exceptions::<T, 1>(
+            [$x],
+            out,
+            #[inline(always)]
+            |[$x]| $usual,
+            |[$x]| $x.abs() > $crate::simd::math::REDUCIBLE as T,
+            |[$x]| $rare,
+        ))
+    };
+}
+
+pub(crate) use {circular, number, real};
+
+pub fn real_type(x: &Tensor, out: &TensorMut) -> DType {
+    if out.dtype() == DType::F64 { DType::F64 } else { x.dtype() }
+}
 
 macro_rules! functions {
     ($($name:ident: $function:expr;)+) => {$(

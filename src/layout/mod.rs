@@ -1,9 +1,11 @@
 //! Shapes and strides: arithmetic only, with no data behind it.
 
 mod axes;
+mod grid;
 mod nest;
 mod shape;
 
+pub use grid::Grid;
 pub use nest::{Loop, MAX_OPERANDS, Nest};
 pub use shape::{Axes, MAX_RANK, Shape, axes, axis, broadcast, count, reduced, same, shape_of, sizes};
 
@@ -55,9 +57,18 @@ impl Layout {
     }
 
     /// A layout whose every position lies in `0..capacity`.
-    #[inline]
+    #[inline(always)]
     pub fn within(capacity: usize, shape: &[usize], strides: &[isize], offset: isize) -> Result<Self> {
         ensure!(strides.len() == shape.len(), "strides", "one for each axis of {shape:?}", strides);
+        let layout = Self::new(shape.len(), offset, |axis| (shape[axis], strides[axis]));
+        let room = capacity.saturating_sub(offset as usize).min(shape::MAX_ELEMENTS);
+        if layout.is_packed() && (1..=room).contains(&layout.len()) {
+            return Ok(layout);
+        }
+        Self::scattered_within(capacity, shape, strides, offset)
+    }
+
+    fn scattered_within(capacity: usize, shape: &[usize], strides: &[isize], offset: isize) -> Result<Self> {
         if count(shape)? == 0 {
             return Self::dense(shape, Order::C);
         }
@@ -74,10 +85,15 @@ impl Layout {
     #[inline]
     pub fn dense(shape: &[usize], order: Order) -> Result<Self> {
         count(shape)?;
-        Ok(Self::new(shape.len(), 0, |axis| {
+        Ok(Self::counted_dense(shape, order, 0))
+    }
+
+    /// For a shape that has passed [`count`].
+    fn counted_dense(shape: &[usize], order: Order, offset: isize) -> Self {
+        Self::new(shape.len(), offset, |axis| {
             let faster = if order == Order::F { &shape[..axis] } else { &shape[axis + 1..] };
             (shape[axis], faster.iter().map(|&size| size.max(1) as isize).product())
-        }))
+        })
     }
 
     #[inline]
@@ -153,9 +169,11 @@ impl Layout {
     /// From the lowest position to just past the highest.
     #[inline]
     pub fn extent(&self) -> Range<isize> {
-        if self.is_packed() {
-            return self.offset..self.offset + self.len() as isize;
-        }
+        if self.is_packed() { self.offset..self.offset + self.len() as isize } else { self.scattered_extent() }
+    }
+
+    #[inline(never)]
+    fn scattered_extent(&self) -> Range<isize> {
         self.long_axes().fold(self.offset..self.offset + 1, |extent, (size, stride)| {
             let span = (size as isize - 1) * stride;
             extent.start + span.min(0)..extent.end + span.max(0)
@@ -268,7 +286,7 @@ impl Layout {
             return None;
         }
         if self.is_dense(Order::C) {
-            return Some(Self { offset: self.offset, ..Self::dense(shape, Order::C).ok()? });
+            return Some(Self::counted_dense(shape, Order::C, self.offset));
         }
         let mut strides: Strides = smallvec![0; shape.len()];
         let mut old_axes = self.long_axes().rev();

@@ -11,7 +11,7 @@ pub type Axes = SmallVec<[usize; 6]>;
 pub const MAX_RANK: usize = 32;
 
 /// Small enough that a count of bytes, or a sum of a few counts, cannot overflow.
-const MAX_ELEMENTS: usize = 1 << 56;
+pub(super) const MAX_ELEMENTS: usize = 1 << 56;
 
 /// The number of elements, which must be within the limit even if an axis of size 0 is disregarded.
 #[inline]
@@ -72,8 +72,15 @@ pub fn axes(argument: &str, values: &[i64], rank: usize) -> Result<Axes> {
 
 /// The shape that is left after reducing `axes`, which stay with size 1 if `keep_axes` is set.
 pub fn reduced(shape: &[usize], axes: &[usize], keep_axes: bool) -> Shape {
-    let left = |(axis, &size)| if axes.contains(&axis) { keep_axes.then_some(1) } else { Some(size) };
-    shape.iter().enumerate().filter_map(left).collect()
+    let mut left = Shape::new();
+    for (axis, &size) in shape.iter().enumerate() {
+        match axes.contains(&axis) {
+            true if keep_axes => left.push(1),
+            true => {}
+            false => left.push(size),
+        }
+    }
+    left
 }
 
 /// The shape that both broadcast to, by NumPy's rule. `argument` names the second.

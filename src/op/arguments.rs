@@ -3,7 +3,7 @@
 
 use super::Context;
 use crate::dtype::{Bool, Class, DType};
-use crate::error::{Nothing, Result, ensure, mismatch};
+use crate::error::{Error, Nothing, Result, ensure, mismatch};
 use crate::memory;
 use crate::tensor::{Operands, Tensor, TensorMut, Values};
 
@@ -41,10 +41,7 @@ impl<'a> Arguments<'a> {
     /// Reads a parameter that must be there. `class` limits the type of an array.
     #[inline]
     pub fn read<Source, T: Argument<'a, Source>>(&mut self, name: &'static str, class: Class) -> Result<T> {
-        T::take(self, name, class)?.ok_or_else(|| {
-            let kind = T::KIND;
-            mismatch!(name, "{kind}", Nothing)
-        })
+        T::require(self, name, class)
     }
 
     /// [`Self::read`] for the fields of a group of arguments that implements [`Argument`] itself.
@@ -59,6 +56,30 @@ pub trait Argument<'a, Source = Usual>: Sized {
 
     /// Consumes the next one, if there is one.
     fn take(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Option<Self>>;
+
+    #[inline]
+    fn require(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Self> {
+        Self::take(arguments, name, class)?.ok_or_else(|| missing(name, Self::KIND))
+    }
+}
+
+fn missing(name: &str, kind: &str) -> Error {
+    mismatch!(name, "{kind}", Nothing)
+}
+
+impl<'a> Argument<'a> for Tensor<'a> {
+    const KIND: &'static str = "an input array";
+
+    #[inline]
+    fn take(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Option<Self>> {
+        arguments.input(name, class)
+    }
+
+    /// Builds the tensor where it is returned: moving one costs as much as making it.
+    #[inline(never)]
+    fn require(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Self> {
+        arguments.operands.next_input(name, class)?.ok_or_else(|| missing(name, Self::KIND))
+    }
 }
 
 impl<'a, Source, T: Argument<'a, Source>> Argument<'a, Source> for Option<T> {
@@ -84,20 +105,15 @@ macro_rules! argument {
     )+};
 }
 
-fn of_class<T: std::ops::Deref<Target = crate::tensor::View>>(tensor: Option<T>, class: Class) -> Result<Option<T>> {
-    tensor.iter().try_for_each(|tensor| tensor.expect_class(class))?;
-    Ok(tensor)
-}
-
 fn size(name: &str, value: i64) -> Result<usize> {
     ensure!(value >= 0, name, "0 or more", value);
     Ok(value as usize)
 }
 
 impl<'a> Arguments<'a> {
-    #[inline]
+    #[inline(never)]
     fn input(&self, name: &'static str, class: Class) -> Result<Option<Tensor<'a>>> {
-        of_class(self.operands.next_input(name), class)
+        self.operands.next_input(name, class)
     }
 
     fn item<T: crate::dtype::Element>(&self, name: &'static str, class: Class) -> Result<Option<T>> {
@@ -106,8 +122,7 @@ impl<'a> Arguments<'a> {
 }
 
 argument! {
-    Tensor<'a>, Usual, "an input array", |from, name, class| from.input(name, class);
-    TensorMut<'a>, Usual, "an input array", |from, name, class| of_class(from.operands.next_input_mut(name)?, class);
+    TensorMut<'a>, Usual, "an input array", |from, name, class| from.operands.next_input_mut(name, class);
     Ints, Usual, "an input array", |from, name, class| from.input(name, class)?.map(|x| x.integers()).transpose();
     Vec<Tensor<'a>>, Usual, "one or more input arrays", |from, name, class| {
         let rest = memory::try_collect(std::iter::from_fn(|| from.input(name, class).transpose()))?;

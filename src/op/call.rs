@@ -167,19 +167,22 @@ impl<'a> Call<'a> {
 
     fn finish(self, specs: &[Spec], aliasing: Aliasing, body: &mut dyn FnMut(&mut [TensorMut]) -> Result) -> Outcome {
         let Context { mode, operands, planned, stage, .. } = self.context;
-        for spec in specs {
-            ensure!(spec.shape.len() <= MAX_RANK, "result", "a rank of at most {MAX_RANK}", spec);
-            layout::count(&spec.shape)?;
+        let supplied = operands.outputs();
+        if !matches!((specs, supplied), ([spec], [output]) if is_exactly(spec, output)) {
+            for spec in specs {
+                ensure!(spec.shape.len() <= MAX_RANK, "result", "a rank of at most {MAX_RANK}", spec);
+                layout::count(&spec.shape)?;
+            }
+            // A plan is supplied no outputs.
+            if *mode == Mode::Plan {
+                planned.borrow_mut().extend(specs.iter().cloned());
+                return Ok(Done(()));
+            }
+            // As on nd4j-native, a caller may leave out the last outputs.
+            let wanted = specs.len();
+            ensure!(wanted == 0 || !supplied.is_empty(), "outputs", "{wanted}", supplied.len());
+            specs.iter().zip(supplied).try_for_each(|(spec, output)| self.check_output(spec, output))?;
         }
-        if *mode == Mode::Plan {
-            planned.borrow_mut().extend(specs.iter().cloned());
-            return Ok(Done(()));
-        }
-
-        let (wanted, supplied) = (specs.len(), operands.outputs());
-        // As on nd4j-native, a caller may leave out the last outputs.
-        ensure!(wanted == 0 || !supplied.is_empty(), "outputs", "{wanted}", supplied.len());
-        specs.iter().zip(supplied).try_for_each(|(spec, output)| self.check_output(spec, output))?;
         stage.set(Stage::Running);
         if specs.is_empty() || !specs.iter().all(Spec::is_empty) {
             let cleared = self.keeps_outputs && *mode == Mode::RunFresh;
@@ -197,7 +200,7 @@ impl<'a> Call<'a> {
         fn long_axes(shape: &[usize]) -> impl Iterator<Item = &usize> {
             shape.iter().filter(|&&size| size != 1)
         }
-        if output.dtype() == spec.dtype && layout::same(output.shape(), &spec.shape) {
+        if is_exactly(spec, output) {
             return Ok(());
         }
         let same_len = output.len() == spec.shape.iter().product();
@@ -208,6 +211,11 @@ impl<'a> Call<'a> {
         ensure!(shape_fits && type_fits, "output", "{spec:?}", output);
         Ok(())
     }
+}
+
+#[inline]
+fn is_exactly(spec: &Spec, output: &View) -> bool {
+    output.dtype() == spec.dtype && layout::same(output.shape(), &spec.shape)
 }
 
 fn as_array<T, const N: usize>(outputs: &mut [T]) -> &mut [T; N] {

@@ -1,7 +1,8 @@
 //! Vector code, chosen at run time.
 //!
-//! Most loops are written once in plain Rust and compiled for each CPU level by [`vectorize!`]. Only matrix products
-//! fuse multiplications and additions, so every other result is the same on all levels.
+//! Most loops are written once in plain Rust, and [`vectorize!`] compiles them for the baseline and for AVX2. They
+//! fuse no multiplications and additions, so their results are the same on all levels. Products and convolutions are
+//! written over an explicit [`vector`], which does fuse, and has an AVX-512 form too.
 
 pub mod block;
 pub mod convert;
@@ -9,6 +10,8 @@ pub mod gemm;
 pub mod math;
 #[cfg(target_arch = "x86_64")]
 mod transpose;
+pub mod vector;
+pub mod winograd;
 
 use std::sync::LazyLock;
 
@@ -18,6 +21,8 @@ pub enum Level {
     Baseline,
     /// AVX2 with FMA and F16C.
     Avx2,
+    /// AVX-512 F and VL.
+    Avx512,
 }
 
 impl Level {
@@ -26,23 +31,26 @@ impl Level {
             Self::Baseline if cfg!(target_arch = "aarch64") => "NEON",
             Self::Baseline => "baseline",
             Self::Avx2 => "AVX2",
+            Self::Avx512 => "AVX-512",
         }
     }
 
     fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("f16c") {
-            return Self::Avx2;
+            let wide = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vl");
+            return if wide { Self::Avx512 } else { Self::Avx2 };
         }
         Self::Baseline
     }
 }
 
-/// The best level of this CPU, unless `ND4J_RUST_CPU=baseline` lowers it.
+/// The best level of this CPU, unless `ND4J_RUST_CPU` lowers it to `baseline` or `avx2`.
 #[inline]
 pub fn level() -> Level {
     static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("ND4J_RUST_CPU") {
         Ok(cap) if cap.eq_ignore_ascii_case("baseline") => Level::Baseline,
+        Ok(cap) if cap.eq_ignore_ascii_case("avx2") => Level::detect().min(Level::Avx2),
         _ => Level::detect(),
     });
     *LEVEL

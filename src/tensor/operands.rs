@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use smallvec::SmallVec;
 
 use super::{Spec, Tensor, TensorMut, View};
+use crate::dtype::Class;
 use crate::error::{Result, ensure};
 
 /// Up to this many outputs are compared in pairs; more are sorted by address first.
@@ -32,14 +33,14 @@ pub struct Operands {
 impl Operands {
     /// # Safety
     /// The view's buffer stays valid for reading and writing while these operands live.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn push_input(&mut self, view: View) {
         self.inputs.push(view);
     }
 
     /// # Safety
     /// As for [`Self::push_input`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn push_output(&mut self, view: View) {
         self.outputs.push(View { name: "output", ..view });
     }
@@ -48,23 +49,24 @@ impl Operands {
         &self.outputs
     }
 
-    #[inline]
-    fn next(&self, name: &'static str) -> Option<(usize, View)> {
-        let index = self.inputs_taken.get();
-        let view = View { name, ..self.inputs.get(index)?.clone() };
-        self.inputs_taken.set(index + 1);
-        Some((index, view))
+    /// Each input is handed out once, in order, and only if its type is in this class.
+    #[inline(always)]
+    fn next(&self, name: &'static str, class: Class) -> Result<Option<View>> {
+        let Some(input) = self.inputs.get(self.inputs_taken.get()) else { return Ok(None) };
+        self.inputs_taken.update(|taken| taken + 1);
+        ensure!(class.contains(input.dtype), name, "{class}", input);
+        Ok(Some(View { name, ..input.clone() }))
     }
 
-    /// Each input is handed out once, in order.
-    #[inline]
-    pub fn next_input(&self, name: &'static str) -> Option<Tensor<'_>> {
-        self.next(name).map(|(_, view)| Tensor { view, owner: None, borrow: PhantomData })
+    #[inline(always)]
+    pub fn next_input(&self, name: &'static str, class: Class) -> Result<Option<Tensor<'_>>> {
+        Ok(self.next(name, class)?.map(|view| Tensor { view, owner: None, borrow: PhantomData }))
     }
 
     /// The next input, for an op that changes it.
-    pub fn next_input_mut(&self, name: &'static str) -> Result<Option<TensorMut<'_>>> {
-        let Some((index, view)) = self.next(name) else { return Ok(None) };
+    pub fn next_input_mut(&self, name: &'static str, class: Class) -> Result<Option<TensorMut<'_>>> {
+        let index = self.inputs_taken.get();
+        let Some(view) = self.next(name, class)? else { return Ok(None) };
         let shared = view.layout.may_overlap_itself() || overlaps_another(&self.inputs, index);
         ensure!(!shared, name, "an array that shares no memory with itself or another input", view);
         Ok(Some(TensorMut::borrowed(view)))
@@ -85,6 +87,17 @@ impl Operands {
         {
             return body(std::slice::from_mut(&mut only));
         }
+        self.write_several(planned, aliasing, keep_values, body)
+    }
+
+    #[inline(never)]
+    fn write_several(
+        &self,
+        planned: &[Spec],
+        aliasing: Aliasing,
+        keep_values: bool,
+        body: &mut dyn FnMut(&mut [TensorMut]) -> Result,
+    ) -> Result {
         let mut tensors = SmallVec::<[TensorMut; 1]>::new();
         let mut aside = SmallVec::<[usize; 4]>::new();
         let apart = self.outputs.len() > FEW_OUTPUTS && all_apart(&self.outputs)?;
@@ -111,10 +124,11 @@ impl Operands {
         aside.into_iter().try_for_each(|index| write_back(&tensors[index].as_tensor(), &self.outputs[index]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn direct_output(&self, index: usize, spec: &Spec, aliasing: Aliasing) -> Option<TensorMut<'_>> {
         let output = self.outputs.get(index)?;
-        let aliased = self.inputs.iter().any(|input| input.may_overlap(output));
+        let bytes = output.bytes();
+        let aliased = self.inputs.iter().any(|input| input.may_touch(&bytes));
         let fits = aliasing == Aliasing::Elementwise || !aliased && output.dtype == spec.dtype;
         if !fits || output.layout.may_overlap_itself() {
             return None;

@@ -179,6 +179,13 @@ impl<'a> Tensor<'a> {
         Ok(Tensor::build(spec, |out| copy(self, out))?.named(self.name))
     }
 
+    /// The elements, if there are any, and they lie in row-major order as `T`.
+    #[inline]
+    pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
+        // SAFETY: the elements are dense, aligned, of this type, and readable while the tensor is borrowed.
+        self.lies_as_slice::<T>().then(|| unsafe { std::slice::from_raw_parts(self.address(0).cast(), self.len()) })
+    }
+
     /// The elements in row-major order, converted to `T`. They are copied only if they do not lie like that.
     pub fn values<T: Element>(&self) -> Result<Values<'a, T>> {
         let dense = self.dense(T::DTYPE)?;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::Spec;
-use crate::dtype::{Class, DType};
+use crate::dtype::{Class, DType, Element};
 use crate::error::{Result, ensure};
 use crate::layout::{self, Layout, Order};
 use crate::simd::block::Block;
@@ -30,7 +30,7 @@ unsafe impl Sync for View {}
 
 impl View {
     /// Describes part of a buffer, if it lies inside. Without a shape, it is `Nd4j.empty(type)`.
-    #[inline]
+    #[inline(always)]
     pub fn checked(
         (base, bytes): (*mut u8, usize),
         dtype: DType,
@@ -38,7 +38,7 @@ impl View {
         offset: isize,
     ) -> Result<Self> {
         let shapeless = geometry.is_none();
-        let capacity = if base.is_null() { 0 } else { bytes >> dtype.width().ilog2() };
+        let capacity = if base.is_null() { 0 } else { bytes >> dtype.width().trailing_zeros() };
         let layout = match geometry {
             Some((shape, strides)) => Layout::within(capacity, shape, strides, offset)?,
             None => Layout::dense(&[0], Order::C)?,
@@ -57,35 +57,43 @@ impl View {
         Self { layout, shapeless: false, ..*self }
     }
 
+    #[inline]
     pub fn dtype(&self) -> DType {
         self.dtype
     }
 
+    #[inline]
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
 
+    #[inline]
     pub fn name(&self) -> &'static str {
         self.name
     }
 
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         self.layout.shape()
     }
 
+    #[inline]
     pub fn rank(&self) -> usize {
         self.layout.rank()
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.layout.len()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.layout.is_empty()
     }
 
     /// Whether this is `Nd4j.empty(type)`.
+    #[inline]
     pub fn is_shapeless(&self) -> bool {
         self.shapeless
     }
@@ -144,6 +152,11 @@ impl View {
         self.base.wrapping_offset((self.layout.offset() + offset) * self.dtype.width() as isize)
     }
 
+    #[inline]
+    pub(super) fn lies_as_slice<T: Element>(&self) -> bool {
+        self.dtype == T::DTYPE && !self.is_empty() && self.layout.is_dense(Order::C)
+    }
+
     /// The whole of a matrix.
     pub(super) fn block<T>(&self) -> Block<T> {
         assert!(self.rank() == 2 && size_of::<T>() == self.dtype.width(), "{self:?} is no such matrix");
@@ -151,7 +164,7 @@ impl View {
         Block { start: self.address(0).cast(), row_stride: stride(0), column_stride: stride(1) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn bytes(&self) -> Range<usize> {
         let Range { start, end } = self.layout.extent();
         let address = |position: isize| self.base.addr().wrapping_add_signed(position * self.dtype.width() as isize);
@@ -161,8 +174,13 @@ impl View {
     /// Whether they might share a byte. In doubt, they do.
     #[inline]
     pub(super) fn may_overlap(&self, other: &Self) -> bool {
-        let (a, b) = (self.bytes(), other.bytes());
-        a.start.max(b.start) < a.end.min(b.end)
+        self.may_touch(&other.bytes())
+    }
+
+    #[inline(always)]
+    pub(super) fn may_touch(&self, bytes: &Range<usize>) -> bool {
+        let own = self.bytes();
+        own.start.max(bytes.start) < own.end.min(bytes.end)
     }
 
     /// Whether each index reaches the same bytes in both.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::{Spec, Tensor, View, copy};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
-use crate::layout::{self, Axes, Layout, Order};
+use crate::layout::{self, Axes, Cut, Grid, Layout, Order};
 use crate::memory::Buffer;
 use crate::simd::gemm::MatrixMut;
 
@@ -84,7 +84,7 @@ impl<'a> TensorMut<'a> {
         self.slice(axis, range.start, range.len(), 1)
     }
 
-    pub fn cut(&mut self, cuts: &[layout::Cut]) -> TensorMut<'_> {
+    pub fn cut(&mut self, cuts: &[Cut]) -> TensorMut<'_> {
         self.derive(self.layout.cut(cuts))
     }
 
@@ -116,6 +116,18 @@ impl<'a> TensorMut<'a> {
             .map(move |index| TensorMut::borrowed(view.derive(view.layout.sub_array(leading, index))))
     }
 
+    /// Every block of a grid over the first axes, with its ranges, to be written side by side.
+    pub fn blocks<const N: usize>(
+        &mut self,
+        grid: Grid<N>,
+    ) -> impl ExactSizeIterator<Item = ([Range<usize>; N], TensorMut<'_>)> + Send {
+        let view = &self.view;
+        (0..grid.count()).map(move |index| {
+            let ranges = grid.ranges(index);
+            (ranges.clone(), TensorMut::borrowed(view.derive(view.layout.cut(&ranges.map(Cut::from)))))
+        })
+    }
+
     /// Lets `body` overwrite this array under another shape, through a temporary if strides cannot express it.
     pub fn reshaped(&mut self, shape: &[usize], body: impl FnOnce(&mut TensorMut) -> Result) -> Result {
         if layout::same(self.shape(), shape) {
@@ -144,7 +156,7 @@ impl<'a> TensorMut<'a> {
     }
 
     fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
-        let lies_so = self.dtype == T::DTYPE && !self.aliased && !self.is_empty() && self.layout.is_dense(Order::C);
+        let lies_so = self.lies_as_slice::<T>() && !self.aliased;
         // SAFETY: the elements are dense, aligned, of this type, and nothing else reaches them.
         lies_so.then(|| unsafe { std::slice::from_raw_parts_mut(self.address(0).cast(), self.len()) })
     }

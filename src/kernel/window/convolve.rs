@@ -2,12 +2,14 @@
 //! weights `[..., input channels, output channels]`.
 //!
 //! A few hundred pixels at a time, the patches under the kernel are gathered into a matrix that stays in the cache,
-//! and multiplied. A transposed convolution is the gradient for the input.
+//! and multiplied; [`winograd`](super::winograd) takes the convolutions that suit it. A transposed convolution is the
+//! gradient for the input.
 
 use std::ops::Range;
 
-use super::Span;
 use super::taps::Taps;
+use super::winograd::{Tiling, mirrored};
+use super::{Span, add};
 use crate::dtype::{Real, with_real};
 use crate::error::Result;
 use crate::kernel::matmul::{self, gemm};
@@ -50,8 +52,9 @@ impl Convolution {
     }
 
     fn gather<'a, T: Real>(&self, images: &[T], pixels: Range<usize>, patches: &'a mut [T]) -> Matrix<'a, T> {
-        let (rows, channels) = (pixels.len(), self.channels);
-        for (pixel, patch) in pixels.map(|pixel| self.taps.of(pixel)).zip(patches.chunks_exact_mut(self.depth.max(1))) {
+        let (first, rows, channels) = (pixels.start, pixels.len(), self.channels);
+        self.taps.for_each(pixels, |number, pixel| {
+            let patch = &mut patches[(number - first) * self.depth..][..self.depth];
             if pixel.touches_padding() {
                 patch.fill(T::ZERO);
             }
@@ -61,7 +64,7 @@ impl Convolution {
                     &mut patch[tap * channels..][..len * channels],
                 );
             });
-        }
+        });
         Matrix::new(patches, rows, self.depth, self.depth)
     }
 
@@ -95,14 +98,20 @@ impl Convolution {
             for chunk in Self::chunks(pixels) {
                 let product = MatrixMut::new_mut(&mut patches, chunk.len(), depth, depth);
                 matmul::multiply(self.rows(gradient, &chunk), weights, product)?;
-                vectorize!(for (pixel, patch) in chunk.zip(patches.chunks_exact(depth)) {
-                    self.taps.of(pixel - first * outputs).for_each_run(
-                        #[inline(always)]
-                        |tap, input, len| {
-                            add(&patch[tap * channels..][..len * channels], &mut images[input * channels..])
-                        },
-                    );
-                });
+                let local = chunk.start - first * outputs..chunk.end - first * outputs;
+                vectorize!(self.taps.for_each(
+                    local.clone(),
+                    #[inline(always)]
+                    |number, pixel| {
+                        let patch = &patches[(number - local.start) * depth..][..depth];
+                        pixel.for_each_run(
+                            #[inline(always)]
+                            |tap, input, len| {
+                                add(&patch[tap * channels..][..len * channels], &mut images[input * channels..])
+                            },
+                        );
+                    },
+                ));
             }
             Ok(())
         })
@@ -119,11 +128,6 @@ impl Convolution {
             })
         })
     }
-}
-
-#[inline(always)]
-fn add<T: Real>(values: &[T], sums: &mut [T]) {
-    sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += value);
 }
 
 type AddPixels<'a, T> = &'a (dyn Fn(Range<usize>, &mut [T]) -> Result + Sync);
@@ -145,15 +149,24 @@ pub(super) fn sum_segments<T: Real>(pixels: usize, work: usize, out: &mut [T], a
 
 pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, bias: Option<&Tensor>, out: &mut TensorMut) -> Result {
     let convolution = Convolution::new(spans, weights.shape())?;
+    let tiling = Tiling::new(spans, x.shape()[0], convolution.channels, convolution.filters);
     with_real!(out.dtype(), T => {
-        let (x, weights, bias) = (x.values::<T>()?, weights.values()?, bias.map(Tensor::values).transpose()?);
+        let bias = bias.map(Tensor::values::<T>).transpose()?;
+        if let Some(tiling) = tiling && tiling.forward(x, weights, bias.as_deref(), out)? {
+            return Ok(());
+        }
+        let (x, weights) = (x.values()?, weights.values()?);
         out.write(|out| convolution.forward(&x, &weights, bias.as_deref(), out))
     })
 }
 
 pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     let convolution = Convolution::new(spans, weights.shape())?;
+    let tiling = Tiling::backwards(spans, out.shape()[0], convolution.channels, convolution.filters);
     with_real!(out.dtype(), T => {
+        if let Some(tiling) = tiling && tiling.forward::<T>(gradient, &mirrored(weights), None, out)? {
+            return Ok(());
+        }
         let (weights, gradient) = (weights.values::<T>()?, gradient.values()?);
         out.write(|out| convolution.input_gradient(&weights, &gradient, out))
     })
@@ -161,8 +174,9 @@ pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: 
 
 pub fn weight_gradient(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     let convolution = Convolution::new(spans, out.shape())?;
-    with_real!(out.dtype(), T => {
-        let (x, gradient) = (x.values::<T>()?, gradient.values()?);
-        out.write(|out| convolution.weight_gradient(&x, &gradient, out))
-    })
+    let tiling = Tiling::new(spans, x.shape()[0], convolution.channels, convolution.filters);
+    with_real!(out.dtype(), T => out.write::<T>(|out| match tiling {
+        Some(tiling) if tiling.weight_gradient(x, gradient, out)? => Ok(()),
+        _ => convolution.weight_gradient(&x.values()?, &gradient.values()?, out),
+    }))
 }

@@ -3,6 +3,7 @@
 
 use super::Span;
 use super::convolve::sum_segments;
+use super::sweep::Sweep;
 use super::taps::Taps;
 use crate::dtype::{Number, Real, with_real};
 use crate::error::Result;
@@ -25,19 +26,14 @@ fn last(shape: &[usize]) -> usize {
     shape[shape.len() - 1]
 }
 
-/// `totals[c] = step(totals[c], a[c], b[c])`, where `a` and `b` start at these rows of that length.
+/// `totals[c] += a[c] * b[c]`, where `a` and `b` start at these rows of that length.
 #[inline(always)]
-fn accumulate<T: Real>(totals: &mut [T], a: (&[T], usize), b: (&[T], usize), step: impl Fn(T, T, T) -> T) {
+fn accumulate<T: Real>(totals: &mut [T], a: (&[T], usize), b: (&[T], usize)) {
     let len = totals.len();
     let (a, b) = (&a.0[a.1 * len..][..len], &b.0[b.1 * len..][..len]);
     for channel in 0..len {
-        totals[channel] = step(totals[channel], a[channel], b[channel]);
+        totals[channel] += a[channel] * b[channel];
     }
-}
-
-#[inline(always)]
-fn multiply_add<T: Real>(total: T, a: T, b: T) -> T {
-    total + a * b
 }
 
 /// Folds the pixels under the kernel and their weights into `start`, channel by channel.
@@ -47,27 +43,15 @@ fn sweep<T: Real>(
     out: &mut TensorMut,
     step: impl Fn(T, T, T) -> T + Copy + Sync,
 ) -> Result {
-    let (taps, channels) = (Taps::new(spans)?, last(out.shape()));
-    let (x, weights, start) = (x.values::<T>()?, weights.values::<T>()?, start.values::<T>()?);
-    let (x, weights, work) = (&x[..], &weights[..], out.len().saturating_mul(taps.len) / 2);
-    out.write(|out| {
-        parallel::row_runs(out, channels, work, &|first, run| {
-            vectorize!(for (pixel, totals) in (first..).zip(run.chunks_exact_mut(channels)) {
-                totals.copy_from_slice(&start);
-                taps.of(pixel).for_each(
-                    #[inline(always)]
-                    |tap, input| accumulate(totals, (x, input), (weights, tap), step),
-                );
-            });
-            Ok(())
-        })
-    })
+    let (images, weights, start) = (x.values::<T>()?, weights.values::<T>()?, start.values::<T>()?);
+    let sweep = Sweep { taps: &Taps::new(spans)?, images: &images, weights: Some(&weights), start: &start };
+    out.write(|out| sweep.run(out, step, |total, _| total))
 }
 
 pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, bias: Option<&Tensor>, out: &mut TensorMut) -> Result {
     let zeros = Tensor::constant(out.dtype(), &[last(out.shape())], 0.0)?;
     let operands = [&repeated(x, weights.shape())?, weights, bias.unwrap_or(&zeros)];
-    with_real!(out.dtype(), T => sweep::<T>(spans, operands, out, multiply_add))
+    with_real!(out.dtype(), T => sweep::<T>(spans, operands, out, |total, x, weight| total + x * weight))
 }
 
 /// Grey-scale dilation: the largest sum of a pixel and its weight. The weights have no axis of output channels.
@@ -92,15 +76,14 @@ fn spread<T: Real>(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mu
     out.write(|out| {
         parallel::rows(out, taps.inputs * channels, gradient.len().saturating_mul(taps.len), |image, sums| {
             sums.fill(T::ZERO);
-            vectorize!(for pixel in 0..taps.outputs {
-                let gradient = (gradient, image * taps.outputs + pixel);
-                taps.of(pixel).for_each(
-                    #[inline(always)]
-                    |tap, input| {
-                        accumulate(&mut sums[input * channels..][..channels], gradient, (weights, tap), multiply_add)
-                    },
-                );
-            });
+            vectorize!(taps.for_each_tap(
+                0..taps.outputs,
+                #[inline(always)]
+                |pixel, tap, input| {
+                    let gradient = (gradient, image * taps.outputs + pixel);
+                    accumulate(&mut sums[input * channels..][..channels], gradient, (weights, tap));
+                },
+            ));
             Ok(())
         })
     })
@@ -116,14 +99,11 @@ fn correlate<T: Real>(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut T
     let (x, gradient) = (&x[..], &gradient[..]);
     out.write(|out| {
         sum_segments(gradient.len() / channels, gradient.len().saturating_mul(taps.len), out, &|pixels, sums| {
-            vectorize!(for pixel in pixels {
-                taps.of(pixel).for_each(
-                    #[inline(always)]
-                    |tap, input| {
-                        accumulate(&mut sums[tap * channels..][..channels], (x, input), (gradient, pixel), multiply_add)
-                    },
-                );
-            });
+            vectorize!(taps.for_each_tap(
+                pixels,
+                #[inline(always)]
+                |pixel, tap, input| accumulate(&mut sums[tap * channels..][..channels], (x, input), (gradient, pixel)),
+            ));
             Ok(())
         })
     })

@@ -4,16 +4,19 @@ pub mod columns;
 pub mod convolve;
 pub mod depthwise;
 pub mod pool;
+mod sweep;
 mod taps;
+mod winograd;
 
 use std::ops::Range;
 
+use crate::dtype::Real;
 use crate::error::{Result, ensure};
 
 /// No sum or product of a few such numbers overflows.
 const MAX_SIZE: i64 = i32::MAX as i64;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Padding {
     /// This many zeros at both ends.
     Explicit(i64),
@@ -105,4 +108,9 @@ impl Span {
         let skipped = self.padding.saturating_sub(start).next_multiple_of(self.dilation);
         start + skipped - self.padding..(start + self.reach()).saturating_sub(self.padding).min(self.input)
     }
+}
+
+#[inline(always)]
+fn add<T: Real>(values: &[T], sums: &mut [T]) {
+    sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += value);
 }

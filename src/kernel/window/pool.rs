@@ -3,9 +3,13 @@
 use std::ops::Range;
 
 use super::Span;
+use super::sweep::Sweep;
+use super::taps::Taps;
 use crate::dtype::{Number, Real, with_number, with_real};
 use crate::error::Result;
 use crate::kernel::statistics::real_type;
+use crate::layout::Axes;
+use crate::memory::Buffer;
 use crate::simd::vectorize;
 use crate::tensor::{Tensor, TensorMut};
 use crate::{memory, parallel};
@@ -50,14 +54,6 @@ impl Window<'_> {
         }
     }
 
-    /// The sum of `term` over the taps, and their number.
-    #[inline(always)]
-    fn sum<T: Real>(&self, term: impl Fn(usize) -> T) -> (T, usize) {
-        let (mut total, mut count) = (T::ZERO, 0);
-        self.for_each(|tap| (total, count) = (total + term(tap), count + 1));
-        (total, count)
-    }
-
     /// The first largest element and its position, skipping NaN.
     #[inline(always)]
     fn best<T: Number>(&self, plane: &[T]) -> (T, Option<usize>) {
@@ -71,11 +67,17 @@ impl Window<'_> {
     }
 
     fn norm<T: Real>(&self, plane: &[T], power: T) -> T {
-        self.sum(|tap| plane[tap].abs().powf(power)).0.powf(power.recip())
+        let (mut total, squares) = (T::ZERO, power == T::of(2.0));
+        self.for_each(|tap| total += if squares { plane[tap] * plane[tap] } else { plane[tap].abs().powf(power) });
+        if squares { total.sqrt() } else { total.powf(power.recip()) }
     }
 
-    fn divisor<T: Real>(&self, taps: usize, counts_padding: bool) -> T {
-        T::of(if counts_padding { self.spans.iter().map(|span| span.kernel as f64).product() } else { taps as f64 })
+    fn divisor<T: Real>(&self, counts_padding: bool) -> T {
+        let taps = |(span, inputs): (&Span, &Range<usize>)| match counts_padding {
+            true => span.kernel as f64,
+            false => inputs.len().div_ceil(span.dilation) as f64,
+        };
+        T::of(self.spans.iter().zip(self.inputs).map(taps).product())
     }
 }
 
@@ -117,44 +119,116 @@ impl Windows {
         self.product(|span| span.output.saturating_mul(span.kernel)).saturating_mul(planes * 2)
     }
 
-    /// Calls `body` with each plane of `x`, and that of `out`.
-    fn forward<T: Number>(&self, x: &Tensor, out: &mut TensorMut, body: impl Fn(&[T], &mut [T]) + Sync) -> Result {
+    /// Calls `body` with each plane of `x`, that of `out`, and room for a row of inputs.
+    fn forward<T: Number>(&self, x: &Tensor, out: &mut TensorMut, body: PlaneFunction<T>) -> Result {
         let (planes, plane_len, result_len) =
             (x.values::<T>()?, self.product(|span| span.input), self.product(|span| span.output));
         let work = self.work(out.len() / result_len);
         out.write(|results| {
-            parallel::rows(results, result_len, work, |index, result| {
-                body(&planes[index * plane_len..][..plane_len], result);
+            parallel::row_runs(results, result_len, work, &|first, results| {
+                let mut row = Buffer::dirty(self.spans[2].input)?;
+                for (index, result) in (first..).zip(results.chunks_mut(result_len)) {
+                    body(&planes[index * plane_len..][..plane_len], result, &mut row);
+                }
                 Ok(())
             })
         })
+    }
+
+    /// Combines the elements of each window: first the rows under it into `merged`, and then along that.
+    #[inline(always)]
+    fn fold<T: Number>(&self, plane: &[T], result: &mut [T], merged: &mut [T], start: T, combine: impl Fn(T, T) -> T) {
+        let [depth, height, width] = &self.spans;
+        let columns = &self.inputs[2];
+        let first = columns.iter().take_while(|inputs| inputs.len() < width.reach()).count();
+        let whole = first..first + columns[first..].iter().take_while(|inputs| inputs.len() == width.reach()).count();
+        let mut results = result.chunks_exact_mut(width.output);
+        for layers in &self.inputs[0] {
+            for (rows, result) in self.inputs[1].iter().zip(&mut results) {
+                merged.fill(start);
+                for layer in layers.clone().step_by(depth.dilation) {
+                    for row in rows.clone().step_by(height.dilation) {
+                        combine_every(1, &plane[(layer * height.input + row) * width.input..], merged, &combine);
+                    }
+                }
+                result.fill(start);
+                for tap in 0..if whole.is_empty() { 0 } else { width.kernel } {
+                    let values = &merged[columns[first].start + tap * width.dilation..];
+                    combine_every(width.stride, values, &mut result[whole.clone()], &combine);
+                }
+                for column in (0..first).chain(whole.end..width.output) {
+                    let taps = columns[column].clone().step_by(width.dilation);
+                    result[column] = taps.fold(start, |total, tap| combine(merged[tap], total));
+                }
+            }
+        }
+    }
+
+    /// What the sum of each window is divided by for its mean.
+    fn divisors<T: Real>(&self, counts_padding: bool) -> Result<Buffer<T>> {
+        let mut divisors = Buffer::dirty(self.product(|span| span.output))?;
+        self.for_each(|number, window| divisors[number] = window.divisor(counts_padding));
+        Ok(divisors)
+    }
+}
+
+type PlaneFunction<'a, T> = &'a (dyn Fn(&[T], &mut [T], &mut [T]) + Sync);
+
+/// Combines every `step`th of `values` with the next of `totals`.
+#[inline(always)]
+fn combine_every<T: Copy>(step: usize, values: &[T], totals: &mut [T], combine: &impl Fn(T, T) -> T) {
+    let Some((last, others)) = totals.split_last_mut() else { return };
+    *last = combine(values[others.len() * step], *last);
+    match step {
+        1 => others.iter_mut().zip(values).for_each(|(total, &value)| *total = combine(value, *total)),
+        2 => {
+            others.iter_mut().zip(values.as_chunks().0).for_each(|(total, &[value, _])| *total = combine(value, *total))
+        }
+        _ => others.iter_mut().zip(values.chunks(step)).for_each(|(total, run)| *total = combine(run[0], *total)),
     }
 }
 
 /// `spans` is for the axes after the first two.
 pub fn pool(pooling: Pooling, x: &Tensor, spans: &[Span], out: &mut TensorMut) -> Result {
+    let channels_last = x.shape()[1] >= 4 && x.layout().strides()[1] == 1;
+    let sweeps = channels_last && x.dtype().is_real() && spans.iter().all(|span| span.kernel <= span.input);
     let windows = Windows::new(spans)?;
     match pooling {
-        Pooling::Max if windows.are_halving() => {
-            with_number!(x.dtype(), T => windows.forward::<T>(x, out, |plane, result| {
-            halve_by_max(plane, windows.spans[2].output, result);
-            }))
+        Pooling::Max | Pooling::Average { .. } if sweeps => {
+            with_real!(x.dtype(), T => sweep::<T>(pooling, x, spans, out))
         }
-        Pooling::Max => with_number!(x.dtype(), T => windows.forward::<T>(x, out, |plane, result| {
-            windows.for_each(|number, window| result[number] = window.best(plane).0);
+        Pooling::Max => with_number!(x.dtype(), T => windows.forward::<T>(x, out, &|plane, result, row| {
+            match windows.are_halving() {
+                true => halve_by_max(plane, windows.spans[2].output, result),
+                false => vectorize!(windows.fold(plane, result, row, T::LOWEST, T::larger)),
+            }
         })),
-        Pooling::Average { counts_padding } => {
-            with_real!(real_type(x), T => windows.forward::<T>(x, out, |plane, result| {
-                windows.for_each(|number, window| {
-                    let (total, taps) = window.sum(|tap| plane[tap]);
-                    result[number] = total / window.divisor::<T>(taps, counts_padding);
-                });
+        Pooling::Average { counts_padding } => with_real!(real_type(x), T => {
+            let divisors = windows.divisors::<T>(counts_padding)?;
+            windows.forward::<T>(x, out, &|plane, result, row| vectorize!({
+                windows.fold(plane, result, row, T::ZERO, T::plus);
+                result.iter_mut().zip(divisors.iter()).for_each(|(total, divisor)| *total /= divisor);
             }))
-        }
-        Pooling::Norm { power } => with_real!(real_type(x), T => windows.forward::<T>(x, out, |plane, result| {
+        }),
+        Pooling::Norm { power } => with_real!(real_type(x), T => windows.forward::<T>(x, out, &|plane, result, _| {
             windows.for_each(|number, window| result[number] = window.norm(plane, T::of(power)));
         })),
     }
+}
+
+/// The mean or else the maximum, where the channels of a pixel lie side by side.
+fn sweep<T: Real>(pooling: Pooling, x: &Tensor, spans: &[Span], out: &mut TensorMut) -> Result {
+    let order: Axes = [0].into_iter().chain(2..x.rank()).chain([1]).collect();
+    let (taps, images) = (&Taps::new(spans)?, &x.permute(&order).values::<T>()?);
+    let start = &Buffer::filled(x.shape()[1], if let Pooling::Max = pooling { T::LOWEST } else { T::ZERO })?;
+    let sweep = Sweep { taps, images, weights: None, start };
+    out.permute(&order).write(|out| match pooling {
+        Pooling::Average { counts_padding } => {
+            let mean = |total, inside: usize| total / T::of((if counts_padding { taps.len } else { inside }) as f64);
+            sweep.run(out, |total, x, _| total + x, mean)
+        }
+        _ => sweep.run(out, |best, x, _| x.larger(best), |best, _| best),
+    })
 }
 
 fn halve_by_max<T: Number>(plane: &[T], width: usize, result: &mut [T]) {
@@ -192,7 +266,7 @@ fn spread<T: Real>(pooling: Pooling, windows: &Windows, plane: &[T], gradient: &
     windows.for_each(|number, window| match pooling {
         Pooling::Max => window.best(plane).1.into_iter().for_each(|tap| sums[tap] += gradient[number]),
         Pooling::Average { counts_padding } => {
-            let share = gradient[number] / window.divisor(window.sum(|_| T::ZERO).1, counts_padding);
+            let share = gradient[number] / window.divisor(counts_padding);
             window.for_each(|tap| sums[tap] += share);
         }
         Pooling::Norm { power } => {

@@ -36,15 +36,53 @@ impl Taps {
         })
     }
 
-    /// The input image and the taps of output number `pixel` of the whole batch.
-    #[inline(always)]
-    pub fn of(&self, pixel: usize) -> Pixel<'_> {
+    /// The input pixels from one output to the next in its row.
+    pub fn stride(&self) -> usize {
+        self.spans[2].stride
+    }
+
+    /// Cuts outputs, numbered over the whole batch, into stretches of neighbours in a row that use the same taps.
+    /// Gives the first pixel of each, and its length.
+    pub fn stretches(&self, mut pixels: Range<usize>) -> impl Iterator<Item = (Pixel<'_>, usize)> {
         let [_, height, width] = &self.spans;
-        let (image, within) = (pixel / self.outputs, pixel % self.outputs);
-        let (rest, column) = (within / width.output, within % width.output);
-        let (layer, row) = (rest / height.output, rest % height.output);
-        let inside = [&self.inside[0][layer], &self.inside[1][row], &self.inside[2][column]];
-        Pixel { taps: self, first_input: image * self.inputs, inside }
+        std::iter::from_fn(move || {
+            let pixel = pixels.next()?;
+            let (image, within) = (pixel / self.outputs, pixel % self.outputs);
+            let (rest, column) = (within / width.output, within % width.output);
+            let (layer, row) = (rest / height.output, rest % height.output);
+            let inside = [&self.inside[0][layer], &self.inside[1][row], &self.inside[2][column]];
+            let later = self.inside[2][column + 1..].iter().take(pixels.len());
+            let more = later.take_while(|(taps, _)| *taps == inside[2].0).count();
+            pixels.start += more;
+            Some((Pixel { taps: self, first_input: image * self.inputs, inside }, 1 + more))
+        })
+    }
+
+    /// Visits each of these outputs, with its number.
+    #[inline(always)]
+    pub fn for_each(&self, pixels: Range<usize>, mut visit: impl FnMut(usize, &Pixel)) {
+        let mut number = pixels.start;
+        for (mut pixel, len) in self.stretches(pixels) {
+            for _ in 0..len {
+                visit(number, &pixel);
+                (number, pixel.first_input) = (number + 1, pixel.first_input + self.stride());
+            }
+        }
+    }
+
+    /// Visits each tap of each of these outputs: the output's number, the tap, and the input pixel that it reads.
+    #[inline(always)]
+    pub fn for_each_tap(&self, pixels: Range<usize>, mut visit: impl FnMut(usize, usize, usize)) {
+        self.for_each(
+            pixels,
+            #[inline(always)]
+            |number, pixel| {
+                pixel.for_each(
+                    #[inline(always)]
+                    |tap, input| visit(number, tap, input),
+                );
+            },
+        );
     }
 }
 

@@ -4,6 +4,7 @@ use super::{pair_ops, same_type};
 use crate::kernel::arithmetic::{self, Binary, broadcast_spec, check_divisor};
 use crate::kernel::unary;
 use crate::ops::prelude::*;
+use crate::simd::math;
 
 fn promoted(call: Call, x: &Tensor, y: &Tensor, function: Binary) -> Outcome {
     let dtype = x.dtype().paired_with(y.dtype());
@@ -57,7 +58,7 @@ pair_ops! {
     /// `x / y`, in floating point.
     realdiv(aliases("RealDiv")) => arithmetic::divide;
     /// The angle of the point with the ordinate `x` and the abscissa `y`.
-    tf_atan2 => |dtype, x, y, out| with_real!(dtype, T => map!(out, SLOW, T, [x, y] => x.atan2(y)));
+    tf_atan2 => |dtype, x, y, out| with_real!(dtype, T => map!(out, COSTLY, T, [x, y] => math::atan2(x, y)));
 }
 
 pair_ops! {

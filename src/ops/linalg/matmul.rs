@@ -53,8 +53,16 @@ fn matmul(
 ) -> Outcome {
     let order = if a.layout().order() == Order::C && b.layout().order() == Order::C { Order::C } else { Order::F };
     let dtype = result_type(a.dtype(), b.dtype());
-    let Factors { left, right, matrices, shape } = Factors::new(a, b, transposes)?;
     let call = if beta == 0.0 { call } else { call.keeping_outputs() };
+    if let (&[rows, inner], &[depth, columns], (false, [false, false])) =
+        (a.shape(), b.shape(), arrangement(transposes))
+        && inner == depth
+    {
+        // Arranging two plain matrices would cost more than multiplying small ones.
+        let spec = Spec::new(dtype, &[rows, columns]).with_order(order);
+        return call.produce(spec, |out| kernel::matmul(&a, &b, alpha, beta, out));
+    }
+    let Factors { left, right, matrices, shape } = Factors::new(a, b, transposes)?;
     call.produce(Spec::new(dtype, &shape).with_order(order), |out| {
         out.reshaped(&matrices, |out| kernel::matmul(&left, &right, alpha, beta, out))
     })

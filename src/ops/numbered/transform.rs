@@ -3,7 +3,7 @@
 use super::table;
 use crate::kernel::activation;
 use crate::kernel::condition::{self, Condition};
-use crate::kernel::unary::{self, Unary, number, real};
+use crate::kernel::unary::{self, Unary, circular, number, real};
 use crate::ops::prelude::*;
 use crate::simd::math;
 
@@ -79,7 +79,7 @@ table! {
     /// The slope of `softsign`.
     7 softsign_derivative => real!(CHEAP, |x| activation::softsign_slope(x));
     /// The slope of `tan`.
-    8 tan_derivative => real!(SLOW, |x| x.cos().powi(2).recip());
+    8 tan_derivative => circular!(|x| math::cos(x).powi(2).recip(), x.cos().powi(2).recip());
     /// The slope of `selu`.
     9 selu_derivative => real!(COSTLY, |x| activation::selu_slope(x));
     /// The slope of `hard_sigmoid`.
@@ -93,7 +93,7 @@ table! {
     /// The slope of `cube`.
     21 cube_derivative => real!(CHEAP, |x| activation::cube_slope(x));
     /// The cosine.
-    22 cos => real!(SLOW, |x| x.cos());
+    22 cos => circular!(|x| math::cos(x), x.cos());
     /// `e^x`
     23 exp => real!(COSTLY, |x| math::exp(x));
     /// The natural logarithm.
@@ -101,17 +101,17 @@ table! {
     /// `1 / (1 + e^-x)`
     26 sigmoid => unary::sigmoid;
     /// The sine.
-    27 sin => real!(SLOW, |x| x.sin());
+    27 sin => circular!(|x| math::sin(x), x.sin());
     /// `log(1 + e^x)`
     28 softplus => unary::softplus;
     /// The hyperbolic tangent.
     29 tanh => unary::tanh;
     /// The inverse cosine.
-    30 acos => real!(SLOW, |x| x.acos());
+    30 acos => real!(COSTLY, |x| math::acos(x));
     /// The inverse sine.
-    31 asin => real!(SLOW, |x| x.asin());
+    31 asin => real!(COSTLY, |x| math::asin(x));
     /// The inverse tangent.
-    32 atan => real!(SLOW, |x| x.atan());
+    32 atan => real!(COSTLY, |x| math::atan(x));
     /// `x`, limited to -1 and 1.
     33 hardtanh => unary::hard_tanh;
     /// `x` over one plus its magnitude.
@@ -123,11 +123,11 @@ table! {
     /// `tanh`, but at least 0.
     38 rectified_tanh => unary::rectified_tanh;
     /// The hyperbolic sine.
-    39 sinh => real!(SLOW, |x| x.sinh());
+    39 sinh => real!(COSTLY, |x| math::sinh(x));
     /// The hyperbolic cosine.
-    40 cosh => real!(SLOW, |x| x.cosh());
+    40 cosh => real!(COSTLY, |x| math::cosh(x));
     /// The tangent.
-    41 tan => real!(SLOW, |x| x.tan());
+    41 tan => circular!(|x| math::tan(x), x.tan());
     /// The scaled exponential linear unit.
     42 selu => unary::selu;
     /// `x sigmoid(x)`
@@ -135,21 +135,21 @@ table! {
     /// `log(1 + x)`
     44 log1p => unary::ln_1p;
     /// The error function.
-    45 erf => real!(SLOW, |x| libm::Libm::<T>::erf(x));
+    45 erf => real!(COSTLY, |x| math::erf(x));
     /// The inverse hyperbolic cosine.
-    46 acosh => real!(SLOW, |x| libm::Libm::<T>::acosh(x));
+    46 acosh => real!(COSTLY, |x| math::acosh(x));
     /// The inverse hyperbolic sine.
-    47 asinh => real!(SLOW, |x| libm::Libm::<T>::asinh(x));
+    47 asinh => real!(COSTLY, |x| math::asinh(x));
     /// The nearest whole number, halves to even.
     48 rint => unary::rint;
     /// `log(sigmoid(x))`
     49 logsigmoid => real!(COSTLY, |x| -math::softplus(-x));
     /// `1 - erf(x)`
-    50 erfc => real!(SLOW, |x| libm::Libm::<T>::erfc(x));
+    50 erfc => real!(COSTLY, |x| math::erfc(x));
     /// `e^x - 1`
     51 expm1 => real!(COSTLY, |x| math::exp_m1(x));
     /// The inverse hyperbolic tangent.
-    52 atanh => real!(SLOW, |x| libm::Libm::<T>::atanh(x));
+    52 atanh => real!(COSTLY, |x| math::atanh(x));
     /// `x sigmoid(1.702 x)`
     53 gelu => real!(COSTLY, |x| activation::gelu(x));
     /// The slope of `gelu`.

@@ -51,6 +51,12 @@ impl<T, B> Strided<T, B> {
         self.block.row_stride == 1 || self.rows == 1
     }
 
+    /// About how many elements of memory lie from the first to the last.
+    pub(super) fn span(&self) -> usize {
+        let Block { row_stride, column_stride, .. } = self.block;
+        (self.rows * row_stride.unsigned_abs()).max(self.columns * column_stride.unsigned_abs())
+    }
+
     pub fn transposed(self) -> Self {
         Self { block: self.block.transposed(), rows: self.columns, columns: self.rows, ..self }
     }
@@ -73,6 +79,10 @@ impl<'a, T: Copy + Send> MatrixMut<'a, T> {
     /// Dense rows that start `row_stride` elements apart.
     pub fn new_mut(values: &'a mut [T], rows: usize, columns: usize, row_stride: usize) -> Self {
         Self::in_slice(values.as_mut_ptr(), values.len(), rows, columns, row_stride)
+    }
+
+    pub fn reborrow(&mut self) -> MatrixMut<'_, T> {
+        Strided { borrow: PhantomData, ..*self }
     }
 
     /// Replaces each element by `function` of its row, its column and its value.

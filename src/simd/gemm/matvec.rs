@@ -1,9 +1,9 @@
 //! A row times a matrix. The matrix is read once, along its memory, so packing it would double the cost.
 
 use super::Product;
-use super::vector::Vector;
 use crate::dtype::Real;
 use crate::simd::block::{self, Block};
+use crate::simd::vector::Vector;
 
 /// The elements of the vectors that one pass holds in scratch space.
 const CHUNK: usize = 8192;

@@ -1,18 +1,19 @@
 //! Matrix products on one thread, for any strides.
 //!
 //! A block of B is packed to stay in the L2 cache, and a few rows of A at a time meet all of it. A is read where it
-//! lies if its rows are dense. Products with a vector pack nothing.
+//! lies if its rows are dense, and so is a small B. Products with a vector pack nothing.
 
 mod blocked;
 mod matrix;
 mod matvec;
-mod vector;
+mod tile;
+#[cfg(test)]
+mod wide_tests;
 
-pub use blocked::TILE_ROWS;
 pub use matrix::{Matrix, MatrixMut};
+pub use tile::{TILE_ROWS, tile_columns};
 
-use vector::{BaselineDouble, BaselineSingle, Vector};
-
+use super::vector::{Kernel, Vector, Vectorized};
 use crate::dtype::Real;
 use crate::error::Result;
 
@@ -60,45 +61,42 @@ pub enum Method {
 }
 
 /// A type that has product kernels.
-pub trait Gemm: Real {
-    /// Parts of `c` are best cut at multiples of this many columns.
-    const TILE_COLUMNS: usize = 64 / size_of::<Self>();
-
+pub trait Gemm: Vectorized {
     fn multiply(product: Product<Self>, method: Method) -> Result;
 }
 
-/// # Safety
-/// The CPU has `V`'s instructions.
-#[inline(always)]
-unsafe fn multiply<V: Vector>(product: &Product<V::Element>, method: Method, scratch: &mut [V::Element]) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match method {
-            Method::Blocked => blocked::multiply::<V>(product, scratch),
-            Method::Vector => matvec::multiply::<_, V>(product, scratch),
+struct Multiplication<'a, T> {
+    product: &'a Product<'a, T>,
+    method: Method,
+    scratch: &'a mut [T],
+}
+
+impl<T: Real> Kernel<T> for Multiplication<'_, T> {
+    #[inline(always)]
+    unsafe fn run<V: Vector<Element = T>>(self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.method {
+                Method::Blocked => blocked::multiply::<V>(self.product, self.scratch),
+                Method::Vector => matvec::multiply::<_, V>(self.product, self.scratch),
+            }
         }
     }
 }
 
+// Not one generic implementation, which would be compiled again wherever it is used.
 macro_rules! gemm {
-    ($type:ty, $baseline:ty, $avx2:ident) => {
+    ($($type:ty),+) => {$(
         impl Gemm for $type {
+            #[inline(never)]
             fn multiply(product: Product<Self>, method: Method) -> Result {
                 crate::memory::with_scratch(blocked::SCRATCH_BYTES / size_of::<Self>(), |scratch| {
-                    #[cfg(target_arch = "x86_64")]
-                    if super::level() >= super::Level::Avx2 {
-                        // SAFETY: at this level, `vectorize!` runs with AVX2 and FMA.
-                        super::vectorize!(unsafe { multiply::<std::arch::x86_64::$avx2>(&product, method, scratch) });
-                        return Ok(());
-                    }
-                    // SAFETY: every CPU of this architecture has the baseline vectors.
-                    unsafe { multiply::<$baseline>(&product, method, scratch) };
+                    Self::run(Multiplication { product: &product, method, scratch });
                     Ok(())
                 })
             }
         }
-    };
+    )+};
 }
 
-gemm!(f32, BaselineSingle, __m256);
-gemm!(f64, BaselineDouble, __m256d);
+gemm!(f32, f64);

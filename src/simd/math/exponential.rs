@@ -1,7 +1,6 @@
-//! Elementary functions without branches or calls, so that loops over them vectorise.
-//!
-//! Each states its largest error in units of the last place, which `tests/math.rs` checks for both types.
+//! Exponentials, logarithms, and the hyperbolic functions that follow from them.
 
+use super::{by_type, clamp, nearest_whole, polynomial};
 use crate::dtype::Real;
 
 /// ln 2 in two parts, the first so short that its product with an exponent is exact.
@@ -30,28 +29,6 @@ const ATANH_SERIES: [f64; 10] = {
     terms
 };
 
-#[inline(always)]
-fn by_type<T: Real, V>(single: V, double: V) -> V {
-    if size_of::<T>() == 4 { single } else { double }
-}
-
-/// Horner's rule over the first `len` coefficients.
-#[inline(always)]
-fn polynomial<T: Real>(x: T, coefficients: &[f64], len: usize) -> T {
-    let mut sum = T::of(coefficients[len - 1]);
-    for i in (0..len - 1).rev() {
-        sum = sum * x + T::of(coefficients[i]);
-    }
-    sum
-}
-
-/// Rounds a value of moderate size with two additions, which every level can vectorise.
-#[inline(always)]
-fn nearest_whole<T: Real>(x: T) -> T {
-    let shift = T::of((3u64 << (T::FRACTION_BITS - 1)) as f64);
-    (x + shift) - shift
-}
-
 /// `(n, p)` such that `e^x = 2^n * (1 + p)`.
 #[inline(always)]
 fn exp_parts<T: Real>(x: T) -> (T, T) {
@@ -60,20 +37,20 @@ fn exp_parts<T: Real>(x: T) -> (T, T) {
     (n, r + r * r * polynomial(r, &EXP_SERIES, by_type::<T, _>(6, 12)))
 }
 
-/// Limits `x`, and keeps a NaN.
+/// `e^x / 2^halvings`, for 0 or 1 of them.
 #[inline(always)]
-pub fn clamp<T: Real>(x: T, low: f64, high: f64) -> T {
-    T::of(high).smaller(T::of(low).larger(x))
+fn halved_exp<T: Real>(x: T, halvings: f64) -> T {
+    let (low, high) = by_type::<T, _>((-104.0, 90.0), (-746.0, 711.0));
+    let (n, p) = exp_parts(clamp(x, low, high));
+    // Scaling twice reaches subnormal results and infinity.
+    let half = nearest_whole(n * T::of(0.5));
+    (T::ONE + p) * T::two_to(half) * T::two_to(n - half - T::of(halvings))
 }
 
 /// Within 2 ULP.
 #[inline(always)]
 pub fn exp<T: Real>(x: T) -> T {
-    let (low, high) = by_type::<T, _>((-104.0, 89.0), (-746.0, 710.0));
-    let (n, p) = exp_parts(clamp(x, low, high));
-    // Scaling twice reaches subnormal results and infinity.
-    let half = nearest_whole(n * T::of(0.5));
-    (T::ONE + p) * T::two_to(half) * T::two_to(n - half)
+    halved_exp(x, 0.0)
 }
 
 /// `e^x - 1` for `|x| <= 40`.
@@ -134,4 +111,45 @@ pub fn ln_1p<T: Real>(x: T) -> T {
 #[inline(always)]
 pub fn softplus<T: Real>(x: T) -> T {
     T::ZERO.larger(x) + ln_1p(exp(-x.abs()))
+}
+
+/// Within 3 ULP.
+#[inline(always)]
+pub fn sinh<T: Real>(x: T) -> T {
+    let grown = exp_m1_of_small(T::of(40.0).smaller(x.abs()));
+    let (large, small) = (halved_exp(x.abs(), 1.0), T::of(0.5) * (grown + grown / (grown + T::ONE)));
+    (if x.abs() > T::of(40.0) { large } else { small }).copysign(x)
+}
+
+/// Within 2 ULP.
+#[inline(always)]
+pub fn cosh<T: Real>(x: T) -> T {
+    let half = halved_exp(x.abs(), 1.0);
+    half + T::of(0.25) / half
+}
+
+/// `ln(1 + near)`, or `ln(2x)` where `x` is so large that `near` may have overflowed.
+#[inline(always)]
+fn area<T: Real>(x: T, near: T) -> T {
+    let large = x > T::of(1e18);
+    ln_1p(if large { x } else { near }) + if large { T::LN_2() } else { T::ZERO }
+}
+
+/// Within 3 ULP.
+#[inline(always)]
+pub fn asinh<T: Real>(x: T) -> T {
+    area(x.abs(), x.abs() + x * x / (T::ONE + (T::ONE + x * x).sqrt())).copysign(x)
+}
+
+/// Within 3 ULP.
+#[inline(always)]
+pub fn acosh<T: Real>(x: T) -> T {
+    let excess = if x < T::ONE { T::nan() } else { x - T::ONE };
+    area(x, excess + (excess * (excess + T::of(2.0))).sqrt())
+}
+
+/// Within 3 ULP.
+#[inline(always)]
+pub fn atanh<T: Real>(x: T) -> T {
+    (T::of(0.5) * ln_1p((x.abs() + x.abs()) / (T::ONE - x.abs()))).copysign(x)
 }

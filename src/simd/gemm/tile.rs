@@ -1,0 +1,147 @@
+//! The innermost loop of a product, which keeps a tile of C in registers.
+
+use crate::dtype::Real;
+use crate::simd::block::{self, Block};
+use crate::simd::vector::{Vector, prefetch};
+use crate::simd::{Level, level};
+
+/// Six rows of two vectors, with two vectors of B and one of A, fill sixteen registers; rows of four fill thirty-two.
+pub const TILE_ROWS: usize = 6;
+
+/// The vectors in one row of a tile.
+pub const fn tile_vectors<V: Vector>() -> usize {
+    V::REGISTERS / 8
+}
+
+/// The elements in one row of a tile, at multiples of which a product is best cut.
+pub fn tile_columns<T>() -> usize {
+    (if level() == Level::Avx512 { 256 } else { 64 }) / size_of::<T>()
+}
+
+#[derive(Clone, Copy)]
+pub struct Scale<T> {
+    pub alpha: T,
+    pub beta: T,
+}
+
+/// A block of B as panels that are each as wide as a tile.
+#[derive(Clone, Copy)]
+pub struct Panels<T> {
+    pub first: Block<T>,
+    /// The elements from one panel to the next.
+    pub step: usize,
+    /// What is left after the whole panels, filled up with zeros.
+    pub rest: Block<T>,
+}
+
+/// A few rows of A, a block of B, and where their product goes.
+pub struct Band<T> {
+    pub a: Block<T>,
+    pub b: Panels<T>,
+    pub c: Block<T>,
+    pub depth: usize,
+    pub width: usize,
+    pub scale: Scale<T>,
+}
+
+impl<T: Real> Band<T> {
+    /// # Safety
+    /// The CPU has `V`'s instructions, A and C have this many rows or else [`TILE_ROWS`], and B's panels are `V`'s.
+    #[inline(always)]
+    pub unsafe fn multiply<V: Vector<Element = T>>(&self, rows: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match rows {
+                1 => self.across::<V, 1>(),
+                2 => self.across::<V, 2>(),
+                3 => self.across::<V, 3>(),
+                4 => self.across::<V, 4>(),
+                5 => self.across::<V, 5>(),
+                _ => self.across::<V, TILE_ROWS>(),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::multiply`].
+    #[inline(always)]
+    unsafe fn across<V: Vector<Element = T>, const ROWS: usize>(&self) {
+        let panel_width = tile_vectors::<V>() * V::LANES;
+        let mut panel = self.b.first;
+        for left in (0..self.width).step_by(panel_width) {
+            let width = panel_width.min(self.width - left);
+            let (b, c) = (if width == panel_width { panel } else { self.b.rest }, self.c.skip(0, left));
+            // SAFETY: the caller's promise, for this panel and the columns of C under it.
+            unsafe {
+                match width.div_ceil(V::LANES) {
+                    4 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 4>(b, c, width),
+                    3 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 3>(b, c, width),
+                    2 => self.tile::<V, ROWS, 2>(b, c, width),
+                    _ => self.tile::<V, ROWS, 1>(b, c, width),
+                }
+            }
+            panel.start = panel.start.wrapping_add(self.b.step);
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::multiply`]; the rows of `b` have `VECTORS` vectors, and those of `c` have `width` elements.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "constant bounds keep the sums in registers")]
+    unsafe fn tile<V: Vector<Element = T>, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        mut b: Block<T>,
+        c: Block<T>,
+        width: usize,
+    ) {
+        for row in 0..ROWS {
+            prefetch(c.at(row, width - 1));
+        }
+        // SAFETY: A and the panel are read within `depth`, and C is touched within `ROWS` and `width`.
+        unsafe {
+            let zero = V::splat(T::ZERO);
+            let (mut sums, mut a) = ([[zero; VECTORS]; ROWS], self.a);
+            for _ in 0..self.depth {
+                let mut factors = [zero; VECTORS];
+                for vector in 0..VECTORS {
+                    factors[vector] = V::load(b.start.add(vector * V::LANES));
+                }
+                for row in 0..ROWS {
+                    let scalar = V::splat(a.at(row, 0).read());
+                    for vector in 0..VECTORS {
+                        sums[row][vector] = scalar.mul_add(factors[vector], sums[row][vector]);
+                    }
+                }
+                (a, b) = (a.skip(0, 1), b.skip(1, 0));
+            }
+
+            // A ragged or strided tile passes through a dense one, so that all elements are rounded alike.
+            let Scale { alpha, beta } = self.scale;
+            let direct = c.column_stride == 1 && width == VECTORS * V::LANES;
+            let mut spare = std::mem::MaybeUninit::<[[V; VECTORS]; ROWS]>::uninit();
+            let tile = if direct { c } else { Block::dense(spare.as_mut_ptr().cast(), VECTORS * V::LANES) };
+            let place = |row: usize, vector: usize| tile.at(row, 0).wrapping_add(vector * V::LANES);
+            if beta == T::ZERO {
+                for row in 0..ROWS {
+                    for vector in 0..VECTORS {
+                        sums[row][vector].mul_add(V::splat(alpha), zero).store(place(row, vector));
+                    }
+                }
+            } else {
+                if !direct {
+                    spare.as_mut_ptr().write_bytes(0, 1);
+                    block::copy(c, tile, ROWS, width);
+                }
+                for row in 0..ROWS {
+                    for vector in 0..VECTORS {
+                        let kept = V::load(place(row, vector)).mul_add(V::splat(beta), zero);
+                        sums[row][vector].mul_add(V::splat(alpha), kept).store(place(row, vector));
+                    }
+                }
+            }
+            if !direct {
+                block::copy(tile, c, ROWS, width);
+            }
+        }
+    }
+}

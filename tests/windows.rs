@@ -1,0 +1,167 @@
+//! Convolution and pooling give what their definitions give, on every path that the sizes and layouts select.
+
+#[allow(dead_code, reason = "each test uses a part of it")]
+mod common;
+
+use common::{Placement, config, digits, placements, to_ndarray};
+use nd4j_rust::dtype::DType;
+use nd4j_rust::kernel::window::pool::{Pooling, pool};
+use nd4j_rust::kernel::window::{Padding, Span, convolve, depthwise};
+use nd4j_rust::tensor::{Spec, Tensor, TensorMut};
+use ndarray::{ArrayD, s};
+use proptest::prelude::*;
+
+fn spans() -> impl Strategy<Value = Span> {
+    let padding = prop_oneof![(0..4i64).prop_map(Padding::Explicit), Just(Padding::Same)];
+    (1..24usize, 1..5i64, 1..4i64, 1..3i64, padding)
+        .prop_filter_map("too short", |(input, kernel, stride, dilation, padding)| {
+            Span::new(input, kernel, stride, dilation, padding).ok()
+        })
+}
+
+/// Those that Winograd's method takes, given enough channels and images.
+fn plain_spans() -> impl Strategy<Value = Span> {
+    (9..34usize, 0..4i64).prop_map(|(input, padding)| Span::new(input, 3, 1, 1, Padding::Explicit(padding)).unwrap())
+}
+
+fn real_placements() -> impl Strategy<Value = Placement> {
+    placements().prop_map(|mut placement| {
+        placement.dtype = if placement.dtype == DType::F64 { DType::F64 } else { DType::F32 };
+        placement
+    })
+}
+
+/// The row and column of each output, of each of its taps outside the padding, and of the input under that.
+fn taps([rows, columns]: [Span; 2]) -> Vec<[[usize; 2]; 3]> {
+    let along = |span: Span| {
+        let pairs = (0..span.output).flat_map(move |output| (0..span.kernel).map(move |tap| (output, tap)));
+        pairs.filter_map(move |(output, tap)| {
+            let input = (output * span.stride + tap * span.dilation).checked_sub(span.padding)?;
+            (input < span.input).then_some([output, tap, input])
+        })
+    };
+    along(rows).flat_map(|down| along(columns).map(move |across| [0, 1, 2].map(|i| [down[i], across[i]]))).collect()
+}
+
+/// The outputs, and the gradients for the images and the weights.
+fn convolved(spans: [Span; 2], x: &ArrayD<f64>, weights: &ArrayD<f64>, gradient: &ArrayD<f64>) -> [ArrayD<f64>; 3] {
+    let [mut y, mut for_x, mut for_weights] = [gradient, x, weights].map(|like| ArrayD::zeros(like.shape()));
+    for [output, tap, input] in taps(spans) {
+        let (at_output, at_tap, at_input) =
+            (s![.., output[0], output[1], ..], s![tap[0], tap[1], .., ..], s![.., input[0], input[1], ..]);
+        let (x, weights, gradient) = (x.slice(at_input), weights.slice(at_tap), gradient.slice(at_output));
+        y.slice_mut(at_output).scaled_add(1.0, &x.dot(&weights));
+        for_x.slice_mut(at_input).scaled_add(1.0, &gradient.dot(&weights.t()));
+        for_weights.slice_mut(at_tap).scaled_add(1.0, &x.t().dot(&gradient));
+    }
+    [y, for_x, for_weights]
+}
+
+/// The largest error, in epsilons of the largest value.
+fn error(actual: &Tensor, expected: &ArrayD<f64>) -> f64 {
+    let largest = |values: &ArrayD<f64>| values.iter().map(|x| x.abs()).max_by(f64::total_cmp).unwrap();
+    let epsilon = if actual.dtype() == DType::F64 { f64::EPSILON } else { f32::EPSILON.into() };
+    largest(&(to_ndarray(actual) - expected)) / largest(expected).max(1.0) / epsilon
+}
+
+fn image_shapes([rows, columns]: [Span; 2], images: usize, channels: usize, filters: usize) -> [[usize; 4]; 3] {
+    [
+        [images, rows.input, columns.input, channels],
+        [rows.kernel, columns.kernel, channels, filters],
+        [images, rows.output, columns.output, filters],
+    ]
+}
+
+/// The largest error of a convolution and its gradients.
+fn convolution_error(
+    spans: [Span; 2],
+    [images, channels, filters]: [usize; 3],
+    from: &Placement,
+    to: &Placement,
+) -> f64 {
+    let [x, weights, gradient] = image_shapes(spans, images, channels, filters).map(|shape| digits(&shape, 1) - 4.0);
+    let bias = digits(&[filters], 2);
+    let [y, for_x, for_weights] = convolved(spans, &x, &weights, &gradient);
+    let [x, weights, gradient] = [x, weights, gradient].map(|values| from.holding(&values));
+    let check =
+        |expected: ArrayD<f64>, body: &dyn Fn(&mut TensorMut)| error(&to.written(expected.shape(), body), &expected);
+    let errors = [
+        check(y + &bias, &|out| convolve::forward(&spans, &x, &weights, Some(&from.holding(&bias)), out).unwrap()),
+        check(for_x, &|out| convolve::input_gradient(&spans, &weights, &gradient, out).unwrap()),
+        check(for_weights, &|out| convolve::weight_gradient(&spans, &x, &gradient, out).unwrap()),
+    ];
+    errors.into_iter().max_by(f64::total_cmp).unwrap()
+}
+
+proptest! {
+    #![proptest_config(config(12))]
+
+    #[test]
+    fn winograds_method_is_within_a_hundred_epsilons(
+        spans in prop::array::uniform2(plain_spans()),
+        sizes in (2..4usize, 16..22usize, 16..36usize),
+        from in real_placements(),
+        to in real_placements(),
+    ) {
+        let error = convolution_error(spans, sizes.into(), &from, &to);
+        prop_assert!(error <= 100.0, "{error}");
+    }
+}
+
+proptest! {
+    #![proptest_config(config(60))]
+
+    #[test]
+    fn convolves_whole_numbers_exactly(
+        spans in prop::array::uniform2(spans()),
+        sizes in prop::array::uniform3(1..6usize),
+        from in real_placements(),
+        to in real_placements(),
+    ) {
+        prop_assert_eq!(convolution_error(spans, sizes, &from, &to), 0.0);
+    }
+
+    #[test]
+    fn sweeps_any_number_of_channels(
+        spans in prop::array::uniform2(spans()),
+        channels in 1..100usize,
+        from in real_placements(),
+        to in real_placements(),
+    ) {
+        let [x, weights, y] = image_shapes(spans, 2, channels, channels);
+        let (x, weights) = (digits(&x, 3), digits(&[weights[0], weights[1], channels, 1], 4));
+        let [mut products, mut sums] = [0.0; 2].map(|zero| ArrayD::from_elem(&y[..], zero));
+        let mut maxima = ArrayD::from_elem(&y[..], f64::NEG_INFINITY);
+        for [output, tap, input] in taps(spans) {
+            let (at, pixels) = (s![.., output[0], output[1], ..], x.slice(s![.., input[0], input[1], ..]));
+            products.slice_mut(at).scaled_add(1.0, &(&pixels * &weights.slice(s![tap[0], tap[1], .., 0])));
+            sums.slice_mut(at).scaled_add(1.0, &pixels);
+            maxima.slice_mut(at).zip_mut_with(&pixels, |best, &x| *best = best.max(x));
+        }
+        let (x, weights) = (from.holding(&x), from.holding(&weights));
+        let filtered = to.written(&y, |out| depthwise::forward(&spans, &x, &weights, None, out).unwrap());
+        prop_assert_eq!(to_ndarray(&filtered), products);
+
+        let pooled = |pooling| {
+            from.written(&y, |out| pool(pooling, &x.permute(&[0, 3, 1, 2]), &spans, &mut out.permute(&[0, 3, 1, 2])).unwrap())
+        };
+        prop_assert_eq!(to_ndarray(&pooled(Pooling::Max)), maxima);
+        let means = sums / (spans[0].kernel * spans[1].kernel) as f64;
+        let average = Pooling::Average { counts_padding: true };
+        prop_assert!(error(&pooled(average), &means) <= 0.5);
+    }
+}
+
+#[test]
+fn an_infinity_reaches_only_the_outputs_whose_windows_hold_it() {
+    let spans = [Span::new(16, 3, 1, 1, Padding::Same).unwrap(); 2];
+    let mut x = vec![1.0f32; 16 * 16 * 16];
+    x[(5 * 16 + 6) * 16] = f32::INFINITY;
+    let x = Tensor::of_slice(&x, &[1, 16, 16, 16]).unwrap();
+    let weights = Tensor::constant(DType::F32, &[3, 3, 16, 16], 1.0).unwrap();
+    let y = Tensor::build(&Spec::new(DType::F32, x.shape()), |out| convolve::forward(&spans, &x, &weights, None, out));
+    for (index, value) in to_ndarray(&y.unwrap()).indexed_iter() {
+        let is_near = index[1].abs_diff(5) <= 1 && index[2].abs_diff(6) <= 1;
+        assert!(if is_near { *value == f64::INFINITY } else { value.is_finite() }, "{value} at {index:?}");
+    }
+}
