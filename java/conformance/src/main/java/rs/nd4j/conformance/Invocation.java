@@ -38,6 +38,13 @@ final class Invocation {
     }
 
     List<INDArray> run() {
+        place();
+        Nd4j.getRandom().setSeed(SEED);
+        return execute();
+    }
+
+    /** Makes the operands' arrays. */
+    void place() {
         for (int position = 0; position < operands.size(); position++) {
             Operand operand = operands.get(position);
             Placed fresh = operand.value == null
@@ -51,7 +58,9 @@ final class Invocation {
                 arrays.set(position, arrays.get(operands.get(position).sameAs));
             }
         }
-        Nd4j.getRandom().setSeed(SEED);
+    }
+
+    List<INDArray> execute() {
         return call.isNumbered() ? List.of(NumberedOps.run(this, arrays)) : runCustom();
     }
 

@@ -20,12 +20,23 @@ final class Jvm implements AutoCloseable {
 
     private final String classpath;
     private final Map<String, String> environment;
+    private final List<String> options;
     private Process process;
     private Channel channel;
 
     Jvm(String classpath, Map<String, String> environment) {
+        this(classpath, environment, List.of("-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+    }
+
+    private Jvm(String classpath, Map<String, String> environment, List<String> options) {
         this.classpath = classpath;
         this.environment = environment;
+        this.options = options;
+    }
+
+    /** With the compiler and the collector that programs have. */
+    static Jvm forTiming(String classpath) {
+        return new Jvm(classpath, Map.of(), List.of("-Xmx2g"));
     }
 
     boolean isRunning() {
@@ -73,11 +84,9 @@ final class Jvm implements AutoCloseable {
     private List<String> command(int port) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx1g",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
                 "-XX:+SuppressFatalErrorMessage",
                 "-XX:-CreateCoredumpOnCrash"));
+        command.addAll(options);
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("rs.nd4j."))
                 .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));

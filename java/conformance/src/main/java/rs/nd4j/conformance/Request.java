@@ -16,7 +16,10 @@ final class Request implements Serializable {
         LIST_DESCRIPTORS,
         /** Lists nd4j-rust's op tables. */
         LIST_TABLES,
-        NAME_CPU_LEVEL
+        NAME_CPU_LEVEL,
+        /** These two answer as {@link Stopwatch#measure} does, after one call and after several. */
+        COUNT_ELEMENTS,
+        TIME
     }
 
     final Task task;

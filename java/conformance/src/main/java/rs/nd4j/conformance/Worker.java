@@ -38,6 +38,9 @@ final class Worker {
                     return lines(callNative("describeOps").lines());
                 case NAME_CPU_LEVEL:
                     return lines(Stream.of(callNative("cpuLevel")));
+                case COUNT_ELEMENTS:
+                case TIME:
+                    return Stopwatch.measure(new Case(request.text), request.type, request.task == Request.Task.TIME);
                 default:
                     return new Execution(new Case(request.text), request.type, request.task == Request.Task.RUN_WIDENED)
                             .run();

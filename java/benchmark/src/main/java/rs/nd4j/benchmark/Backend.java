@@ -1,0 +1,52 @@
+package rs.nd4j.benchmark;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A backend and its settings. */
+enum Backend {
+    RUST("rust", Map.of()),
+    RUST_ON_ONE_THREAD("rust", Map.of("OMP_NUM_THREADS", "1")),
+    NATIVE_ONEDNN("onednn", Map.of()),
+    NATIVE_PASSIVE("avx2", Map.of("OMP_WAIT_POLICY", "PASSIVE")),
+    NATIVE_ON_ONE_THREAD("avx2", Map.of("OMP_NUM_THREADS", "1"));
+
+    static final List<Backend> NATIVE = List.of(NATIVE_ONEDNN, NATIVE_PASSIVE, NATIVE_ON_ONE_THREAD);
+
+    private final String build;
+    private final Map<String, String> environment;
+
+    Backend(String build, Map<String, String> environment) {
+        this.build = build;
+        this.environment = environment;
+    }
+
+    /** Times the workloads in a new JVM. */
+    List<Figure> measure(List<String> workloads, long seed) throws IOException, InterruptedException {
+        ProcessBuilder builder = java(Measurement.class).redirectErrorStream(true);
+        builder.command().add(Long.toString(seed));
+        builder.command().addAll(workloads);
+        builder.environment().putAll(environment);
+        Process process = builder.start();
+        String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        if (process.waitFor() != 0) {
+            throw new IOException(this + " failed in " + workloads + ":\n" + output);
+        }
+        return output.lines().flatMap(line -> Figure.parse(line).stream()).collect(Collectors.toList());
+    }
+
+    ProcessBuilder java(Class<?> main) {
+        return new ProcessBuilder(new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx2g",
+                "-Dbenchmark.peakLibrary=" + System.getProperty("benchmark.peakLibrary"),
+                "-cp",
+                System.getProperty("benchmark.classpath." + build),
+                main.getName())));
+    }
+}

@@ -1,0 +1,68 @@
+package rs.nd4j.benchmark;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The best figure of each workload, for nd4j-rust and among its rivals. */
+final class Results {
+    /** In these groups the rival is nd4j-rust on one thread. */
+    static final Set<String> SHARED_CORES = Set.of("crowded", "contended");
+
+    private final Map<String, Figure> ours = new LinkedHashMap<>();
+    private final Map<String, Figure> theirs = new LinkedHashMap<>();
+
+    void addOurs(String group, Figure figure) {
+        ours.merge(key(group, figure), figure, Figure::lesser);
+    }
+
+    void addTheirs(String group, Figure figure) {
+        Figure own = ours.get(key(group, figure));
+        if (!own.hasResultOf(figure)) {
+            throw new IllegalStateException("The backends disagree: " + own + " and " + figure);
+        }
+        theirs.merge(key(group, figure), figure, Figure::lesser);
+    }
+
+    private static String key(String group, Figure figure) {
+        return figure.name.equals(Measurement.PEAK_MEMORY) ? figure.name + "/" + group : figure.name;
+    }
+
+    boolean has(String name) {
+        return ours.containsKey(name);
+    }
+
+    double ours(String name) {
+        return ours.get(name).value;
+    }
+
+    double theirs(String name) {
+        return theirs.get(name).value;
+    }
+
+    double ratio(String name) {
+        return theirs(name) / ours(name);
+    }
+
+    List<String> workloads(String group) {
+        return ours.keySet().stream().filter(name -> name.startsWith(group + "/")).collect(Collectors.toList());
+    }
+
+    /** Those in which the rival is nd4j-native. */
+    List<String> groups() {
+        return theirs.keySet().stream()
+                .map(Workload::groupOf)
+                .distinct()
+                .filter(group -> !SHARED_CORES.contains(group) && !group.equals(Measurement.PEAK_MEMORY))
+                .collect(Collectors.toList());
+    }
+
+    double geometricMean(String group) {
+        return Math.exp(workloads(group).stream()
+                .mapToDouble(name -> Math.log(ratio(name)))
+                .average()
+                .orElseThrow());
+    }
+}
