@@ -104,7 +104,8 @@ proptest! {
             offset + (0..shape.len()).map(|axis| index[axis] as isize * strides[axis]).sum::<isize>()
         };
         let mut positions: Vec<_> = ndarray::indices(&shape[..]).into_iter().map(position).collect();
-        let layout = Layout::within(capacity, &shape, &strides, offset);
+        let mut placed = Layout::SCALAR;
+        let layout = placed.place(capacity, &shape, &strides, offset).map(|()| placed);
         prop_assert_eq!(layout.is_ok(), positions.iter().all(|position| (0..capacity as isize).contains(position)));
 
         positions.sort_unstable();

@@ -13,7 +13,7 @@ use crate::kernel::random::Generator;
 use crate::layout::{MAX_RANK, Order};
 use crate::memory;
 use crate::op::{Context, Mode};
-use crate::tensor::{Spec, View};
+use crate::tensor::{Description, Spec};
 
 /// The last word, Java's spare scalar, is left out: an operand may point at it.
 #[repr(C)]
@@ -78,22 +78,30 @@ impl<'a> Frame<'a> {
         while let Some(&tag) = self.entries.split_off_first() {
             match tag {
                 INPUT | OUTPUT => self.decode_operand(tag == OUTPUT, context, text)?,
-                INTEGER => context.integers.push(self.word()?),
-                FLOAT => context.floats.push(f64::from_bits(self.word()? as u64)),
-                BOOLEAN => context.booleans.push(self.word()? != 0),
-                DATA_TYPE => context.dtypes.push(DType::from_code(self.word()?)?),
-                STRING => {
-                    let bytes = self.word()? as usize;
-                    let padded: &[u8] = cast_slice(self.take(bytes.div_ceil(8))?);
-                    context.texts.push(String::from_utf8_lossy(&padded[..bytes]).into_owned());
-                }
-                _ => return Err(mismatch!("frame", "the tag of an entry", tag)),
+                _ => self.decode_argument(tag, context)?,
             }
         }
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
+    fn decode_argument(&mut self, tag: i64, context: &mut Context) -> Result {
+        match tag {
+            INTEGER => context.integers.push(self.word()?),
+            FLOAT => context.floats.push(f64::from_bits(self.word()? as u64)),
+            BOOLEAN => context.booleans.push(self.word()? != 0),
+            DATA_TYPE => context.dtypes.push(DType::from_code(self.word()?)?),
+            STRING => {
+                let bytes = self.word()? as usize;
+                let padded: &[u8] = cast_slice(self.take(bytes.div_ceil(8))?);
+                context.texts.push(String::from_utf8_lossy(&padded[..bytes]).into_owned());
+            }
+            _ => return Err(mismatch!("frame", "the tag of an entry", tag)),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
     fn decode_operand(&mut self, is_output: bool, context: &mut Context, text: &mut TextBuffers) -> Result {
         let &[address, bytes, strings, offset, dtype, rank] = self.take(6)? else { unreachable!("six were taken") };
         ensure!(bytes >= 0, "buffer", "a size of 0 or more", bytes);
@@ -113,10 +121,8 @@ impl<'a> Frame<'a> {
             let encoded = if address == 0 { &[] } else { unsafe { slice::from_raw_parts(buffer.0, buffer.1) } };
             buffer = text.decode(encoded, strings as usize, is_output, &context.strings)?;
         }
-        let view = View::checked(buffer, dtype, geometry, offset as isize)?;
         // SAFETY: Java's buffers stay allocated for the call, and the handles of strings until its op has ended.
-        unsafe { if is_output { context.operands.push_output(view) } else { context.operands.push_input(view) } };
-        Ok(())
+        unsafe { context.operands.push(is_output, Description { buffer, dtype, geometry, offset: offset as isize }) }
     }
 
     fn reply(&mut self, words: Vec<i64>, bytes: usize) {

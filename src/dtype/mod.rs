@@ -35,20 +35,33 @@ use DType::{BF16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Utf8};
 impl DType {
     pub const ALL: [Self; 14] = [F32, F64, I32, I64, Self::Bool, F16, BF16, I8, I16, U8, U16, U32, U64, Utf8];
 
+    /// Each type and its width, by its code. With the gaps between the codes, a `match` would be a computed jump.
+    const BY_CODE: [(Option<Self>, u8); 64] = {
+        let (mut table, mut index) = ([(None, 0); 64], 0);
+        while index < Self::ALL.len() {
+            let width = match Self::ALL[index] {
+                Self::Bool | I8 | U8 => 1,
+                F16 | BF16 | I16 | U16 => 2,
+                F32 | I32 | U32 => 4,
+                F64 | I64 | U64 | Utf8 => 8,
+            };
+            table[Self::ALL[index] as usize] = (Some(Self::ALL[index]), width);
+            index += 1;
+        }
+        table
+    };
+
     #[inline(always)]
     pub fn from_code(code: i64) -> Result<Self> {
-        let found = Self::ALL.into_iter().find(|&dtype| dtype as i64 == code);
+        let found = Self::BY_CODE.get(code as usize).and_then(|entry| entry.0);
         found.ok_or_else(|| mismatch!("data type", "the code of a numeric, boolean or UTF8 type", code))
     }
 
     /// Bytes per element.
+    #[inline]
     pub const fn width(self) -> usize {
-        match self {
-            Self::Bool | I8 | U8 => 1,
-            F16 | BF16 | I16 | U16 => 2,
-            F32 | I32 | U32 => 4,
-            F64 | I64 | U64 | Utf8 => 8,
-        }
+        let table = &Self::BY_CODE;
+        table[self as usize].1 as usize
     }
 
     pub const fn is_real(self) -> bool {

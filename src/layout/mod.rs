@@ -51,24 +51,34 @@ pub struct Layout {
 }
 
 impl Layout {
+    pub const SCALAR: Self = Self { axes: AxisList::SCALAR, offset: 0 };
+
     #[inline(always)]
     fn new(rank: usize, offset: isize, axis: impl FnMut(usize) -> (usize, isize)) -> Self {
-        Self { axes: AxisList::new(rank, axis), offset }
+        let mut layout = Self { axes: AxisList::SCALAR, offset };
+        layout.axes.fill(rank, axis);
+        layout
+    }
+
+    /// Turns a [`Self::SCALAR`] into [`Self::within`] without moving it, unless that fails.
+    #[inline(always)]
+    pub fn place(&mut self, capacity: usize, shape: &[usize], strides: &[isize], offset: isize) -> Result {
+        if strides.len() == shape.len() {
+            self.offset = offset;
+            self.axes.fill(shape.len(), |axis| (shape[axis], strides[axis]));
+            let room = capacity.saturating_sub(offset as usize).min(shape::MAX_ELEMENTS);
+            if self.is_packed() && (1..=room).contains(&self.len()) {
+                return Ok(());
+            }
+        }
+        *self = Self::within(capacity, shape, strides, offset)?;
+        Ok(())
     }
 
     /// A layout whose every position lies in `0..capacity`.
-    #[inline(always)]
+    #[inline(never)]
     pub fn within(capacity: usize, shape: &[usize], strides: &[isize], offset: isize) -> Result<Self> {
         ensure!(strides.len() == shape.len(), "strides", "one for each axis of {shape:?}", strides);
-        let layout = Self::new(shape.len(), offset, |axis| (shape[axis], strides[axis]));
-        let room = capacity.saturating_sub(offset as usize).min(shape::MAX_ELEMENTS);
-        if layout.is_packed() && (1..=room).contains(&layout.len()) {
-            return Ok(layout);
-        }
-        Self::scattered_within(capacity, shape, strides, offset)
-    }
-
-    fn scattered_within(capacity: usize, shape: &[usize], strides: &[isize], offset: isize) -> Result<Self> {
         if count(shape)? == 0 {
             return Self::dense(shape, Order::C);
         }

@@ -16,5 +16,5 @@ pub use operands::{Aliasing, Operands};
 pub use read::{Tensor, Values};
 pub use runs::Runs;
 pub use spec::Spec;
-pub use view::View;
+pub use view::{Description, View};
 pub use write::TensorMut;

@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
-use super::{Spec, Tensor, TensorMut, View};
+use super::{Description, Spec, Tensor, TensorMut, View};
 use crate::dtype::Class;
 use crate::error::{Result, ensure};
+use crate::layout::{self, Layout};
 
 /// Up to this many outputs are compared in pairs; more are sorted by address first.
 const FEW_OUTPUTS: usize = 8;
@@ -25,24 +26,23 @@ pub enum Aliasing {
 #[derive(Default)]
 pub struct Operands {
     inputs: SmallVec<[View; 3]>,
-    outputs: SmallVec<[View; 1]>,
+    outputs: SmallVec<[View; 3]>,
     inputs_taken: Cell<usize>,
     outputs_taken: Cell<bool>,
 }
 
 impl Operands {
+    /// Adds an input or an output, if it lies inside its buffer.
+    ///
     /// # Safety
-    /// The view's buffer stays valid for reading and writing while these operands live.
+    /// The buffer stays valid for reading and writing while these operands live.
     #[inline(always)]
-    pub unsafe fn push_input(&mut self, view: View) {
-        self.inputs.push(view);
-    }
-
-    /// # Safety
-    /// As for [`Self::push_input`].
-    #[inline(always)]
-    pub unsafe fn push_output(&mut self, view: View) {
-        self.outputs.push(View { name: "output", ..view });
+    pub unsafe fn push(&mut self, is_output: bool, array: Description) -> Result {
+        let views = if is_output { &mut self.outputs } else { &mut self.inputs };
+        // The view is completed in its place, as moving one costs as much as making it.
+        let index = views.len();
+        views.push(View { name: "output", ..View::new(array.buffer.0, array.dtype, Layout::SCALAR) });
+        views[index].place(array).inspect_err(|_| views.truncate(index))
     }
 
     pub fn outputs(&self) -> &[View] {
@@ -133,7 +133,7 @@ impl Operands {
         if !fits || output.layout.may_overlap_itself() {
             return None;
         }
-        let same_shape = crate::layout::same(output.shape(), &spec.shape);
+        let same_shape = layout::same(output.shape(), &spec.shape);
         let view = if same_shape { output.clone() } else { output.derive(output.layout.reshape(&spec.shape)?) };
         Some(TensorMut::borrowed(View { aliased, ..view }))
     }

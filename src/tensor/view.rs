@@ -28,26 +28,30 @@ unsafe impl Send for View {}
 // SAFETY: as above.
 unsafe impl Sync for View {}
 
+/// Part of a buffer, as Java describes it.
+pub struct Description<'a> {
+    /// The address and the bytes.
+    pub buffer: (*mut u8, usize),
+    pub dtype: DType,
+    /// The shape and the strides, which `Nd4j.empty(type)` lacks.
+    pub geometry: Option<(&'a [usize], &'a [isize])>,
+    pub offset: isize,
+}
+
 impl View {
-    /// Describes part of a buffer, if it lies inside. Without a shape, it is `Nd4j.empty(type)`.
+    /// Gives a new view of a scalar the described layout, if that lies inside the buffer. If not, the view is unusable.
     #[inline(always)]
-    pub fn checked(
-        (base, bytes): (*mut u8, usize),
-        dtype: DType,
-        geometry: Option<(&[usize], &[isize])>,
-        offset: isize,
-    ) -> Result<Self> {
-        let shapeless = geometry.is_none();
+    pub(super) fn place(&mut self, Description { buffer: (base, bytes), dtype, geometry, offset }: Description) -> Result {
         let capacity = if base.is_null() { 0 } else { bytes >> dtype.width().trailing_zeros() };
-        let layout = match geometry {
-            Some((shape, strides)) => Layout::within(capacity, shape, strides, offset)?,
-            None => Layout::dense(&[0], Order::C)?,
-        };
+        let (shape, strides) = geometry.unwrap_or((&[0], &[1]));
+        self.shapeless = geometry.is_none();
+        self.layout.place(capacity, shape, strides, offset)?;
         let aligned = base.addr() & (dtype.width() - 1) == 0;
-        ensure!(aligned || layout.is_empty(), "buffer", "an address aligned for {dtype:?}", base);
-        Ok(Self { shapeless, ..Self::new(base, dtype, layout) })
+        ensure!(aligned || self.is_empty(), "buffer", "an address aligned for {dtype:?}", base);
+        Ok(())
     }
 
+    #[inline]
     pub(super) fn new(base: *mut u8, dtype: DType, layout: Layout) -> Self {
         Self { base, dtype, layout, shapeless: false, aliased: false, name: "array" }
     }

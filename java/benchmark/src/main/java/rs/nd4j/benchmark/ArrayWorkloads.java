@@ -59,7 +59,7 @@ final class ArrayWorkloads {
         unary("stream/tanh", stream, Transforms::tanh);
         unary("stream/sum", stream, INDArray::sum);
         unary("stream/std", stream, INDArray::std);
-        unary("stream/cast-half", stream, x -> x.castTo(DataType.HALF));
+        unary("stream/cast-half", stream, x -> x.castTo(DataType.FLOAT16));
     }
 
     private void addLayouts() {
@@ -70,9 +70,15 @@ final class ArrayWorkloads {
         unary("layout/sum-axis0", square, x -> x.sum(0));
         unary("layout/argmax-axis1", square, x -> x.argMax(1));
         add("layout/softmax", data -> op("softmax", List.of(square.apply(data)), 1));
-        unary("layout/nchw-to-nhwc", data -> data.floats(16, data.near(64), 56, 56), x -> x.permute(0, 2, 3, 1).dup('c'));
+        unary(
+                "layout/nchw-to-nhwc",
+                data -> data.floats(16, data.near(64), 56, 56),
+                x -> x.permute(0, 2, 3, 1).dup('c'));
         binary("layout/concat-axis1", square, (x, y) -> Nd4j.concat(1, x, y));
-        unary("layout/every-second", square, x -> x.get(NDArrayIndex.all(), interval(0, 2, x.columns())).dup());
+        unary(
+                "layout/every-second",
+                square,
+                x -> x.get(NDArrayIndex.all(), interval(0, 2, x.columns())).dup());
         add("layout/gather-rows", data -> {
             INDArray table = data.floats(data.near(30_000), 256);
             return op("gather", List.of(table, data.indices(4096, table.rows())), 0);
@@ -116,7 +122,8 @@ final class ArrayWorkloads {
         });
         add("nn/conv2d-3x3-backward", data -> {
             int[] shape = {8, 64, data.near(28), data.near(28)};
-            return op("conv2d_bp", List.of(data.floats(shape), data.floats(3, 3, 64, 64), data.floats(shape)), NCHW_3X3);
+            return op(
+                    "conv2d_bp", List.of(data.floats(shape), data.floats(3, 3, 64, 64), data.floats(shape)), NCHW_3X3);
         });
         add("nn/depthwise-3x3", data -> {
             INDArray images = data.floats(8, data.near(56), data.near(56), 64);
@@ -142,7 +149,10 @@ final class ArrayWorkloads {
     }
 
     private void binary(
-            String name, Function<Data, INDArray> first, UnaryOperator<INDArray> second, BinaryOperator<INDArray> call) {
+            String name,
+            Function<Data, INDArray> first,
+            UnaryOperator<INDArray> second,
+            BinaryOperator<INDArray> call) {
         add(name, data -> {
             INDArray x = first.apply(data);
             INDArray y = second.apply(x);

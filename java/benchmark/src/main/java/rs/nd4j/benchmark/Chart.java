@@ -43,7 +43,9 @@ final class Chart {
         for (String workload : results.workloads(group)) {
             add("<circle cx='%.1f' cy='%d' r='3' fill-opacity='0.6'/>", position(results.ratio(workload)), middle);
         }
-        add("<text x='%d' y='%d' text-anchor='end' font-weight='bold'>%s</text>", WIDTH - 12, middle + 4, Tables.times(mean));
+        add(
+                "<text x='%d' y='%d' text-anchor='end' font-weight='bold'>%s</text>",
+                WIDTH - 12, middle + 4, Tables.times(mean));
     }
 
     private static double position(double ratio) {

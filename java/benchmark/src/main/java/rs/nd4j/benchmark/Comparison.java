@@ -23,7 +23,8 @@ public final class Comparison {
     private Comparison() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        Stream<String> names = Stream.concat(Workload.all().stream().map(each -> each.name), Stream.of(Measurement.START));
+        Stream<String> names =
+                Stream.concat(Workload.all().stream().map(each -> each.name), Stream.of(Measurement.START));
         String only = System.getProperty("benchmark.only", "");
         Map<String, List<String>> groups = names.filter(Pattern.compile(only).asPredicate())
                 .collect(Collectors.groupingBy(Workload::groupOf, LinkedHashMap::new, Collectors.toList()));

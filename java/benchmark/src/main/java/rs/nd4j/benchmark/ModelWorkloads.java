@@ -27,7 +27,8 @@ final class ModelWorkloads {
 
     static List<Workload> all() {
         return List.of(
-                new Workload("model/mlp-fit", data -> fit(mlp(data), data.floats(64, SIDE * SIDE), data.oneHot(64, DIGITS))),
+                new Workload(
+                        "model/mlp-fit", data -> fit(mlp(data), data.floats(64, SIDE * SIDE), data.oneHot(64, DIGITS))),
                 new Workload("model/lenet-fit", ModelWorkloads::fitLeNet),
                 new Workload("model/lstm-fit", ModelWorkloads::fitLstm),
                 new Workload("model/mlp-predict-one", data -> predict(mlp(data), data.floats(1, SIDE * SIDE))),
@@ -47,7 +48,10 @@ final class ModelWorkloads {
                 data,
                 InputType.recurrent(64),
                 new LSTM.Builder().nOut(200).activation(Activation.TANH).build(),
-                new RnnOutputLayer.Builder().nOut(64).activation(Activation.SOFTMAX).build());
+                new RnnOutputLayer.Builder()
+                        .nOut(64)
+                        .activation(Activation.SOFTMAX)
+                        .build());
         INDArray labels = data.oneHot(32 * 30, 64).reshape(32, 30, 64);
         return fit(network, data.floats(32, 64, 30), labels.permute(0, 2, 1).dup());
     }
@@ -69,7 +73,9 @@ final class ModelWorkloads {
 
     private static MultiLayerNetwork leNet(Data data) {
         Layer normalisation = new BatchNormalization.Builder().build();
-        Layer[] layers = {convolution(20), pooling(), convolution(50), normalisation, pooling(), dense(500), classifier()};
+        Layer[] layers = {
+            convolution(20), pooling(), convolution(50), normalisation, pooling(), dense(500), classifier()
+        };
         return network(data, InputType.convolutional(SIDE, SIDE, 1), layers);
     }
 
@@ -78,7 +84,10 @@ final class ModelWorkloads {
     }
 
     private static Layer convolution(int filters) {
-        return new ConvolutionLayer.Builder(5, 5).nOut(filters).activation(Activation.RELU).build();
+        return new ConvolutionLayer.Builder(5, 5)
+                .nOut(filters)
+                .activation(Activation.RELU)
+                .build();
     }
 
     private static Layer pooling() {
@@ -86,7 +95,10 @@ final class ModelWorkloads {
     }
 
     private static Layer classifier() {
-        return new OutputLayer.Builder().nOut(DIGITS).activation(Activation.SOFTMAX).build();
+        return new OutputLayer.Builder()
+                .nOut(DIGITS)
+                .activation(Activation.SOFTMAX)
+                .build();
     }
 
     private static MultiLayerNetwork network(Data data, InputType input, Layer... layers) {

@@ -47,7 +47,9 @@ final class Results {
     }
 
     List<String> workloads(String group) {
-        return ours.keySet().stream().filter(name -> name.startsWith(group + "/")).collect(Collectors.toList());
+        return ours.keySet().stream()
+                .filter(name -> name.startsWith(group + "/"))
+                .collect(Collectors.toList());
     }
 
     /** Those in which the rival is nd4j-native. */

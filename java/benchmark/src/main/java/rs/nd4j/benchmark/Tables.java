@@ -22,10 +22,17 @@ final class Tables {
         List<String> groups = results.groups();
         put(tables, "| Workload | nd4j-native | nd4j-rust | Times faster |", timesOf(groups.stream()));
         put(tables, "| Op | Reaches | The hardware's limit | Share |", hardware());
-        put(tables, "| Workload | One thread | Default threads | Times faster |", timesOf(Results.SHARED_CORES.stream().sorted()));
+        put(
+                tables,
+                "| Workload | One thread | Default threads | Times faster |",
+                timesOf(Results.SHARED_CORES.stream().sorted()));
         String memory = Measurement.PEAK_MEMORY + "/model";
-        put(tables, "| Group | nd4j-native's peak | nd4j-rust's peak |", Stream.of(memory).filter(results::has)
-                .map(name -> row("model", mebibytes(results.theirs(name)), mebibytes(results.ours(name)))));
+        put(
+                tables,
+                "| Group | nd4j-native's peak | nd4j-rust's peak |",
+                Stream.of(memory)
+                        .filter(results::has)
+                        .map(name -> row("model", mebibytes(results.theirs(name)), mebibytes(results.ours(name)))));
         put(tables, "| Group | Mean | Worst |", groups.stream().map(this::summary));
         return tables;
     }
@@ -48,11 +55,15 @@ final class Tables {
 
     private Stream<String> timesOf(Stream<String> groups) {
         return groups.flatMap(group -> results.workloads(group).stream())
-                .map(name -> row(name, time(results.theirs(name)), time(results.ours(name)), times(results.ratio(name))));
+                .map(name ->
+                        row(name, time(results.theirs(name)), time(results.ours(name)), times(results.ratio(name))));
     }
 
     private String summary(String group) {
-        double worst = results.workloads(group).stream().mapToDouble(results::ratio).min().orElseThrow();
+        double worst = results.workloads(group).stream()
+                .mapToDouble(results::ratio)
+                .min()
+                .orElseThrow();
         return row(group, times(results.geometricMean(group)), times(worst));
     }
 
@@ -75,7 +86,8 @@ final class Tables {
         }
         double rate = amount / results.ours("hardware/" + op);
         double most = limitAmount / results.ours("hardware/" + limit);
-        return Stream.of(row(op, digits(rate) + " " + unit, digits(most) + " " + unit, Math.round(100 * rate / most) + "%"));
+        return Stream.of(
+                row(op, digits(rate) + " " + unit, digits(most) + " " + unit, Math.round(100 * rate / most) + "%"));
     }
 
     private static String row(String... cells) {
@@ -84,7 +96,8 @@ final class Tables {
 
     private static String time(double nanos) {
         int unit = Math.min(3, (int) Math.log10(nanos) / 3);
-        return digits(nanos / Math.pow(1000, unit)) + " " + List.of("ns", "µs", "ms", "s").get(unit);
+        return digits(nanos / Math.pow(1000, unit)) + " "
+                + List.of("ns", "µs", "ms", "s").get(unit);
     }
 
     static String times(double ratio) {

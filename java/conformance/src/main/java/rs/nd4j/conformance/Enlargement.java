@@ -60,7 +60,8 @@ final class Enlargement {
                     .filter(number -> number.group().length() < 3)
                     .forEach(number -> found.add(Long.parseLong(number.group())));
         }
-        List<Long> all = found.stream().filter(size -> size > 1).limit(MOST_SIZES).collect(Collectors.toList());
+        List<Long> all =
+                found.stream().filter(size -> size > 1).limit(MOST_SIZES).collect(Collectors.toList());
         List<Enlargement> ways = new ArrayList<>();
         for (int chosen = (1 << all.size()) - 1; chosen > 0; chosen--) {
             int bits = chosen;
@@ -78,7 +79,8 @@ final class Enlargement {
 
     /** The text of the larger case. */
     String by(int factor) {
-        UnaryOperator<String> grown = size -> sizes.contains(Long.valueOf(size)) ? "" + Long.parseLong(size) * factor : size;
+        UnaryOperator<String> grown =
+                size -> sizes.contains(Long.valueOf(size)) ? "" + Long.parseLong(size) * factor : size;
         return tokens.stream()
                 .map(token -> shape(token, grown)
                         .or(() -> integers(token, grown))
@@ -100,7 +102,8 @@ final class Enlargement {
 
     private Optional<String> integers(String token, UnaryOperator<String> grown) {
         return Optional.of(token)
-                .filter(text -> reach == Reach.SHAPES_AND_INTEGERS && INTEGERS.matcher(text).matches())
+                .filter(text -> reach == Reach.SHAPES_AND_INTEGERS
+                        && INTEGERS.matcher(text).matches())
                 .map(text -> NUMBER.matcher(text)
                         .replaceAll(number -> number.group().length() < 9 ? grown.apply(number.group()) : "$0"));
     }

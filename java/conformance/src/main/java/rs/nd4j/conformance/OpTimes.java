@@ -56,14 +56,17 @@ final class OpTimes {
     private List<Row> measure(List<Case> cases) {
         List<Row> rows = new ArrayList<>();
         Set<String> seen = new HashSet<>();
-        cases.forEach(subject -> enlarge(subject).filter(row -> seen.add(row.type + row.large)).ifPresent(rows::add));
+        cases.forEach(subject ->
+                enlarge(subject).filter(row -> seen.add(row.type + row.large)).ifPresent(rows::add));
         List<Row> open = rows;
         for (int round = 0; round <= RETRIES; round++) {
             // One backend after the other, as OpenMP's threads spin for a while after each call.
             open.forEach(row -> row.smallNanos = Math.min(row.smallNanos, nanos(ours, row.small, row.type)));
             open.forEach(row -> row.ourNanos = Math.min(row.ourNanos, nanos(ours, row.large, row.type)));
             open.forEach(row -> row.theirNanos = Math.min(row.theirNanos, nanos(theirs, row.large, row.type)));
-            open = open.stream().filter(row -> row.isBehind() || row.growsTooFast()).collect(Collectors.toList());
+            open = open.stream()
+                    .filter(row -> row.isBehind() || row.growsTooFast())
+                    .collect(Collectors.toList());
         }
         return rows;
     }
