@@ -1,6 +1,8 @@
 //! Fallible allocation. Everything whose size depends on an input comes from here, because `Vec` aborts the process
 //! when memory runs out.
 
+#[cfg(unix)]
+mod anonymous;
 mod buffer;
 mod heap;
 mod mapped;

@@ -64,6 +64,8 @@ pub unsafe fn copy<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: 
             (0, 1) => super::vectorize!(for row in 0..rows {
                 std::slice::from_raw_parts_mut(to.at(row, 0), columns).fill(from.at(row, 0).read());
             }),
+            (-1, 1) if columns >= 16 => super::vectorize!(copy_spaced::<T, -1>(from, to, rows, columns)),
+            (2, 1) if columns >= 16 => super::vectorize!(copy_spaced::<T, 2>(from, to, rows, columns)),
             (_, 1) if from.row_stride == 1 && rows > 1 => transpose(from, to, rows, columns),
             (1, _) if to.row_stride == 1 && rows > 1 => transpose(from.transposed(), to.transposed(), columns, rows),
             _ => copy_singly(from, to, rows, columns),
@@ -73,6 +75,7 @@ pub unsafe fn copy<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: 
 
 /// # Safety
 /// As for [`copy`].
+#[inline(always)]
 pub(super) unsafe fn copy_singly<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: usize) {
     for row in 0..rows {
         for column in 0..columns {
@@ -80,6 +83,16 @@ pub(super) unsafe fn copy_singly<T: Copy>(from: Block<T>, to: Block<T>, rows: us
             unsafe { to.at(row, column).write(from.at(row, column).read()) };
         }
     }
+}
+
+/// The commonest strides besides 1 vectorise once the compiler knows them.
+///
+/// # Safety
+/// As for [`copy`], with column strides of `STRIDE` and 1.
+#[inline(always)]
+unsafe fn copy_spaced<T: Copy, const STRIDE: isize>(from: Block<T>, to: Block<T>, rows: usize, columns: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { copy_singly(Block { column_stride: STRIDE, ..from }, Block { column_stride: 1, ..to }, rows, columns) }
 }
 
 /// # Safety

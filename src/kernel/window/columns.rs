@@ -3,12 +3,13 @@
 //!
 //! DL4J lays the unfolded array out patch by patch, as the rows of a matrix, so that layout has loops of its own.
 
-use super::Span;
-use crate::dtype::{Number, Real, with_bits, with_real};
+use super::{Span, add};
+use crate::dtype::{Real, with_bits, with_real};
 use crate::error::Result;
 use crate::kernel::statistics::real_type;
 use crate::layout::Order;
 use crate::simd::block::copy_slice;
+use crate::simd::vectorize;
 use crate::tensor::{Spec, Tensor, TensorMut};
 use crate::{memory, parallel};
 
@@ -109,33 +110,30 @@ pub fn fold(unfolded: &Tensor, spans: [Span; 2], out: &mut TensorMut) -> Result 
 }
 
 fn fold_images<T: Real>(unfolded: &Tensor, spans: [Span; 2], images: &mut [T]) -> Result {
-    let (patches, by_patch) = (Patches::new(unfolded.shape()[1], spans)?, unfolded.permute(&BY_PATCH));
-    let is_by_patch = by_patch.layout().is_dense(Order::C);
-    let source = if is_by_patch { by_patch.values::<T>()? } else { unfolded.values()? };
-    let source_len = source.len() / unfolded.shape()[0];
-    parallel::rows(images, patches.image_len, 2 * source.len(), |index, image| {
+    let patches = Patches::new(unfolded.shape()[1], spans)?;
+    let is_by_patch = unfolded.permute(&BY_PATCH).layout().is_dense(Order::C);
+    let unfolded = if is_by_patch { unfolded.permute(&BY_PATCH) } else { unfolded.clone() };
+    parallel::rows(images, patches.image_len, 2 * unfolded.len(), |index, image| {
         image.fill(T::ZERO);
-        let source = &source[index * source_len..][..source_len];
-        if is_by_patch {
-            fold_patches(source, &patches, image)
-        } else {
-            fold_taps(source, &patches, image)
-        }
+        // An image at a time, so that any copy stays in the cache.
+        let source = unfolded.select(0, index).values::<T>()?;
+        vectorize!(if is_by_patch { fold_patches(&source, &patches, image) } else { fold_taps(&source, &patches, image) });
         Ok(())
     })
 }
 
 #[inline(always)]
-fn add_every<T: Number>(step: usize, values: &[T], target: &mut [T]) {
+fn add_every<T: Real>(step: usize, values: &[T], target: &mut [T]) {
     let target = &mut target[..(values.len() - 1) * step + 1];
     if step == 1 {
-        target.iter_mut().zip(values).for_each(|(sum, &value)| *sum = sum.plus(value));
+        add(values, target);
     } else {
-        target.iter_mut().step_by(step).zip(values).for_each(|(sum, &value)| *sum = sum.plus(value));
+        target.chunks_mut(step).zip(values).for_each(|(sums, &value)| sums[0] += value);
     }
 }
 
-fn fold_patches<T: Number>(source: &[T], patches: &Patches, image: &mut [T]) {
+#[inline(always)]
+fn fold_patches<T: Real>(source: &[T], patches: &Patches, image: &mut [T]) {
     let Span { kernel, dilation, output, .. } = patches.columns;
     for (row, source) in source.chunks_exact(output * patches.patch_len()).enumerate() {
         for (patch, corner) in source.chunks_exact(patches.patch_len()).zip(patches.corners(row)) {
@@ -146,7 +144,8 @@ fn fold_patches<T: Number>(source: &[T], patches: &Patches, image: &mut [T]) {
     }
 }
 
-fn fold_taps<T: Number>(source: &[T], patches: &Patches, image: &mut [T]) {
+#[inline(always)]
+fn fold_taps<T: Real>(source: &[T], patches: &Patches, image: &mut [T]) {
     let Patches { rows, columns, .. } = patches;
     let taps =
         patches.tap_rows.iter().flat_map(|&start| (0..columns.kernel).map(move |tap| start + tap * columns.dilation));

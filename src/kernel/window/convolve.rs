@@ -55,7 +55,7 @@ impl Convolution {
         let (first, rows, channels) = (pixels.start, pixels.len(), self.channels);
         self.taps.for_each(pixels, |number, pixel| {
             let patch = &mut patches[(number - first) * self.depth..][..self.depth];
-            if pixel.touches_padding() {
+            if pixel.inside() < self.taps.len {
                 patch.fill(T::ZERO);
             }
             pixel.for_each_run(|tap, input, len| {

@@ -110,7 +110,12 @@ impl Span {
     }
 }
 
+/// Adds `values` to the first `sums`. The runs are often short, so whole vectors are spelt out.
 #[inline(always)]
 fn add<T: Real>(values: &[T], sums: &mut [T]) {
-    sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += value);
+    let ((groups, rest), (group_sums, rest_sums)) = (values.as_chunks::<8>(), sums[..values.len()].as_chunks_mut::<8>());
+    for (sums, values) in group_sums.iter_mut().zip(groups) {
+        *sums = std::array::from_fn(|lane| sums[lane] + values[lane]);
+    }
+    rest_sums.iter_mut().zip(rest).for_each(|(sum, &value)| *sum += value);
 }

@@ -1,7 +1,7 @@
 //! Folding each window channel by channel, for images that are laid out pixel by pixel.
 
 use super::taps::Taps;
-use crate::dtype::Real;
+use crate::dtype::Number;
 use crate::error::Result;
 use crate::simd::vectorize;
 use crate::{memory, parallel};
@@ -15,7 +15,7 @@ pub struct Sweep<'a, T> {
     pub start: &'a [T],
 }
 
-impl<T: Real> Sweep<'_, T> {
+impl<T: Number> Sweep<'_, T> {
     /// `step` takes a total, a pixel's value and its weight, and `finish` a total and its number of taps.
     pub fn run(
         &self,
@@ -27,7 +27,7 @@ impl<T: Real> Sweep<'_, T> {
         let tap_step = if self.weights.is_some() { channels } else { 0 };
         parallel::row_runs(out, channels, out.len().saturating_mul(self.taps.len) / 4, &|first, mut run| {
             let mut places = Vec::new();
-            memory::reserve(&mut places, self.taps.len)?;
+            memory::reserve(&mut places, self.taps.len.min(self.taps.inputs))?;
             for (pixel, len) in self.taps.stretches(first..first + run.len() / channels) {
                 places.clear();
                 pixel.for_each(|tap, input| places.push((input * channels, tap * tap_step)));

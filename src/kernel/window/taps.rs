@@ -1,4 +1,4 @@
-//! Which input pixels each output pixel of a convolution reads, for images that are laid out pixel by pixel.
+//! Which input pixels each output pixel reads, for images that are laid out pixel by pixel.
 
 use std::ops::Range;
 
@@ -26,7 +26,7 @@ impl Taps {
                 (first..first + inputs.len().div_ceil(span.dilation), inputs.start)
             }))
         };
-        let product = |of: fn(&Span) -> usize| spans.iter().map(of).product();
+        let product = |of: fn(&Span) -> usize| spans.iter().map(of).fold(1, usize::saturating_mul);
         Ok(Self {
             spans,
             inside: [inside(spans[0])?, inside(spans[1])?, inside(spans[2])?],
@@ -93,8 +93,9 @@ pub struct Pixel<'a> {
 }
 
 impl Pixel<'_> {
-    pub fn touches_padding(&self) -> bool {
-        self.inside.iter().map(|(taps, _)| taps.len()).product::<usize>() < self.taps.len
+    /// The number of taps that miss the padding.
+    pub fn inside(&self) -> usize {
+        self.inside.iter().map(|(taps, _)| taps.len()).product()
     }
 
     /// Visits each run of taps that reads adjacent pixels: its first tap, its first input pixel, and its length.
@@ -106,10 +107,11 @@ impl Pixel<'_> {
             let input_layer = layers.1 + layer_step * depth.dilation;
             for (row_step, row) in rows.0.clone().enumerate() {
                 let input_row = input_layer * height.input + rows.1 + row_step * height.dilation;
-                let tap = (layer * height.kernel + row) * width.kernel + columns.start;
+                // Only a pooling window has so many taps that this wraps, and pooling does not use their numbers.
+                let tap = (layer * height.kernel + row).wrapping_mul(width.kernel).wrapping_add(columns.start);
                 let input = self.first_input + input_row * width.input + left;
                 for run in 0..runs {
-                    visit(tap + run, input + run * width.dilation, len);
+                    visit(tap.wrapping_add(run), input + run * width.dilation, len);
                 }
             }
         }
@@ -122,7 +124,7 @@ impl Pixel<'_> {
             #[inline(always)]
             |tap, input, len| {
                 for step in 0..len {
-                    visit(tap + step, input + step);
+                    visit(tap.wrapping_add(step), input + step);
                 }
             },
         );

@@ -60,6 +60,7 @@ final class Enlargement {
                     .filter(number -> number.group().length() < 3)
                     .forEach(number -> found.add(Long.parseLong(number.group())));
         }
+        found.remove(0L);
         List<Long> all =
                 found.stream().filter(size -> size > 1).limit(MOST_SIZES).collect(Collectors.toList());
         List<Enlargement> ways = new ArrayList<>();

@@ -22,7 +22,7 @@ final class OpTimes {
     private static final Path TABLE = Path.of("java/conformance/build/op-times.tsv");
 
     /** In all operands and results together. */
-    private static final long ELEMENTS = 400_000;
+    private static final long ELEMENTS = 250_000;
 
     /** Ten times the elements make 32 times the work of a product or a decomposition. */
     private static final double MOST_GROWTH = 45;

@@ -9,8 +9,8 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 /** Times the last step of a case in a {@link Worker}. */
 final class Stopwatch {
     private static final int FEWEST_CALLS = 4;
-    private static final long ENOUGH_NANOS = 6_000_000;
-    private static final long TOO_MANY_NANOS = 60_000_000;
+    private static final long ENOUGH_NANOS = 3_000_000;
+    private static final long TOO_MANY_NANOS = 15_000_000;
 
     private Stopwatch() {}
 
