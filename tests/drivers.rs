@@ -139,6 +139,17 @@ fn results_do_not_depend_on_the_number_of_threads() {
 }
 
 #[test]
+fn floats_become_integers_alike_beside_values_that_saturate() {
+    let values = [-2_147_483_520.0, -300.7, -0.5, 0.9, 70_000.2, 2_147_483_520.0, 2_147_483_648.0, -1e20, f32::NAN];
+    for dtype in DType::ALL.into_iter().filter(|dtype| dtype.is_integer()) {
+        let convert = |len: usize| to_ndarray(&Tensor::of_slice(&values[..len], &[len]).unwrap().cast(dtype).unwrap());
+        assert!(convert(6).iter().eq(convert(9).iter().take(6)), "{dtype:?}");
+    }
+    let integers = Tensor::of_slice(&values, &[9]).unwrap().values::<i32>().unwrap();
+    assert_eq!(integers[..], values.map(|value| value as i32));
+}
+
+#[test]
 fn an_impossible_allocation_is_an_error() {
     let error = Tensor::build(&Spec::new(DType::F64, &[1 << 28, 1 << 27]), |_| Ok(())).unwrap_err();
     assert_eq!(error.to_string(), "cannot allocate 288230376151711744 bytes");

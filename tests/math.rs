@@ -1,7 +1,9 @@
 //! The vector functions keep the error bounds that their docs state.
 
 use nd4j_rust::dtype::{Element, Real};
+use nd4j_rust::kernel::arithmetic::{Binary, fmod, power, remainder};
 use nd4j_rust::simd::math;
+use nd4j_rust::tensor::Tensor;
 
 /// Every exponent, both signs, and densely where the functions bend.
 fn arguments<T: Real>() -> impl Iterator<Item = T> {
@@ -76,4 +78,25 @@ fn atan2() {
         check::<f32>("atan2", |rise| math::atan2(rise, run), reference, 3.0, f64::INFINITY);
         check::<f64>("atan2", |rise| math::atan2(rise, run.into()), reference, 3.0, f64::INFINITY);
     }
+}
+
+/// Every pair of some ordinary and some extreme values.
+fn check_pairs(function: Binary, reference: fn(f64, f64) -> f64) {
+    let sizes = [0.0, 1e-45, 1e-20, 0.1, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 7.5, 41.0, 12_345.67, 2e7, 1e30, f32::INFINITY];
+    let values: Vec<f32> = sizes.into_iter().flat_map(|size| [size, -size]).chain([f32::NAN]).collect();
+    let y = Tensor::of_slice(&values, &[values.len()]).unwrap();
+    let x = y.expand(1).broadcast(&[values.len(); 2]).unwrap();
+    let results = Tensor::build(&x.spec(), |out| function(f32::DTYPE, &x, &y, out)).unwrap();
+    for (index, actual) in results.values::<f32>().unwrap().iter().enumerate() {
+        let (x, y) = (values[index / values.len()], values[index % values.len()]);
+        let expected = reference(x.into(), y.into()) as f32;
+        assert!(actual.to_bits() == expected.to_bits() || actual.is_nan() && expected.is_nan(), "{x} {y}: {actual}");
+    }
+}
+
+#[test]
+fn single_powers_and_remainders_are_rounded_from_the_exact_ones() {
+    check_pairs(power, f64::powf);
+    check_pairs(fmod, |x, y| x % y);
+    check_pairs(remainder, libm::remainder);
 }

@@ -1,6 +1,6 @@
 //! The elementwise functions of two arrays that several tables of ops offer. Each loop is compiled once, here.
 
-use super::map::map;
+use super::map::{map, with_exceptions};
 use super::statistics;
 use crate::dtype::{Bool, DType, Element, Number, with_number, with_real};
 use crate::error::{Result, ensure};
@@ -55,8 +55,7 @@ binary! {
     subtract: with_number, CHEAP, |x, y| x.minus(y);
     multiply: with_number, CHEAP, |x, y| x.times(y);
     divide: with_number, CHEAP, divides y, |x, y| x.over(y);
-    /// The remainder with the sign of `x`.
-    fmod: with_number, SLOW, divides y, |x, y| x.modulo(y);
+    general_fmod: with_number, SLOW, divides y, |x, y| x.modulo(y);
     general_power: with_number, SLOW, |x, y| x.power(y);
     maximum: with_number, CHEAP, |x, y| x.larger(y);
     minimum: with_number, CHEAP, |x, y| x.smaller(y);
@@ -94,8 +93,39 @@ logical! {
 
 /// The remainder of the quotient rounded to the nearest whole number, as in IEEE 754.
 pub fn remainder(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    if dtype.compute() == DType::F32 {
+        return single_remainder([x, y], out, f64::round_ties_even, |[x, y]| libm::remainderf(x, y));
+    }
     check_divisor(dtype, y)?;
     map!(out, SLOW, f64, [x, y] => libm::remainder(x, y))
+}
+
+/// The remainder with the sign of `x`.
+pub fn fmod(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    match dtype.compute() {
+        DType::F32 => single_remainder([x, y], out, f64::trunc, |[x, y]| x % y),
+        _ => general_fmod(dtype, x, y, out),
+    }
+}
+
+/// In `f64`, the remainder of two `f32` is exact while their quotient is short.
+fn single_remainder(
+    inputs: [&Tensor; 2],
+    out: &mut TensorMut,
+    whole: impl Fn(f64) -> f64 + Copy + Sync,
+    exact: fn([f32; 2]) -> f32,
+) -> Result {
+    with_exceptions(
+        inputs,
+        out,
+        #[inline(always)]
+        move |[x, y]| {
+            let rest = (f64::from(x) - whole(f64::from(x) / f64::from(y)) * f64::from(y)) as f32;
+            if rest == 0.0 { rest.copysign(x) } else { rest }
+        },
+        |[x, y]| !((x.abs() < y.abs() * 1e7) & y.is_finite()),
+        exact,
+    )
 }
 
 pub fn power(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
@@ -103,7 +133,20 @@ pub fn power(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Resul
     if y.len() == 1 && y.item::<f64>()? == 2.0 {
         return multiply(dtype, x, x, out);
     }
+    if dtype.compute() == DType::F32 {
+        let is_unusual = |[x, y]: [f32; 2]| !(x.is_finite() & y.is_finite()) | (y == 0.0);
+        return with_exceptions([x, y], out, single_power, is_unusual, |[x, y]| x.powf(y));
+    }
     general_power(dtype, x, y, out)
+}
+
+/// For finite arguments, and a `y` other than 0. `f64` has the digits that the logarithm's product loses.
+#[inline(always)]
+fn single_power([x, y]: [f32; 2]) -> f32 {
+    let size = math::exp(f64::from(y) * math::ln(f64::from(x.abs()))) as f32;
+    let (is_whole, is_even) = (y.trunc() == y, (y * 0.5).trunc() * 2.0 == y);
+    let signed = if is_whole & !is_even { size.copysign(x) } else { size };
+    if !is_whole & (x < 0.0) { f32::NAN } else { signed }
 }
 
 /// `alpha * x + y`

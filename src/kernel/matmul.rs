@@ -15,6 +15,7 @@ use crate::tensor::{Spec, Tensor, TensorMut};
 const SMALL_RESULT: usize = 64 * 64;
 const TERMS_PER_SEGMENT: usize = 2048;
 const MAX_SEGMENTS: usize = 16;
+const WORK_PER_PIECE: usize = 2 << 20;
 
 /// The work of a product, in the units of [`parallel`].
 pub fn work<T>(m: usize, n: usize, k: usize) -> usize {
@@ -47,12 +48,14 @@ pub fn gemm<T: Gemm>(product: Product<T>) -> Result {
         return T::multiply(product, method);
     }
 
-    // Parts side by side pack different columns of B, while those above each other pack the same.
+    // Parts side by side pack different columns of B, while those above each other pack the same. A large product
+    // gets more of them, so that little is left to wait for at the end.
     let tile_columns = tile_columns::<T>();
-    let (least_width, pieces) = (4 * tile_columns, threads * if method == Method::Vector { 1 } else { 4 });
-    let across = (n / least_width).clamp(1, pieces).max(n.div_ceil(16 * tile_columns).min(pieces));
-    let across = if m > 4 * n { 1 } else { across };
-    let down = (m / (16 * TILE_ROWS)).clamp(threads.div_ceil(across), pieces.div_ceil(across));
+    let pieces = threads * if method == Method::Vector { 1 } else { (work / threads / WORK_PER_PIECE).clamp(3, 32) };
+    let least_width = tile_columns * if work > pieces * WORK_PER_PIECE / 2 { 8 } else { 4 };
+    let across = if m > 4 * n { 1 } else { (n / least_width).clamp(1, pieces) };
+    let down =
+        (m / (if across > 1 { 64 } else { 16 } * TILE_ROWS)).clamp(threads.div_ceil(across), pieces.div_ceil(across));
     let (height, width) =
         (m.div_ceil(down).next_multiple_of(TILE_ROWS), n.div_ceil(across).next_multiple_of(tile_columns));
     let Product { a, b, c, alpha, beta } = product;

@@ -41,10 +41,10 @@ impl Generator {
     /// The two standard normal values that Box and Muller's method makes of two elements.
     #[inline(always)]
     pub fn normal_pair<T: Real>(self, first: usize, second: usize) -> (T, T) {
-        let open_unit = |index| self.between(index, T::of(1e-5), T::ONE);
-        let radius = (T::of(-2.0) * math::ln(open_unit(first))).sqrt();
-        let (sin, cos) = (T::TAU() * open_unit(second)).sin_cos();
-        (radius * cos, radius * sin)
+        let low = T::of(1e-5);
+        let radius = (T::of(-2.0) * math::ln(self.between(first, low, T::ONE))).sqrt();
+        let angle = T::TAU() * self.between(second, low, T::ONE);
+        (radius * math::cos(angle), radius * math::sin(angle))
     }
 
     /// The state after drawing `len` elements.
@@ -63,13 +63,11 @@ impl Generator {
         let mut sines = sines.chunks_mut(piece);
         let pieces = cosines.chunks_mut(piece).map(|cosines| (cosines, sines.next().unwrap_or_default()));
         parallel::each(pieces.enumerate(), work, |(number, (cosines, sines))| {
-            for (index, cosine) in cosines.iter_mut().enumerate() {
-                let pair = self.normal_pair(number * piece + index, number * piece + index + half);
-                *cosine = pair.0;
-                if let Some(sine) = sines.get_mut(index) {
-                    *sine = pair.1;
-                }
-            }
+            let (first, (cosines, unpaired)) = (number * piece, cosines.split_at_mut(sines.len()));
+            vectorize!(for (index, (cosine, sine)) in cosines.iter_mut().zip(sines).enumerate() {
+                (*cosine, *sine) = self.normal_pair(first + index, first + index + half);
+            });
+            unpaired.fill(self.normal_pair(half - 1, 2 * half - 1).0);
             Ok(())
         })
     }

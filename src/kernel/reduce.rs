@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::map::{cut, pick};
 use crate::dtype::{Element, Number};
 use crate::error::Result;
-use crate::layout::{self, Axes, Layout, Loop, Nest, Order, Shape};
+use crate::layout::{self, Axes, Layout, Loop, Nest, Shape};
 use crate::memory::{self, Buffer};
 use crate::parallel;
 use crate::simd::vectorize;
@@ -22,6 +22,7 @@ const LANES: usize = 16;
 const SEGMENT_LEN: usize = 32 << 10;
 /// Segments are made only until there are this many pieces of work.
 const ENOUGH_PIECES: usize = 64;
+const NARROW: usize = 64;
 const CHUNK: usize = Runs::<u8>::MAX_LEN;
 
 /// Combines `term` of the elements of `inputs`, which broadcast to the first one's shape, along `axes`. The result
@@ -131,8 +132,18 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
     fn run(&self, axes: &[usize]) -> Result<Tensor<'static>> {
         let x = self.inputs[0];
         self.inputs[1..].iter().try_for_each(|input| input.expect_broadcasts_to(x.shape()))?;
-        if let Some(len) = self.row_len(axes) {
-            return self.fold_rows(axes, len);
+        let spec = || Spec::new(A::DTYPE, &layout::reduced(x.shape(), axes, true));
+        if x.is_empty() {
+            return Tensor::scalar(self.identity)?.broadcast(&spec().shape);
+        }
+        if let Some(slices) = self.slices() {
+            let len = axes.iter().map(|&axis| x.shape()[axis]).product();
+            if axes.iter().all(|axis| axis + axes.len() >= x.rank()) && (2..SEGMENT_LEN).contains(&len) {
+                return Tensor::build(&spec(), |out| out.write(|totals| self.fold_rows(slices, len, totals)));
+            }
+            if axes.iter().all(|&axis| axis < axes.len()) && (2..NARROW).contains(&(x.len() / len)) {
+                return Tensor::build(&spec(), |out| out.write(|totals| self.fold_narrow_columns(slices, totals)));
+            }
         }
         let kept_axes: Axes = x.layout().memory_order().into_iter().filter(|axis| !axes.contains(axis)).collect();
         let stored_shape: Shape = kept_axes.iter().map(|&axis| x.shape()[axis]).collect();
@@ -141,7 +152,7 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
             out.write(|totals| {
                 totals.fill(self.identity);
                 let layouts: SmallVec<[&Layout; 3]> = self.inputs.iter().map(|input| input.layout()).collect();
-                if x.is_empty() { Ok(()) } else { self.accumulate(&Walk::new(&layouts, &kept_axes, axes), totals) }
+                self.accumulate(&Walk::new(&layouts, &kept_axes, axes), totals)
             })
         })?;
         let mut back: Axes = (0..kept_axes.len()).collect();
@@ -149,28 +160,46 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
         stored.permute(&back).reshape(&layout::reduced(x.shape(), axes, true))
     }
 
-    /// The length of the rows, if each result comes from one, and they are too short to cut.
-    fn row_len(&self, axes: &[usize]) -> Option<usize> {
-        let x = self.inputs[0];
-        let is_plain = |input: &&Tensor| {
-            input.dtype() == T::DTYPE && input.layout().is_dense(Order::C) && layout::same(input.shape(), x.shape())
-        };
-        let are_last = axes.iter().all(|axis| axis + axes.len() >= x.rank());
-        let len = axes.iter().map(|&axis| x.shape()[axis]).product();
-        (are_last && (2..SEGMENT_LEN).contains(&len) && self.inputs.iter().all(is_plain)).then_some(len)
+    /// The inputs, if they are all row-major, and need no conversion and no broadcasting.
+    fn slices(&self) -> Option<[&[T]; N]> {
+        let mut slices: [&[T]; N] = [&[]; N];
+        for (slice, input) in slices.iter_mut().zip(self.inputs) {
+            *slice = input.as_slice().filter(|values| values.len() == self.inputs[0].len())?;
+        }
+        Some(slices)
     }
 
-    fn fold_rows(&self, axes: &[usize], len: usize) -> Result<Tensor<'static>> {
-        let (x, rows) = (self.inputs[0], self.inputs.map(|input| input.as_slice().unwrap_or_default()));
-        Tensor::build(&Spec::new(A::DTYPE, &layout::reduced(x.shape(), axes, true)), |out| {
-            out.write(|totals| {
-                parallel::row_runs(totals, 1, x.len(), &|first, totals| {
-                    totals.fill(self.identity);
-                    (self.fold)(cut(rows, first * len..x.len()), len, totals);
-                    Ok(())
-                })
-            })
+    /// For rows that are too short to cut.
+    fn fold_rows(&self, rows: [&[T]; N], len: usize, totals: &mut [A]) -> Result {
+        parallel::row_runs(totals, 1, rows[0].len(), &|first, totals| {
+            totals.fill(self.identity);
+            (self.fold)(cut(rows, first * len..rows[0].len()), len, totals);
+            Ok(())
         })
+    }
+
+    /// For rows that are too short for a vector loop: several of them count as one.
+    fn fold_narrow_columns(&self, rows: [&[T]; N], totals: &mut [A]) -> Result {
+        let (len, width) = (rows[0].len(), totals.len());
+        let wide = width * (len / width).isqrt().min(4 * NARROW / width).next_multiple_of(8);
+        let segment_len = len.div_ceil((len / SEGMENT_LEN).clamp(1, ENOUGH_PIECES)).next_multiple_of(wide);
+        let mut partial = Buffer::filled(len.div_ceil(segment_len) * wide, self.identity)?;
+        parallel::rows(&mut partial, wide, len, |segment, totals| {
+            for start in (segment * segment_len..len.min((segment + 1) * segment_len)).step_by(wide) {
+                (self.fold_into)(cut(rows, start..len), &mut totals[..wide.min(len - start)]);
+            }
+            Ok(())
+        })?;
+        totals.fill(self.identity);
+        self.merge(&partial, totals);
+        Ok(())
+    }
+
+    /// Combines each row of `partial` with the totals.
+    fn merge(&self, partial: &[A], totals: &mut [A]) {
+        for row in partial.chunks(totals.len()) {
+            totals.iter_mut().zip(row).for_each(|(total, &part)| *total = (self.combine)(part, *total));
+        }
     }
 
     fn accumulate(&self, walk: &Walk, totals: &mut [A]) -> Result {
@@ -190,9 +219,7 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
         parallel::each(partial.chunks_mut(results).enumerate(), len, |(segment, totals)| {
             self.take_steps(walk, walk.steps * segment / segments..walk.steps * (segment + 1) / segments, 0, totals)
         })?;
-        for segment in partial.chunks(results) {
-            totals.iter_mut().zip(segment).for_each(|(total, &part)| *total = (self.combine)(part, *total));
-        }
+        self.merge(&partial, totals);
         Ok(())
     }
 

@@ -5,14 +5,17 @@
 
 use crate::dtype::{Element, Number, with_bits, with_number};
 use crate::error::Result;
-use crate::parallel;
-use crate::tensor::{Tensor, TensorMut};
+use crate::tensor::{Spec, Tensor, TensorMut};
+use crate::{memory, parallel};
 
 /// The index of an update that goes nowhere.
 pub const NOWHERE: usize = usize::MAX;
 
 /// Every thread reads all the indices, which only longer rows repay.
 const SHORTEST_SHARED_ROW: usize = 16;
+
+/// What moving one row there and back through views costs, in elements copied.
+const VIEW_COST: usize = 512;
 
 /// What becomes of a present value and its update.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +67,33 @@ pub fn scatter(combine: Combine, indices: &[usize], updates: &Tensor, out: &mut 
         return with_bits!(out.dtype(), T => apply(<[T]>::copy_from_slice, indices, &updates, &mut out.bits()));
     }
     with_number!(out.dtype(), T => apply(combine.row_function::<T>(), indices, updates, out))
+}
+
+/// Whether [`scatter_few`] is quicker than copying all of `x`.
+pub fn are_few(indices: &[usize], updates: &Tensor, x: &Tensor) -> bool {
+    indices.len().saturating_mul(VIEW_COST).saturating_add(updates.len()) < x.len() - x.len() / 3
+}
+
+/// Writes `x` with `updates` combined into its sub-arrays over the axes after the first `leading`. It works on a copy
+/// of those that change, so that `out` may be `x`, and the others are then not touched.
+pub fn scatter_few(
+    combine: Combine,
+    indices: &[usize],
+    updates: &Tensor,
+    x: &Tensor,
+    leading: usize,
+    out: &mut TensorMut,
+) -> Result {
+    let mut touched = memory::collect(indices.iter().copied())?;
+    touched.sort_unstable();
+    touched.dedup();
+    let places = memory::collect(indices.iter().map(|index| touched.partition_point(|other| other < index)))?;
+    let changed = Tensor::build(&Spec::new(x.dtype(), &[&[touched.len()], &x.shape()[leading..]].concat()), |rows| {
+        rows.sub_arrays(1).zip(&touched).try_for_each(|(mut row, &index)| row.assign(&x.sub_array(leading, index)))?;
+        scatter(combine, &places, updates, rows)
+    })?;
+    out.assign(x)?;
+    (0..).zip(touched).try_for_each(|(place, index)| out.sub_array(leading, index).assign(&changed.select(0, place)))
 }
 
 /// Adds `updates` to the rows of `out` in 64 bits, which keeps long sums accurate.

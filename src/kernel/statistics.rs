@@ -27,14 +27,8 @@ pub fn every_axis(x: &Tensor) -> layout::Axes {
 }
 
 /// Applies a last step to the results of a reduction.
-pub fn finish(totals: &Tensor, function: &dyn Fn(f64) -> f64) -> Reduced {
-    let values = totals.values::<f64>()?;
-    Tensor::build(&Spec::new(DType::F64, totals.shape()), |out| {
-        out.write(|results| {
-            results.iter_mut().zip(values.iter()).for_each(|(result, &total)| *result = function(total));
-            Ok(())
-        })
-    })
+pub fn finish(totals: &Tensor, function: impl Fn(f64) -> f64 + Copy + Sync) -> Reduced {
+    Tensor::build(&totals.spec().with_dtype(DType::F64), |out| map!(out, CHEAP, f64, [totals] => function(totals)))
 }
 
 pub fn total(x: &Tensor, axes: &[usize]) -> Reduced {
@@ -82,7 +76,7 @@ pub fn count_zeros(x: &Tensor, axes: &[usize]) -> Reduced {
 
 pub fn mean(x: &Tensor, axes: &[usize]) -> Reduced {
     let len = reduced_len(x, axes) as f64;
-    finish(&total(x, axes)?, &|total| total / len)
+    finish(&total(x, axes)?, |total| total / len)
 }
 
 pub fn dot(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
@@ -94,7 +88,7 @@ pub fn squared_norm(x: &Tensor, axes: &[usize]) -> Reduced {
 }
 
 pub fn norm(x: &Tensor, axes: &[usize]) -> Reduced {
-    finish(&squared_norm(x, axes)?, &f64::sqrt)
+    finish(&squared_norm(x, axes)?, f64::sqrt)
 }
 
 pub fn squared_distance(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {

@@ -120,5 +120,7 @@ fn summarise(sizes: &[usize], strides: &[isize]) -> usize {
     let ((row_major, count), (column_major, _)) =
         ((0..sizes.len()).rfold((true, 1), follows), (0..sizes.len()).fold((true, 1), follows));
     let bit_if = |dense: bool, bit: usize| if dense || count == 0 { bit } else { 0 };
-    count.min(usize::MAX >> COUNT_SHIFT) << COUNT_SHIFT | bit_if(row_major, ROW_MAJOR) | bit_if(column_major, COLUMN_MAJOR)
+    count.min(usize::MAX >> COUNT_SHIFT) << COUNT_SHIFT
+        | bit_if(row_major, ROW_MAJOR)
+        | bit_if(column_major, COLUMN_MAJOR)
 }

@@ -1,7 +1,7 @@
 //! Large blocks straight from the kernel, already zeroed.
 //!
 //! Touching fresh 4 KiB pages costs more than most arithmetic on them. So every mapping is aligned for huge pages, and
-//! blocks smaller than one are cut from a mapping that they share.
+//! blocks of up to a few of them are cut from a mapping that they share.
 
 use std::ptr::{self, NonNull};
 use std::sync::{Mutex, PoisonError};
@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 pub const SMALLEST: usize = 128 << 10;
 
 const HUGE_PAGE: usize = 2 << 20;
-const SHARED_BYTES: usize = 8 * HUGE_PAGE;
+const SHARED_BYTES: usize = 16 * HUGE_PAGE;
 
 /// The address and the size of what is left of the shared mapping.
 static REST: Mutex<(usize, usize)> = Mutex::new((0, 0));
@@ -22,7 +22,7 @@ fn whole_pages(bytes: usize) -> Option<usize> {
 
 pub fn map(bytes: usize) -> Option<NonNull<u8>> {
     let bytes = whole_pages(bytes)?;
-    if bytes >= HUGE_PAGE {
+    if bytes >= SHARED_BYTES / 8 {
         return map_aligned(bytes);
     }
     let mut rest = REST.lock().unwrap_or_else(PoisonError::into_inner);

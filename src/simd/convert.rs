@@ -20,7 +20,28 @@ pub fn converter(from: DType, to: DType) -> Converter {
 
 fn convert<S: Element, D: Element>(from: &[u8], to: &mut [u8]) {
     let (from, to): (&[S], &mut [D]) = (cast_slice(from), cast_slice_mut(to));
+    if const { matches!(S::DTYPE, DType::F32 | DType::F64) && D::DTYPE.is_integer() } && truncate(from, to) {
+        return;
+    }
     vectorize!(to.iter_mut().zip(from).for_each(|(to, from)| *to = from.cast()));
+}
+
+/// Saturating conversions do not vectorise, so this converts as if no value needed it, and returns whether none did.
+fn truncate<S: Element, D: Element>(from: &[S], to: &mut [D]) -> bool {
+    vectorize!(to.iter_mut().zip(from).fold(true, |all_fit, (to, from)| {
+        let fits = from.cast::<f32>().abs() < i32::MAX as f32;
+        let value = if fits { *from } else { S::zeroed() };
+        // SAFETY: the value is finite, and its whole part fits.
+        let whole: i32 = unsafe {
+            if size_of::<S>() == 4 {
+                value.cast::<f32>().to_int_unchecked()
+            } else {
+                value.cast::<f64>().to_int_unchecked()
+            }
+        };
+        *to = whole.cast();
+        all_fit & fits
+    }))
 }
 
 fn narrow_to_half(from: &[u8], to: &mut [u8]) {

@@ -41,7 +41,10 @@ pub struct Description<'a> {
 impl View {
     /// Gives a new view of a scalar the described layout, if that lies inside the buffer. If not, the view is unusable.
     #[inline(always)]
-    pub(super) fn place(&mut self, Description { buffer: (base, bytes), dtype, geometry, offset }: Description) -> Result {
+    pub(super) fn place(
+        &mut self,
+        Description { buffer: (base, bytes), dtype, geometry, offset }: Description,
+    ) -> Result {
         let capacity = if base.is_null() { 0 } else { bytes >> dtype.width().trailing_zeros() };
         let (shape, strides) = geometry.unwrap_or((&[0], &[1]));
         self.shapeless = geometry.is_none();

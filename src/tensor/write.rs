@@ -92,6 +92,10 @@ impl<'a> TensorMut<'a> {
         self.derive(self.layout.select(axis, index))
     }
 
+    pub fn sub_array(&mut self, leading: usize, index: usize) -> TensorMut<'_> {
+        self.derive(self.layout.sub_array(leading, index))
+    }
+
     pub fn expand(&mut self, axis: usize) -> TensorMut<'_> {
         self.derive(self.layout.expand(axis))
     }

@@ -117,7 +117,11 @@ fn fold_images<T: Real>(unfolded: &Tensor, spans: [Span; 2], images: &mut [T]) -
         image.fill(T::ZERO);
         // An image at a time, so that any copy stays in the cache.
         let source = unfolded.select(0, index).values::<T>()?;
-        vectorize!(if is_by_patch { fold_patches(&source, &patches, image) } else { fold_taps(&source, &patches, image) });
+        vectorize!(if is_by_patch {
+            fold_patches(&source, &patches, image)
+        } else {
+            fold_taps(&source, &patches, image)
+        });
         Ok(())
     })
 }

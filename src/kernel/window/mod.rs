@@ -105,7 +105,7 @@ impl Span {
     /// The inputs that output `output` reads, which are `dilation` apart; the padding is left out.
     pub fn inputs_of(&self, output: usize) -> Range<usize> {
         let start = output * self.stride;
-        let skipped = self.padding.saturating_sub(start).next_multiple_of(self.dilation);
+        let skipped = if start < self.padding { (self.padding - start).next_multiple_of(self.dilation) } else { 0 };
         start + skipped - self.padding..(start + self.reach()).saturating_sub(self.padding).min(self.input)
     }
 }
@@ -113,7 +113,8 @@ impl Span {
 /// Adds `values` to the first `sums`. The runs are often short, so whole vectors are spelt out.
 #[inline(always)]
 fn add<T: Real>(values: &[T], sums: &mut [T]) {
-    let ((groups, rest), (group_sums, rest_sums)) = (values.as_chunks::<8>(), sums[..values.len()].as_chunks_mut::<8>());
+    let ((groups, rest), (group_sums, rest_sums)) =
+        (values.as_chunks::<8>(), sums[..values.len()].as_chunks_mut::<8>());
     for (sums, values) in group_sums.iter_mut().zip(groups) {
         *sums = std::array::from_fn(|lane| sums[lane] + values[lane]);
     }

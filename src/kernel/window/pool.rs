@@ -32,7 +32,12 @@ pub enum Pooling {
 /// Takes the inputs and the output as `[..., images, channels]`, and the number of planes.
 type GroupFunction<'a, const N: usize> = &'a (dyn Fn([Tensor; N], &mut TensorMut, usize) -> Result + Sync);
 
-fn for_each_group<const N: usize>(inputs: [&Tensor; N], out: &mut TensorMut, taps: &Taps, body: GroupFunction<N>) -> Result {
+fn for_each_group<const N: usize>(
+    inputs: [&Tensor; N],
+    out: &mut TensorMut,
+    taps: &Taps,
+    body: GroupFunction<N>,
+) -> Result {
     let (x, [images, channels]) = (inputs[0], [out.shape()[0], out.shape()[1]]);
     let lanes = match x.layout().strides()[1] {
         1 if channels >= FEWEST_LANES => channels,
@@ -62,7 +67,9 @@ fn raised<T: Real>(x: T, power: T) -> T {
 
 /// `spans` is for the axes after the first two.
 pub fn pool(pooling: Pooling, x: &Tensor, spans: &[Span], out: &mut TensorMut) -> Result {
-    let halves = |span: &Span| (span.kernel, span.stride, span.dilation, span.padding, span.output) == (2, 2, 1, 0, span.input / 2);
+    let halves = |span: &Span| {
+        (span.kernel, span.stride, span.dilation, span.padding, span.output) == (2, 2, 1, 0, span.input / 2)
+    };
     if let (Pooling::Max, &[rows, columns]) = (pooling, spans)
         && spans.iter().all(halves)
         && columns.output >= FEWEST_LANES
@@ -165,7 +172,9 @@ impl<T: Real> Spread<'_, T> {
                 pooled.fill(T::LOWEST);
                 pixel.for_each(
                     #[inline(always)]
-                    |_, input| pooled.iter_mut().zip(&images[input * lanes..]).for_each(|(best, x)| *best = x.larger(*best)),
+                    |_, input| {
+                        pooled.iter_mut().zip(&images[input * lanes..]).for_each(|(best, x)| *best = x.larger(*best))
+                    },
                 );
                 pixel.for_each(
                     #[inline(always)]
@@ -182,7 +191,8 @@ impl<T: Real> Spread<'_, T> {
             }
             Pooling::Norm { power } => {
                 write_norms(pixel, images, T::of(power), pooled);
-                let slope = |x: T, norm| if x == T::ZERO { x } else { raised(x.abs() / norm, T::of(power - 1.0)).copysign(x) };
+                let slope =
+                    |x: T, norm| if x == T::ZERO { x } else { raised(x.abs() / norm, T::of(power - 1.0)).copysign(x) };
                 pixel.for_each(|_, input| {
                     let (values, sums) = (&images[input * lanes..][..lanes], &mut sums[input * lanes..][..lanes]);
                     (0..lanes).for_each(|lane| sums[lane] += shares[lane] * slope(values[lane], pooled[lane]));
@@ -210,7 +220,9 @@ pub fn positions_of_max(x: &Tensor, spans: &[Span], out: &mut TensorMut) -> Resu
             let plane = &planes[index * taps.inputs..][..taps.inputs];
             taps.for_each(0..taps.outputs, |number, pixel| {
                 let mut best = (f64::LOWEST, 0);
-                pixel.for_each(|_, input| best = select_unpredictable(plane[input] > best.0, (plane[input], input), best));
+                pixel.for_each(|_, input| {
+                    best = select_unpredictable(plane[input] > best.0, (plane[input], input), best)
+                });
                 positions[number] = (index % channels * taps.inputs + best.1) as u64;
             });
             Ok(())

@@ -22,6 +22,9 @@ impl Taps {
         let inside = |span: Span| {
             memory::collect((0..span.output).map(|output| {
                 let inputs = span.inputs_of(output);
+                if inputs.len() == span.reach() {
+                    return (0..span.kernel, inputs.start);
+                }
                 let first = (inputs.start + span.padding - output * span.stride) / span.dilation;
                 (first..first + inputs.len().div_ceil(span.dilation), inputs.start)
             }))

@@ -2,6 +2,8 @@
 
 use super::{Format, HEADER_LEN, by_columns, change, check_encodable, header, parse, step};
 use crate::dtype::Real;
+use crate::kernel::scatter::{Combine, are_few, scatter, scatter_few};
+use crate::memory;
 use crate::ops::prelude::*;
 use crate::simd::vectorize;
 
@@ -55,16 +57,20 @@ fn decode_threshold(call: Call, #[real] updates: Tensor, encoded: Tensor) -> Out
     let stray = words.iter().find(|word| word.unsigned_abs() as usize > len);
     stray.map_or(Ok(()), |word| Err(mismatch!("encoded", "entries within ±{len}", word)))?;
     let step = step(threshold, updates.dtype())?;
+    // Zeros fill a message that had room to spare.
+    let sent = || words.iter().filter(|&&word| word != 0);
+    let places = memory::collect(sent().map(|word| word.unsigned_abs() as usize - 1))?;
+    let steps = memory::collect(sent().map(|&word| step.copysign(word.into())))?;
+    let steps = Tensor::of_slice(&steps, &[steps.len()])?;
+    let order: Axes =
+        if by_columns(&updates) { (0..updates.rank()).rev().collect() } else { (0..updates.rank()).collect() };
+    if are_few(&places, &steps, &updates) {
+        return call.elementwise(updates.spec(), |out| {
+            scatter_few(Combine::Add, &places, &steps, &updates.permute(&order), order.len(), &mut out.permute(&order))
+        });
+    }
     call.produce(updates.spec(), |out| {
         out.assign(&updates)?;
-        with_real!(out.dtype(), T => change(out, by_columns(&updates), |values| decode(words, T::of(step), values)))
+        scatter(Combine::Add, &places, &steps, &mut out.permute(&order))
     })
-}
-
-fn decode<T: Real>(words: &[i32], step: T, values: &mut [T]) -> Result {
-    // Zeros fill a message that had room to spare.
-    for &word in words.iter().filter(|&&word| word != 0) {
-        values[word.unsigned_abs() as usize - 1] += if word > 0 { step } else { -step };
-    }
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Repeating each pixel. Unlike in the other ops of this family, a set flag means that the channels come first.
 
-use crate::kernel::statistics;
+use crate::kernel::arithmetic::{add, apply};
 use crate::ops::prelude::*;
 
 /// The factor by which each axis grows.
@@ -38,9 +38,13 @@ fn add_up(call: Call, images: &Tensor, gradient: &Tensor, axes: usize, channels_
     let factors: Shape = (1 + usize::from(channels_first)..).take(axes).map(ratio).collect();
     let factors = factors_by_axis(images, &factors, channels_first)?;
     gradient.expect_shape(&grown(images, &factors))?;
-    let [repeated, once] = split(images, &factors);
     call.produce(images.spec().with_dtype(gradient.dtype()), |out| {
-        out.assign(&statistics::total_to_shape(&gradient.reshape(&repeated)?, &once)?.reshape(images.shape())?)
+        let mut sums = gradient.clone();
+        for (axis, &factor) in factors.iter().enumerate() {
+            let every = |first: usize| sums.slice(axis, first, images.shape()[axis], factor as isize);
+            sums = (1..factor).try_fold(every(0), |total, first| apply(add, &total, &every(first)))?;
+        }
+        out.assign(&sums)
     })
 }
 

@@ -4,6 +4,7 @@ use super::{pair_ops, same_type};
 use crate::kernel::arithmetic::{self, Binary, broadcast_spec};
 use crate::kernel::unary;
 use crate::ops::prelude::*;
+use crate::simd::vectorize;
 
 fn each(call: Call, x: &Tensor, y: &Tensor, test: Binary) -> Outcome {
     call.elementwise(broadcast_spec(DType::Bool, x, y)?, |out| test(x.dtype().common(y.dtype()), x, y, out))
@@ -107,9 +108,13 @@ fn compare_and_bitpack(call: Call, x: Tensor, threshold: Tensor) -> Outcome {
             _ => Tensor::build(&Spec::new(DType::Bool, x.shape()), above)?.values()?,
         };
         out.write(|bytes: &mut [u8]| {
-            for (byte, bits) in bytes.iter_mut().zip(bits.as_chunks::<8>().0) {
-                *byte = bits.iter().fold(0, |byte, bit| byte << 1 | u8::from(bit.get()));
-            }
+            const LOW_BITS: u64 = 0x7F7F_7F7F_7F7F_7F7F;
+            vectorize!(for (byte, &bits) in bytes.iter_mut().zip(bits.as_chunks::<8>().0) {
+                // Makes each true byte 1, and lets one product gather those bits in its highest byte.
+                let word = u64::from_le_bytes(bytemuck::cast(bits));
+                let ones = ((((word & LOW_BITS) + LOW_BITS) | word) & !LOW_BITS) >> 7;
+                *byte = (ones.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u8;
+            });
             Ok(())
         })
     })

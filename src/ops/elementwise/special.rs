@@ -55,9 +55,22 @@ fn zeta(call: Call, #[real] x: Tensor, #[real] q: Tensor) -> Outcome {
 pair_ops! {
     of_two(#[real] a, #[real] x),
     /// The regularised lower incomplete gamma function.
-    igamma => xsf::gammainc;
+    igamma => |a, x| gamma_series(a, x).unwrap_or_else(|| xsf::gammainc(a, x));
     /// The regularised upper incomplete gamma function.
-    igammac => xsf::gammaincc;
+    igammac => |a, x| gamma_series(a, x).filter(|&lower| lower < 0.999).map_or_else(|| xsf::gammaincc(a, x), |lower| 1.0 - lower);
+}
+
+/// `igamma` by its power series, for the moderate arguments where that is several times quicker than the library.
+fn gamma_series(a: f64, x: f64) -> Option<f64> {
+    ((0.01..=20.0).contains(&a) && x > 0.0 && x <= a + 8.0).then(|| {
+        let (mut sum, mut term, mut divisor) = (1.0, 1.0, a);
+        while term > f64::EPSILON * sum {
+            divisor += 1.0;
+            term *= x / divisor;
+            sum += term;
+        }
+        (sum * (a * x.ln() - x - libm::lgamma(a + 1.0)).exp()).min(1.0)
+    })
 }
 
 /// The regularised incomplete beta function.
@@ -72,7 +85,16 @@ fn betainc(call: Call, #[real] a: Tensor, #[real] b: Tensor, #[real] x: Tensor) 
 
 #[cfg(test)]
 mod tests {
-    use super::nth_digamma;
+    use super::{gamma_series, nth_digamma};
+
+    #[test]
+    fn the_series_agrees_with_the_library() {
+        for a in (0..50).map(|step| 0.01 + f64::from(step * step) / 125.0) {
+            for x in (1..=40).map(|step| (a + 8.0) * f64::from(step * step) / 1601.0) {
+                assert!((gamma_series(a, x).unwrap() / xsf::gammainc(a, x) - 1.0).abs() < 1e-13, "{a} {x}");
+            }
+        }
+    }
 
     /// The library's series run until they converge, so odd arguments must not keep them from it.
     #[test]

@@ -27,11 +27,13 @@ fn onehot(
     let dtype = call.supplied(0).map_or(dtype, |output| output.dtype());
     call.produce(Spec::new(dtype, &[outer, &[depth], inner].concat()), |out| {
         let inner: usize = inner.iter().product();
-        let place = |(number, &index): (usize, &i64)| match usize::try_from(index) {
-            Ok(index) if index < depth => (number / inner * depth + index) * inner + number % inner,
-            _ => NOWHERE,
-        };
-        let places = memory::collect(indices.integers()?.iter().enumerate().map(place))?;
+        let mut places = memory::Buffer::dirty(indices.len())?;
+        for (row, (places, indices)) in places.chunks_mut(inner).zip(indices.integers()?.chunks(inner)).enumerate() {
+            for (column, (place, &index)) in places.iter_mut().zip(indices).enumerate() {
+                let index = usize::try_from(index).ok().filter(|&index| index < depth);
+                *place = index.map_or(NOWHERE, |index| (row * depth + index) * inner + column);
+            }
+        }
         out.assign(&off)?;
         scatter(Combine::Assign, &places, &on.broadcast(&[places.len()])?, out)
     })

@@ -3,13 +3,9 @@
 use super::coordinates::Coordinates;
 use crate::kernel::arithmetic::check_divisor;
 use crate::kernel::lanes::axes_last;
-use crate::kernel::scatter::{Combine, scatter};
-use crate::kernel::take::{check_indices, checked_indices, take};
-use crate::memory;
+use crate::kernel::scatter::{Combine, are_few, scatter, scatter_few};
+use crate::kernel::take::{check_indices, checked_indices};
 use crate::ops::prelude::*;
-
-/// What moving one row through a view costs, in elements copied.
-const VIEW_COST: usize = 256;
 
 /// `updates` with the `expected` shape, from which it may differ in axes of size 1. A single value goes everywhere.
 fn shaped<'a>(updates: &Tensor<'a>, expected: &[usize]) -> Result<Tensor<'a>> {
@@ -75,30 +71,16 @@ impl<'a> Update<'a> {
         if self.combine == Combine::Divide {
             check_divisor(x.dtype(), &values)?;
         }
-        if self.leading == 1 && self.rows.len().saturating_mul(VIEW_COST).saturating_add(values.len()) < x.len() / 2 {
-            return call.elementwise(x.spec(), |out| self.apply_to_few_rows(x, &values, out));
+        if are_few(&self.rows, &values, x) {
+            return call.elementwise(x.spec(), |out| {
+                let (x, out) = (x.permute(&self.order), &mut out.permute(&self.order));
+                scatter_few(self.combine, &self.rows, &values, &x, self.leading, out)
+            });
         }
         call.produce(x.spec(), |out| {
             out.assign(x)?;
             scatter(self.combine, &self.rows, &values, &mut out.permute(&self.order))
         })
-    }
-
-    /// Works on a copy of the rows that change, so that a call in place does not touch the others.
-    fn apply_to_few_rows(&self, x: &Tensor, values: &Tensor, out: &mut TensorMut) -> Result {
-        let mut touched = memory::collect(self.rows.iter().copied())?;
-        touched.sort_unstable();
-        touched.dedup();
-        let places = memory::collect(self.rows.iter().map(|row| touched.partition_point(|other| other < row)))?;
-        let source = x.permute(&self.order);
-        let changed =
-            Tensor::build(&Spec::new(x.dtype(), &[&[touched.len()], &source.shape()[1..]].concat()), |rows| {
-                take(&source, 0, &touched, rows)?;
-                scatter(self.combine, &places, values, rows)
-            })?;
-        out.assign(x)?;
-        let mut out = out.permute(&self.order);
-        touched.iter().enumerate().try_for_each(|(place, &row)| out.select(0, row).assign(&changed.select(0, place)))
     }
 }
 

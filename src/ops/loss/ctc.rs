@@ -1,8 +1,9 @@
 //! Connectionist temporal classification (Graves and others, 2006). Probabilities are logarithms in `f64`.
 
 use super::softmax::log_probabilities;
-use crate::kernel::map::SLOW;
+use crate::kernel::map::{COSTLY, SLOW};
 use crate::ops::prelude::*;
+use crate::simd::{math, vectorize};
 use crate::tensor::Values;
 use crate::{memory, parallel};
 
@@ -10,7 +11,10 @@ pub const IMPOSSIBLE: f64 = f64::NEG_INFINITY;
 
 /// `ln(e^a + e^b)`
 pub fn log_add(a: f64, b: f64) -> f64 {
-    if a == IMPOSSIBLE && b == IMPOSSIBLE { IMPOSSIBLE } else { a.max(b) + (-(a - b).abs()).exp().ln_1p() }
+    match (a, b) {
+        (IMPOSSIBLE, other) | (other, IMPOSSIBLE) => other,
+        _ => a.max(b) + (-(a - b).abs()).exp().ln_1p(),
+    }
 }
 
 /// The blank class; any negative number means the last one.
@@ -28,18 +32,17 @@ pub fn lengths_up_to(lengths: &Tensor, most: usize) -> Result<Vec<usize>> {
 }
 
 /// The checked operands: labels, logits and the lengths of both.
-struct Batch {
-    logs: Values<'static, f64>,
+struct Batch<'a> {
+    logits: &'a Tensor<'a>,
     labels: Ints,
     label_lengths: Vec<usize>,
     frames: Vec<usize>,
-    time: usize,
     classes: usize,
     longest_label: usize,
     blank: usize,
 }
 
-impl Batch {
+impl<'a> Batch<'a> {
     fn check([labels, logits, label_lengths, frames]: [&Tensor; 4], blank: i64) -> Result<usize> {
         let ([batch, _, classes], [_, longest_label]) = (logits.sizes()?, labels.sizes()?);
         labels.expect_shape(&[batch, longest_label])?;
@@ -48,14 +51,13 @@ impl Batch {
         blank_class(blank, classes)
     }
 
-    fn read([labels, logits, label_lengths, frames]: [&Tensor; 4], blank: usize) -> Result<Self> {
+    fn read([labels, logits, label_lengths, frames]: [&'a Tensor<'a>; 4], blank: usize) -> Result<Self> {
         let ([_, time, classes], [_, longest_label]) = (logits.sizes()?, labels.sizes()?);
         Ok(Self {
-            logs: log_probabilities(logits, 2, DType::F64)?.values()?,
+            logits,
             labels: labels.integers()?,
             label_lengths: lengths_up_to(label_lengths, longest_label)?,
             frames: lengths_up_to(frames, time)?,
-            time,
             classes,
             longest_label,
             blank,
@@ -63,12 +65,12 @@ impl Batch {
     }
 
     fn work(&self) -> usize {
-        (self.frames.len() * self.time).saturating_mul(self.longest_label + self.classes).saturating_mul(SLOW)
+        self.frames.iter().sum::<usize>().saturating_mul(2 * SLOW * self.longest_label + 2 * COSTLY * self.classes)
     }
 
     /// An example's rows of log-probabilities.
-    fn rows(&self, example: usize) -> std::slice::Chunks<'_, f64> {
-        self.logs[example * self.time * self.classes..][..self.frames[example] * self.classes].chunks(self.classes)
+    fn logs(&self, example: usize) -> Result<Values<'static, f64>> {
+        log_probabilities(&self.logits.select(0, example).narrow(0, 0..self.frames[example]), 1, DType::F64)?.values()
     }
 
     /// The classes that a path goes through: the labels, with blanks around each.
@@ -82,25 +84,27 @@ impl Batch {
     }
 
     fn loss(&self, example: usize) -> Result<f64> {
-        Ok(-walk(&self.states(example)?, self.rows(example), |_| {})?)
+        Ok(-walk(&self.states(example)?, self.logs(example)?.chunks(self.classes), |_| {})?)
     }
 
-    /// Labels that no path can spell, and frames beyond the length, have no gradient.
+    /// For the frames within the length. Labels that no path can spell have no gradient.
     fn gradient(&self, example: usize, out: &mut [f64]) -> Result {
         out.fill(0.0);
         let (mut states, frames) = (self.states(example)?, self.frames[example]);
+        let logs = self.logs(example)?;
+        let rows = logs.chunks(self.classes);
         let mut arrivals = Vec::<f64>::new();
         memory::reserve(&mut arrivals, frames.saturating_mul(states.len()))?;
-        let total = walk(&states, self.rows(example), |arriving| arrivals.extend(arriving))?;
+        let total = walk(&states, rows.clone(), |arriving| arrivals.extend(arriving))?;
         if total == IMPOSSIBLE {
             return Ok(());
         }
 
         states.reverse();
-        let mut frames = self.rows(example).zip(out.chunks_mut(self.classes)).zip(arrivals.chunks(states.len())).rev();
-        walk(&states, self.rows(example).rev(), |leaving| {
+        let mut frames = rows.clone().zip(out.chunks_mut(self.classes)).zip(arrivals.chunks(states.len())).rev();
+        walk(&states, rows.clone().rev(), |leaving| {
             let Some(((logs, slopes), arriving)) = frames.next() else { return };
-            slopes.iter_mut().zip(logs).for_each(|(slope, log)| *slope = log.exp());
+            vectorize!(slopes.iter_mut().zip(logs).for_each(|(slope, &log)| *slope = math::exp(log)));
             for ((&class, after), before) in states.iter().zip(leaving).zip(arriving.iter().rev()) {
                 slopes[class] -= (before + logs[class] + after - total).exp();
             }
@@ -161,7 +165,9 @@ fn ctc_loss_grad(
     let blank = Batch::check(operands, blank)?;
     call.produce(Spec::new(logits.dtype(), logits.shape()), |out| {
         let batch = Batch::read(operands, blank)?;
-        let len = batch.time * batch.classes;
-        out.write(|slopes| parallel::rows(slopes, len, batch.work(), |example, out| batch.gradient(example, out)))
+        out.clear()?;
+        parallel::each(out.sub_arrays(1).enumerate(), batch.work(), |(example, mut out)| {
+            out.narrow(0, 0..batch.frames[example]).write(|slopes| batch.gradient(example, slopes))
+        })
     })
 }

@@ -60,6 +60,10 @@ impl Loss for Pairwise {
     }
 
     fn values(&self, predictions: &Tensor, labels: &Tensor, out: &mut TensorMut) -> Result {
+        if out.len() == predictions.len() {
+            // An example with a single error has no pairs.
+            return out.clear();
+        }
         let (deviations, factor) = Self::deviations(predictions, labels)?;
         let squares = statistics::squared_norm(&deviations, &Self::axes(predictions))?;
         multiply(DType::F64, &squares, &Tensor::scalar(factor)?, out)

@@ -108,6 +108,10 @@ impl<'a> Weighted<'a> {
         if factor == 0.0 {
             return Ok(0.0);
         }
+        if self.aligned.len() == 1 {
+            let weight: f64 = self.aligned.item()?;
+            return Ok(statistics::total(losses, &every_axis(losses))?.item::<f64>()? * weight * factor);
+        }
         Ok(statistics::dot(losses, &self.aligned, &every_axis(losses))?.item::<f64>()? * factor)
     }
 

@@ -26,7 +26,7 @@ impl<'a> Normaliser<'a> {
         let (mean, variance) = (next("mean")?, next("variance")?);
         let gain = if flags[0] != 0 { next("gain")? } else { Tensor::scalar(1.0)? };
         let offset = if flags[1] != 0 { next("offset")? } else { Tensor::scalar(0.0)? };
-        Ok(Self { mean, precision: finish(&variance, &|variance| (variance + epsilon).sqrt().recip())?, gain, offset })
+        Ok(Self { mean, precision: finish(&variance, |variance| (variance + epsilon).sqrt().recip())?, gain, offset })
     }
 
     fn normalise(&self, x: &Tensor, out: &mut TensorMut) -> Result {
@@ -114,7 +114,7 @@ fn fused_batch_norm(
         };
         let len = statistics::reduced_len(&images, &others) as f64;
         let report = |out: &mut TensorMut, statistic: &Tensor, factor: f64| match training {
-            true => out.assign(&finish(statistic, &|value| value * factor)?.reshape(out.shape())?),
+            true => out.assign(&finish(statistic, |value| value * factor)?.reshape(out.shape())?),
             false => out.clear(),
         };
         report(batch_mean, &mean, 1.0)?;

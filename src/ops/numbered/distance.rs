@@ -64,12 +64,12 @@ fn cosine(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
 
 fn jaccard(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
     let (shared, joint) = (sum!(axes, f64, [x, y] => x.smaller(y))?, sum!(axes, f64, [x, y] => x.larger(y))?);
-    finish(&apply(arithmetic::divide, &shared, &joint)?, &|similarity| 1.0 - similarity)
+    finish(&apply(arithmetic::divide, &shared, &joint)?, |similarity| 1.0 - similarity)
 }
 
 fn hamming(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
     let different = with_number!(x.dtype().common(y.dtype()), T => sum!(axes, T, [x, y] => i64::from(x != y)))?;
-    finish(&different, &|count| count / reduced_len(x, axes) as f64)
+    finish(&different, |count| count / reduced_len(x, axes) as f64)
 }
 
 table! {
@@ -77,13 +77,13 @@ table! {
     /// The sum of the distances between the elements.
     0 manhattan => &|x, y, axes| with_real!(real_type(x), T => sum!(axes, T, [x, y] => (widen(x) - widen(y)).abs()));
     /// The Euclidean distance.
-    1 euclidean => &|x, y, axes| finish(&statistics::squared_distance(x, y, axes)?, &f64::sqrt);
+    1 euclidean => &|x, y, axes| finish(&statistics::squared_distance(x, y, axes)?, f64::sqrt);
     /// The cosine of the angle between them.
     2 cosinesimilarity => &cosine;
     /// The dot product.
     3 dot => &statistics::dot;
     /// One minus the cosine similarity.
-    5 cosinedistance => &|x, y, axes| finish(&cosine(x, y, axes)?, &|similarity| 1.0 - similarity);
+    5 cosinedistance => &|x, y, axes| finish(&cosine(x, y, axes)?, |similarity| 1.0 - similarity);
     /// One minus the sum of the minima over the sum of the maxima.
     6 jaccarddistance => &jaccard;
     /// The fraction of elements that differ.

@@ -58,7 +58,7 @@ table! {
     /// The mean.
     0 reduce_mean => &statistics::mean;
     /// The mean of the magnitudes.
-    1 amean => &|x, axes| finish(&statistics::abs_total(x, axes)?, &|total| total / reduced_len(x, axes) as f64);
+    1 amean => &|x, axes| finish(&statistics::abs_total(x, axes)?, |total| total / reduced_len(x, axes) as f64);
     /// The sum of the magnitudes.
     2 reduce_norm1 => &statistics::abs_total;
     /// The Euclidean norm.
@@ -68,11 +68,11 @@ table! {
     /// The sum of the squares.
     7 reduce_sqnorm => &statistics::squared_norm;
     /// The entropy, in nats.
-    8 entropy => &|x, axes| finish(&negative_entropy(x, axes)?, &|total| -total);
+    8 entropy => &|x, axes| finish(&negative_entropy(x, axes)?, |total| -total);
     /// The logarithm of the entropy.
-    9 logentropy => &|x, axes| finish(&negative_entropy(x, axes)?, &|total| (-total).ln());
+    9 logentropy => &|x, axes| finish(&negative_entropy(x, axes)?, |total| (-total).ln());
     /// The entropy, in bits.
-    10 shannonentropy => &|x, axes| finish(&negative_entropy(x, axes)?, &|total| -total / std::f64::consts::LN_2);
+    10 shannonentropy => &|x, axes| finish(&negative_entropy(x, axes)?, |total| -total / std::f64::consts::LN_2);
 }
 
 table! {
@@ -80,7 +80,10 @@ table! {
     /// Whether any element is not 0.
     0 any => &|x, axes| condition::count(&Condition::NOT_ZERO, x, axes);
     /// Whether no element is 0.
-    1 all => &|x, axes| finish(&statistics::count_zeros(x, axes)?, &|zeros| f64::one_if(zeros == 0.0));
+    1 all => &|x, axes| {
+        let zeros = statistics::count_zeros(x, axes)?;
+        Tensor::build(&zeros.spec().with_dtype(DType::Bool), |out| map!(out, CHEAP, i64, [zeros] => Bool::new(zeros == 0)))
+    };
     /// Whether any element is NaN.
     4 hasnan => &|x, axes| condition::count(&Condition::NAN, x, axes);
     /// Whether any element is infinite.
@@ -117,7 +120,7 @@ fn deviation(
     keep_axes: Option<bool>,
     #[default(true)] corrected: bool,
 ) -> Outcome {
-    to_real(call, &x, axes, &keep_axes, &|x, axes| finish(&statistics::variance(x, axes, corrected)?, &f64::sqrt))
+    to_real(call, &x, axes, &keep_axes, &|x, axes| finish(&statistics::variance(x, axes, corrected)?, f64::sqrt))
 }
 
 fn search(call: Call, x: &Tensor, axes: &[i64], keep_axes: &Option<bool>, condition: &[f64; 3], last: bool) -> Outcome {

@@ -1,12 +1,16 @@
 //! Random choices among the elements of an input.
 
+use std::hint::select_unpredictable;
+
 use super::draw_seeded;
 use super::stream::Stream;
-use crate::kernel::random::{Generator, tabulate};
+use crate::kernel::map::COSTLY;
+use crate::kernel::random::Generator;
 use crate::kernel::take::take;
-use crate::memory;
+use crate::memory::Buffer;
 use crate::ops::prelude::*;
-use crate::simd::math;
+use crate::parallel;
+use crate::simd::{math, vectorize};
 
 /// The sub-arrays along the first axis, in a random order.
 #[op(arity(1, 1, 0, 0), in_place)]
@@ -14,7 +18,8 @@ fn random_shuffle(call: Call, #[any] x: Tensor) -> Outcome {
     let Some(&len) = x.shape().first() else { return call.give(&x) };
     let generator = call.draw(len);
     call.produce(x.spec(), |out| {
-        let mut order = memory::collect(0..len)?;
+        let mut order = Buffer::dirty(len)?;
+        order.iter_mut().enumerate().for_each(|(index, place)| *place = index);
         for (index, last) in (1..len).rev().enumerate() {
             order.swap(last, (natural(generator, index as u64) % (last as u64 + 1)) as usize);
         }
@@ -61,16 +66,38 @@ fn random_multinomial(
     let generator = call.draw(layout::count(&spec.shape)?.wrapping_mul(classes));
     call.produce(spec, |out| {
         let logits = logits.swap_axes(0, batch_axis).values::<f64>()?;
-        // The largest logit after adding Gumbel noise has the wanted distribution.
-        let choose = |sample: usize| {
-            let mut best = (0, f64::NEG_INFINITY);
-            for (class, logit) in logits[sample / count * classes..][..classes].iter().enumerate() {
-                let unit = generator.between(sample * classes + class, f32::MIN_POSITIVE, 1.0);
-                let score = logit - f64::from(math::ln(-math::ln(unit)));
-                best = if score > best.1 { (class as i64, score) } else { best };
-            }
-            best.0
-        };
-        tabulate(&mut out.swap_axes(0, batch_axis), classes * 16, choose)
+        out.swap_axes(0, batch_axis).write(|samples: &mut [i64]| {
+            parallel::row_runs(
+                samples,
+                1,
+                samples.len().saturating_mul(classes.saturating_mul(2 * COSTLY)),
+                &|first, samples| {
+                    let group = NOISE_LEN.div_ceil(classes);
+                    let mut noise = Buffer::dirty(group * classes)?;
+                    for (first, samples) in (first..).step_by(group).zip(samples.chunks_mut(group)) {
+                        fill_gumbel(generator, first * classes, &mut noise[..samples.len() * classes]);
+                        for ((number, sample), noise) in (first..).zip(samples).zip(noise.chunks(classes)) {
+                            *sample = noisy_best(&logits[number / count * classes..], noise);
+                        }
+                    }
+                    Ok(())
+                },
+            )
+        })
     })
+}
+
+/// About as much noise as is drawn at once.
+const NOISE_LEN: usize = 1024;
+
+fn fill_gumbel(generator: Generator, first: usize, noise: &mut [f32]) {
+    vectorize!(for (index, value) in noise.iter_mut().enumerate() {
+        *value = -math::ln(-math::ln(generator.between(first + index, f32::MIN_POSITIVE, 1.0)));
+    });
+}
+
+/// The largest logit after adding Gumbel noise has the wanted distribution.
+fn noisy_best(logits: &[f64], noise: &[f32]) -> i64 {
+    let scores = logits.iter().zip(noise).map(|(logit, &noise)| logit + f64::from(noise));
+    (0..).zip(scores).fold((0, f64::NEG_INFINITY), |best, next| select_unpredictable(next.1 > best.1, next, best)).0
 }

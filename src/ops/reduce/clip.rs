@@ -34,7 +34,7 @@ impl Limit {
     fn forward(&self, call: Call, x: &Tensor, along: &Along) -> Outcome {
         let axes = along.axes(x)?;
         call.elementwise(x.spec(), |out| {
-            multiply(x.dtype(), x, &finish(&statistics::norm(x, &axes)?, &|norm| self.factor(norm))?, out)
+            multiply(x.dtype(), x, &finish(&statistics::norm(x, &axes)?, |norm| self.factor(norm))?, out)
         })
     }
 
@@ -43,8 +43,8 @@ impl Limit {
         let (axes, gradient) = (along.axes(x)?, incoming(gradient, x.shape())?);
         call.elementwise(outgoing(x, &gradient), |out| {
             let norm = statistics::norm(x, &axes)?;
-            let factor = finish(&norm, &|norm| self.factor(norm))?;
-            let weight = finish(&norm, &|norm| if norm > self.0 { norm.powi(-2) } else { 0.0 })?;
+            let factor = finish(&norm, |norm| self.factor(norm))?;
+            let weight = finish(&norm, |norm| if norm > self.0 { norm.powi(-2) } else { 0.0 })?;
             let share = apply(multiply, &weight, &statistics::dot(x, &gradient, &axes)?)?;
             with_real!(x.dtype(), T => {
                 map!(out, CHEAP, T, [x, gradient, factor, share] => factor * (gradient - x * share))

@@ -75,7 +75,7 @@ impl Backward<'_> {
     }
 
     fn gradient_times(&self, factor: f64) -> Result<Tensor<'static>> {
-        finish(self.gradient, &|gradient| gradient * factor)
+        finish(self.gradient, |gradient| gradient * factor)
     }
 
     fn extreme(&self, extreme: Extreme, gradient: &Tensor, out: &mut TensorMut) -> Result {
@@ -109,7 +109,7 @@ impl Backward<'_> {
 
     fn deviation(&self, out: &mut TensorMut) -> Result {
         let [mean, variance] = statistics::moments(self.x, self.axes, self.bias_corrected)?;
-        let spread = finish(&variance, &|variance| variance.sqrt() * self.degrees_of_freedom())?;
+        let spread = finish(&variance, |variance| variance.sqrt() * self.degrees_of_freedom())?;
         self.centred(&mean, &apply(arithmetic::reverse_divide, &spread, self.gradient)?, out)
     }
 

@@ -60,7 +60,7 @@ fn reduce_variance(call: Call, x: Tensor, along: Along) -> Outcome {
 #[op(arity(-1, 1, 0, 0))]
 fn reduce_stdev(call: Call, x: Tensor, along: Along) -> Outcome {
     run(call, x.dtype().or_real(), &x, &along, &|x, axes| {
-        finish(&statistics::variance(x, axes, along.bias_corrected)?, &f64::sqrt)
+        finish(&statistics::variance(x, axes, along.bias_corrected)?, f64::sqrt)
     })
 }
 
@@ -68,9 +68,9 @@ fn reduce_stdev(call: Call, x: Tensor, along: Along) -> Outcome {
 #[op(arity(-1, 1, -2, 0))]
 fn reduce_logsumexp(call: Call, x: Tensor, along: Along) -> Outcome {
     run(call, x.dtype().or_real(), &x, &along, &|x, axes| {
-        let shift = finish(&statistics::max(x, axes)?, &|max| if max.is_finite() { max } else { 0.0 })?;
+        let shift = finish(&statistics::max(x, axes)?, |max| if max.is_finite() { max } else { 0.0 })?;
         let total = with_real!(real_type(x), T => sum!(axes, T, [x, shift] => math::exp(x - shift)))?;
-        arithmetic::apply(arithmetic::add, &finish(&total, &f64::ln)?, &shift)
+        arithmetic::apply(arithmetic::add, &finish(&total, f64::ln)?, &shift)
     })
 }
 

@@ -92,8 +92,12 @@ fn confusion_matrix(
 
 /// Counts into bins of equal width. The outer ones also take what lies beyond them, and the first takes NaN.
 fn count_between(x: &Tensor, low: f64, high: f64, out: &mut TensorMut) -> Result {
-    let (last, width) = (out.len() - 1, (high - low) / out.len() as f64);
-    tally(x.values::<f64>()?.iter().map(|x| last.min(((x - low) / width) as usize)), None, out)
+    let (last, width) = ((out.len() - 1) as f64, (high - low) / out.len() as f64);
+    let bins = Tensor::build(
+        &Spec::new(DType::I64, x.shape()),
+        |bins| map!(bins, CHEAP, f64, [x] => ((x - low) / width).larger(0.0).smaller(last)),
+    )?;
+    tally(bins.values::<i64>()?.iter().map(|&bin| bin as usize), None, out)
 }
 
 fn counts(bins: usize) -> Result<Spec> {

@@ -3,7 +3,10 @@
 use crate::kernel::arithmetic::{self, Binary};
 use crate::kernel::reduce::sum;
 use crate::kernel::statistics::{count_zeros, every_axis};
+use crate::memory::Buffer;
 use crate::ops::prelude::*;
+use crate::parallel;
+use crate::simd::vectorize;
 
 fn zeros(x: &Tensor) -> Result<i64> {
     count_zeros(x, &every_axis(x))?.item()
@@ -50,9 +53,6 @@ fn bits_hamming_distance(call: Call, #[integer] x: Tensor, #[integer] y: Tensor)
 /// A hash of the elements in row-major order, like Java's hash of a list, but of 64 bits.
 #[op(arity(1, 1, 0, 0))]
 fn hashcode(call: Call, x: Tensor) -> Outcome {
-    fn hash<T: Element>(words: &Tensor) -> Result<i64> {
-        Ok(words.values::<T>()?.iter().fold(1, |hash: i64, word| hash.times(31).plus(word.cast())))
-    }
     call.produce(Spec::scalar(DType::I64), |out| {
         let x = x.cast(x.dtype().compute())?;
         out.fill(match x.dtype().width() {
@@ -60,4 +60,28 @@ fn hashcode(call: Call, x: Tensor) -> Outcome {
             _ => hash::<i64>(&x.reinterpret(DType::I64))?,
         })
     })
+}
+
+/// Horner's rule is one long chain, so each block is a dot product with the powers of 31 instead.
+fn hash<T: Element>(words: &Tensor) -> Result<i64> {
+    const BLOCK: usize = 512;
+    static POWERS: [i64; BLOCK + 1] = {
+        let (mut powers, mut index) = ([1i64; BLOCK + 1], BLOCK);
+        while index > 0 {
+            (powers[index - 1], index) = (powers[index].wrapping_mul(31), index - 1);
+        }
+        powers
+    };
+    let words = words.values::<T>()?;
+    let mut sums = Buffer::<i64>::dirty(words.len().div_ceil(BLOCK))?;
+    parallel::rows(&mut sums, 1, words.len(), |index, sum| {
+        let block = &words[index * BLOCK..words.len().min((index + 1) * BLOCK)];
+        let terms = block.iter().zip(&POWERS[BLOCK + 1 - block.len()..]);
+        sum[0] = vectorize!(terms.fold(0, |sum: i64, (word, power)| sum.plus(power.times(word.cast()))));
+        Ok(())
+    })?;
+    Ok(words
+        .chunks(BLOCK)
+        .zip(sums.iter())
+        .fold(1, |hash: i64, (block, &sum)| hash.times(POWERS[BLOCK - block.len()]).plus(sum)))
 }

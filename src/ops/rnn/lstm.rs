@@ -6,8 +6,12 @@ use crate::dtype::Real;
 use crate::kernel::map::COSTLY;
 use crate::kernel::matmul::{matmul, product};
 use crate::kernel::statistics;
+use crate::memory::Buffer;
 use crate::ops::prelude::*;
 use crate::parallel;
+
+/// Fewer elements than this leave vector loops idle.
+const NARROW: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -113,17 +117,7 @@ impl Lstm<'_> {
                     add_product(old_hidden, &recurrent, sums)?;
 
                     let outputs = if self.projection.is_some() { &mut *unprojected } else { &mut *new_hidden };
-                    let gates = sums.chunks_mut(4 * units).zip(gates.chunks_mut(4 * units));
-                    let states =
-                        old_cells.chunks(units).zip(new_cells.chunks_mut(units)).zip(outputs.chunks_mut(units));
-                    parallel::each(
-                        gates.zip(states),
-                        batch * units * 5 * COSTLY,
-                        |((sums, gates), ((old, new), output))| {
-                            cell.step(sums, gates, old, new, output);
-                            Ok(())
-                        },
-                    )?;
+                    cell.step_batch(units, [sums, gates], old_cells, [new_cells, outputs])?;
                     if let Some(projection) = &self.projection {
                         add_product(unprojected, projection, new_hidden)?;
                         clip(new_hidden, self.settings.projection_clip);
@@ -195,7 +189,7 @@ impl Lstm<'_> {
     }
 }
 
-/// One step of one example.
+/// One step, of one example unless it says otherwise.
 struct Cell<'a, T> {
     settings: Settings,
     peepholes: Option<&'a [T]>,
@@ -207,6 +201,34 @@ impl<T: Real> Cell<'_, T> {
         if let Some(peepholes) = self.peepholes {
             add_products(x, &peepholes[gate * x.len()..], sums);
         }
+    }
+
+    fn step_batch(
+        &self,
+        units: usize,
+        [sums, gates]: [&mut [T]; 2],
+        old: &[T],
+        [new, hidden]: [&mut [T]; 2],
+    ) -> Result {
+        let batch = old.len() / units;
+        if units < NARROW && batch >= NARROW && self.peepholes.is_none() {
+            // Gate by gate, the batch is like one example with all the units.
+            let by_gate = Tensor::of_slice(sums, &[batch, 4, units])?.swap_axes(0, 1);
+            let mut scratch = Buffer::dirty(2 * sums.len())?;
+            let (all_sums, all_gates) = scratch.split_at_mut(gates.len());
+            TensorMut::of_slice(all_sums, by_gate.shape())?.assign(&by_gate)?;
+            self.step(all_sums, all_gates, old, new, hidden);
+            return [(all_sums, sums), (all_gates, gates)].into_iter().try_for_each(|(from, to)| {
+                let from = Tensor::of_slice(from, &[4, batch, units])?.swap_axes(0, 1);
+                TensorMut::of_slice(to, from.shape())?.assign(&from)
+            });
+        }
+        let gates = sums.chunks_mut(4 * units).zip(gates.chunks_mut(4 * units));
+        let states = old.chunks(units).zip(new.chunks_mut(units)).zip(hidden.chunks_mut(units));
+        parallel::each(gates.zip(states), old.len() * 5 * COSTLY, |((sums, gates), ((old, new), hidden))| {
+            self.step(sums, gates, old, new, hidden);
+            Ok(())
+        })
     }
 
     fn step(&self, sums: &mut [T], gates: &mut [T], old: &[T], new: &mut [T], hidden: &mut [T]) {

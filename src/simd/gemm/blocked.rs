@@ -3,22 +3,37 @@
 use super::Product;
 use super::tile::{Band, Panels, Scale, TILE_ROWS, tile_vectors};
 use crate::dtype::{Number, Real};
+use crate::memory::ALIGNMENT;
 use crate::simd::block::{self, Block};
-use crate::simd::vector::Vector;
+use crate::simd::vector::{Vector, prefetch};
 
-/// The most terms of each sum in one pass.
+/// A packed block of B takes half of a 512 KiB L2 cache.
+const B_BYTES: usize = 256 << 10;
+/// The most terms of each sum in one pass, with the widest block of B.
 const DEPTH: usize = 256;
-/// The bytes in one row of a packed block of B, which then takes half of a 512 KiB L2 cache.
-const B_ROW_BYTES: usize = 1024;
+const B_ROW_BYTES: usize = B_BYTES / DEPTH;
 /// The rows of A that are packed together.
 const A_ROWS: usize = 8 * TILE_ROWS;
 /// A matrix that spans no more than the L1 cache is as quick to read where it lies.
 const COMPACT_BYTES: usize = 32 << 10;
 
-pub const SCRATCH_BYTES: usize = DEPTH * (B_ROW_BYTES + A_ROWS * size_of::<f64>());
+/// The rows of C that are computed aside together, if C has no dense rows.
+const C_ROWS: usize = 96 * TILE_ROWS;
 
-fn packs_a<T>(Product { a, .. }: &Product<T>) -> bool {
-    !a.has_dense_rows() && a.span() * size_of::<T>() > COMPACT_BYTES
+const PACKED_BYTES: usize = B_BYTES + A_ROWS * (DEPTH * size_of::<f64>() + ALIGNMENT);
+pub const SCRATCH_BYTES: usize = PACKED_BYTES + C_ROWS * (B_ROW_BYTES + ALIGNMENT);
+
+/// Rows that are an odd number of cache lines apart, so that they spread over the sets of the cache.
+fn spread_rows<T>(start: *mut T, len: usize) -> Block<T> {
+    let line = ALIGNMENT / size_of::<T>();
+    Block::dense(start, (len.div_ceil(line) | 1) * line)
+}
+
+/// The most terms in one pass, and the columns in a block of B. Deeper passes go over C less often, but narrower
+/// blocks go over A more often, which is cheap only if that needs no packing.
+fn block_sizes<T>(Product { a, .. }: &Product<T>) -> (usize, usize) {
+    let depth = if a.has_dense_rows() && a.columns > DEPTH { 2 * DEPTH } else { DEPTH };
+    (depth, B_BYTES / depth / size_of::<T>())
 }
 
 fn packs_b<T>(Product { b, .. }: &Product<T>) -> bool {
@@ -31,50 +46,81 @@ pub fn cost<T: Real>(product: &Product<T>) -> f32 {
     let lanes = 32 / size_of::<T>();
     let (passes, blocks) = (k.div_ceil(DEPTH) as f32, n.div_ceil(B_ROW_BYTES / size_of::<T>()) as f32);
     let (m, vectors, n, k) = (m as f32, n.div_ceil(lanes) as f32, n as f32, k as f32);
-    let pack_a = if packs_a(product) { 0.4 * blocks } else { 0.0 };
+    let pack_a = if product.a.has_dense_rows() { 0.0 } else { 0.4 * blocks };
     let pack_b = if product.b.has_dense_rows() { 0.3 * f32::from(packs_b(product)) } else { 0.5 };
-    let store_c = if product.c.has_dense_rows() { 0.2 } else { 1.5 };
-    m * vectors * k * 0.5 + m * k * pack_a + k * n * pack_b + m * n * passes * store_c
+    let move_c = if product.c.has_dense_rows() { 0.0 } else { 0.5 + 0.5 * f32::from(product.beta != T::ZERO) };
+    m * vectors * k * 0.5 + m * k * pack_a + k * n * pack_b + m * n * (0.2 * passes + move_c)
 }
 
 /// # Safety
 /// The CPU has `V`'s instructions.
 #[inline(always)]
 pub unsafe fn multiply<V: Vector>(product: &Product<V::Element>, scratch: &mut [V::Element]) {
-    let (m, n, k) = product.sizes();
-    let (panel_width, block_width) = (tile_vectors::<V>() * V::LANES, B_ROW_BYTES / size_of::<V::Element>());
-    let (packed_b, packed_a) = scratch[..DEPTH * (block_width + A_ROWS)].split_at_mut(DEPTH * block_width);
+    let ((m, n, _), element) = (product.sizes(), size_of::<V::Element>());
+    let (packed, aside) = scratch[..SCRATCH_BYTES / element].split_at_mut(PACKED_BYTES / element);
+    let (direct, block_width) = (product.c.has_dense_rows(), block_sizes(product).1);
+    let block_height = m.div_ceil(if direct { 1 } else { m.div_ceil(C_ROWS).max(1) }).max(1);
+    for top in (0..m).step_by(block_height) {
+        for left in (0..n).step_by(block_width) {
+            let (height, width) = (block_height.min(m - top), block_width.min(n - left));
+            let place = product.c.block.skip(top, left);
+            let c = if direct { place } else { spread_rows(aside.as_mut_ptr(), width) };
+            // SAFETY: the caller vouches for the CPU, this block of C exists, and it fits in `aside` if it goes there.
+            unsafe {
+                if !direct && product.beta != Number::ZERO {
+                    block::copy(place, c, height, width);
+                }
+                multiply_block::<V>(product, [top, left], c, [height, width], packed);
+                if !direct {
+                    block::copy(c, place, height, width);
+                }
+            }
+        }
+    }
+}
+
+/// Computes the block of C that starts at this row and column, in `c`.
+///
+/// # Safety
+/// The CPU has `V`'s instructions, and the product has such a block. `c` has that size and dense rows, no longer than
+/// a packed block of B.
+#[inline(always)]
+unsafe fn multiply_block<V: Vector>(
+    product: &Product<V::Element>,
+    [top, left]: [usize; 2],
+    c: Block<V::Element>,
+    [height, width]: [usize; 2],
+    scratch: &mut [V::Element],
+) {
+    let (k, panel_width) = (product.a.columns, tile_vectors::<V>() * V::LANES);
+    let (packed_b, packed_a) = scratch.split_at_mut(B_BYTES / size_of::<V::Element>());
     let (packed_b, packed_a) = (packed_b.as_mut_ptr(), packed_a.as_mut_ptr());
+    let (packs_b, whole) = (packs_b(product), width - width % panel_width);
     // Equal passes, so that the last is not a sliver. A sum of no terms still needs one, to scale C.
-    let passes = k.div_ceil(DEPTH).max(1);
-    let pass_depth = k.div_ceil(passes);
-    let (packs_a, packs_b) = (packs_a(product), packs_b(product));
+    let passes = k.div_ceil(block_sizes(product).0).max(1);
+    let pass_depth = if passes == 1 { k } else { k.div_ceil(passes) };
 
-    for left in (0..n).step_by(block_width) {
-        let width = block_width.min(n - left);
-        let whole = width - width % panel_width;
-        for pass in 0..passes {
-            let (first, depth) = (pass * pass_depth, pass_depth.min(k - pass * pass_depth));
-            let scale = Scale { alpha: product.alpha, beta: if pass == 0 { product.beta } else { Number::ONE } };
-            let (source, unpacked) = (product.b.block.skip(first, left), if packs_b { 0 } else { whole });
-            let panel = |left: usize| Block::dense(packed_b.wrapping_add(left * depth), panel_width);
-            // SAFETY: this block of B exists, and its panels fit in `packed_b`.
-            unsafe { pack(source.skip(0, unpacked), depth, width - unpacked, panel_width, panel(unpacked).start) };
-            let (start, step) = if packs_b { (panel(0), depth * panel_width) } else { (source, panel_width) };
-            let b = Panels { first: start, step, rest: panel(whole) };
+    for pass in 0..passes {
+        let (first, depth) = (pass * pass_depth, pass_depth.min(k - pass * pass_depth));
+        let scale = Scale { alpha: product.alpha, beta: if pass == 0 { product.beta } else { Number::ONE } };
+        let (source, unpacked) = (product.b.block.skip(first, left), if packs_b { 0 } else { whole });
+        let panel = |left: usize| Block::dense(packed_b.wrapping_add(left * depth), panel_width);
+        // SAFETY: this block of B exists, and its panels fit in `packed_b`.
+        unsafe { pack(source.skip(0, unpacked), depth, width - unpacked, panel_width, panel(unpacked).start) };
+        let (start, step) = if packs_b { (panel(0), depth * panel_width) } else { (source, panel_width) };
+        let b = Panels { first: start, step, rest: panel(whole) };
 
-            for top in (0..m).step_by(A_ROWS) {
-                let (a, height) = (product.a.block.skip(top, first), A_ROWS.min(m - top));
-                if packs_a {
-                    // SAFETY: this block of A exists, and its panels fit in `packed_a`.
-                    unsafe { pack(a.transposed(), depth, height, TILE_ROWS, packed_a) };
-                }
-                for row in (0..height).step_by(TILE_ROWS) {
-                    let packed = Block::dense(packed_a.wrapping_add(row * depth), TILE_ROWS).transposed();
-                    let (a, c) = (if packs_a { packed } else { a.skip(row, 0) }, product.c.block.skip(top + row, left));
-                    // SAFETY: the band's rows exist in A and C, and B's panels have its width and depth.
-                    unsafe { Band { a, b, c, depth, width, scale }.multiply::<V>(height - row) };
-                }
+        for group in (0..height).step_by(A_ROWS) {
+            let (mut a, rows) = (product.a.block.skip(top + group, first), A_ROWS.min(height - group));
+            if !product.a.has_dense_rows() {
+                let packed = spread_rows(packed_a, depth);
+                // SAFETY: this block of A exists, and its rows fit in `packed_a`.
+                unsafe { block::copy(std::mem::replace(&mut a, packed), packed, rows, depth) };
+            }
+            for row in (0..rows).step_by(TILE_ROWS) {
+                let band = Band { a: a.skip(row, 0), b, c: c.skip(group + row, 0), depth, width, scale };
+                // SAFETY: the band's rows exist in A and C, and B's panels have its width and depth.
+                unsafe { band.multiply::<V>(rows - row) };
             }
         }
     }
@@ -95,6 +141,7 @@ unsafe fn pack<T: Real>(from: Block<T>, depth: usize, width: usize, panel_width:
             for top in (0..depth).step_by(8) {
                 for left in (0..whole).step_by(panel_width) {
                     for row in top..depth.min(top + 8) {
+                        prefetch(from.at(row + 8, left));
                         from.at(row, left).copy_to_nonoverlapping(panel(left).at(row, 0), panel_width);
                     }
                 }

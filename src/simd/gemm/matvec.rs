@@ -16,7 +16,7 @@ const STREAMS: usize = 4;
 pub unsafe fn multiply<T: Real, V: Vector<Element = T>>(product: &Product<T>, scratch: &mut [T]) {
     let (m, n, k) = product.sizes();
     let Product { a, b, c, alpha, beta } = product;
-    let by_columns = b.has_dense_columns() && (b.block.column_stride != 1 || b.block.row_stride == 1);
+    let by_columns = b.has_dense_columns() && (n == 1 || !b.has_dense_rows());
     assert!(m == 1 && (by_columns || b.has_dense_rows()), "no product with a vector");
     let (factors, sums) = scratch[..2 * CHUNK].split_at_mut(CHUNK);
 

@@ -8,6 +8,10 @@ use crate::simd::{Level, level};
 /// Six rows of two vectors, with two vectors of B and one of A, fill sixteen registers; rows of four fill thirty-two.
 pub const TILE_ROWS: usize = 6;
 
+const UNROLLED: usize = 4;
+/// Shorter rows are not worth asking for.
+const PREFETCHED_DEPTH: usize = 64;
+
 /// The vectors in one row of a tile.
 pub const fn tile_vectors<V: Vector>() -> usize {
     V::REGISTERS / 8
@@ -34,7 +38,7 @@ pub struct Panels<T> {
     pub rest: Block<T>,
 }
 
-/// A few rows of A, a block of B, and where their product goes.
+/// A few dense rows of A, a block of B, and the dense rows where their product goes.
 pub struct Band<T> {
     pub a: Block<T>,
     pub b: Panels<T>,
@@ -67,10 +71,15 @@ impl<T: Real> Band<T> {
     #[inline(always)]
     unsafe fn across<V: Vector<Element = T>, const ROWS: usize>(&self) {
         let panel_width = tile_vectors::<V>() * V::LANES;
-        let mut panel = self.b.first;
+        let (mut panel, mut ahead) = (self.b.first, 0);
         for left in (0..self.width).step_by(panel_width) {
             let width = panel_width.min(self.width - left);
             let (b, c) = (if width == panel_width { panel } else { self.b.rest }, self.c.skip(0, left));
+            // The next rows of A arrive a little at a time, while these are used.
+            while ahead * self.width < self.depth * (left + width) && self.depth >= PREFETCHED_DEPTH {
+                (0..ROWS).for_each(|row| prefetch(self.a.at(ROWS + row, ahead)));
+                ahead += 64 / size_of::<T>();
+            }
             // SAFETY: the caller's promise, for this panel and the columns of C under it.
             unsafe {
                 match width.div_ceil(V::LANES) {
@@ -94,30 +103,28 @@ impl<T: Real> Band<T> {
         c: Block<T>,
         width: usize,
     ) {
+        let c = Block { column_stride: 1, ..c };
         for row in 0..ROWS {
             prefetch(c.at(row, width - 1));
         }
         // SAFETY: A and the panel are read within `depth`, and C is touched within `ROWS` and `width`.
         unsafe {
             let zero = V::splat(T::ZERO);
-            let (mut sums, mut a) = ([[zero; VECTORS]; ROWS], self.a);
-            for _ in 0..self.depth {
-                let mut factors = [zero; VECTORS];
-                for vector in 0..VECTORS {
-                    factors[vector] = V::load(b.start.add(vector * V::LANES));
+            let (mut sums, mut a) = ([[zero; VECTORS]; ROWS], Block { column_stride: 1, ..self.a });
+            // With several terms in a round, the addresses cost next to nothing, so a busy sibling thread slows it less.
+            for _ in 0..self.depth / UNROLLED {
+                for term in 0..UNROLLED {
+                    add_term(&mut sums, a.skip(0, term), b.at(term, 0));
                 }
-                for row in 0..ROWS {
-                    let scalar = V::splat(a.at(row, 0).read());
-                    for vector in 0..VECTORS {
-                        sums[row][vector] = scalar.mul_add(factors[vector], sums[row][vector]);
-                    }
-                }
-                (a, b) = (a.skip(0, 1), b.skip(1, 0));
+                (a, b) = (a.skip(0, UNROLLED), b.skip(UNROLLED, 0));
+            }
+            for term in 0..self.depth % UNROLLED {
+                add_term(&mut sums, a.skip(0, term), b.at(term, 0));
             }
 
-            // A ragged or strided tile passes through a dense one, so that all elements are rounded alike.
+            // A ragged tile passes through a whole one, so that all elements are rounded alike.
             let Scale { alpha, beta } = self.scale;
-            let direct = c.column_stride == 1 && width == VECTORS * V::LANES;
+            let direct = width == VECTORS * V::LANES;
             let mut spare = std::mem::MaybeUninit::<[[V; VECTORS]; ROWS]>::uninit();
             let tile = if direct { c } else { Block::dense(spare.as_mut_ptr().cast(), VECTORS * V::LANES) };
             let place = |row: usize, vector: usize| tile.at(row, 0).wrapping_add(vector * V::LANES);
@@ -141,6 +148,30 @@ impl<T: Real> Band<T> {
             }
             if !direct {
                 block::copy(tile, c, ROWS, width);
+            }
+        }
+    }
+}
+
+/// # Safety
+/// The CPU has `V`'s instructions, `a` has `ROWS` rows, and `b` is a row of `VECTORS` vectors.
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "constant bounds keep the sums in registers")]
+unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
+    sums: &mut [[V; VECTORS]; ROWS],
+    a: Block<V::Element>,
+    b: *const V::Element,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let mut factors = sums[0];
+        for vector in 0..VECTORS {
+            factors[vector] = V::load(b.add(vector * V::LANES));
+        }
+        for row in 0..ROWS {
+            let scalar = V::splat(a.at(row, 0).read());
+            for vector in 0..VECTORS {
+                sums[row][vector] = scalar.mul_add(factors[vector], sums[row][vector]);
             }
         }
     }

@@ -2,19 +2,15 @@ package rs.nd4j;
 
 import static org.nd4j.common.config.ND4JSystemProperties.INIT_NATIVEOPS_HOLDER;
 
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
+import org.bytedeco.javacpp.Pointer;
 import org.nd4j.linalg.api.memory.pointers.PagedPointer;
-import org.nd4j.linalg.factory.Environment;
-import org.nd4j.nativeblas.NativeOps;
 import org.nd4j.nativeblas.NativeOpsHolder;
 
 /**
  * Stands in for libnd4j's C interface, which DL4J's crash report and {@code SystemInfo} query without going through the
  * backend. It reports a machine without devices and forwards the settings; everything else is refused by name.
  */
-final class NoDevices implements InvocationHandler {
+final class NoDevices extends Refusals {
     private final RustBackend backend;
 
     private NoDevices(RustBackend backend) {
@@ -22,12 +18,10 @@ final class NoDevices implements InvocationHandler {
     }
 
     static void install(RustBackend backend) {
-        Object proxy = Proxy.newProxyInstance(
-                NativeOps.class.getClassLoader(), new Class<?>[] {NativeOps.class}, new NoDevices(backend));
         // Unless told otherwise, the holder loads libnd4j when it is first touched.
         String previous = System.setProperty(INIT_NATIVEOPS_HOLDER, "false");
         try {
-            NativeOpsHolder.getInstance().setDeviceNativeOps((NativeOps) proxy);
+            NativeOpsHolder.getInstance().setDeviceNativeOps(new NoDevices(backend));
         } finally {
             if (previous == null) {
                 System.clearProperty(INIT_NATIVEOPS_HOLDER);
@@ -38,46 +32,98 @@ final class NoDevices implements InvocationHandler {
     }
 
     @Override
-    public Object invoke(Object proxy, Method method, Object[] arguments) {
-        Environment environment = backend.getEnvironment();
-        switch (method.getName()) {
-            case "getAvailableDevices":
-            case "getDevice":
-            case "getDeviceMajor":
-            case "getDeviceMinor":
-            case "lastErrorCode":
-                return 0;
-            case "getDeviceFreeMemory":
-            case "getDeviceFreeMemoryDefault":
-            case "getDeviceTotalMemory":
-                return 0L;
-            case "isExperimentalEnabled":
-            case "isP2PAvailable":
-                return false;
-            case "ompGetMaxThreads":
-            case "ompGetNumThreads":
-                return environment.maxThreads();
-            case "setOmpNumThreads":
-                environment.setMaxThreads((Integer) arguments[0]);
-                return null;
-            case "enableDebugMode":
-                environment.setDebug((Boolean) arguments[0]);
-                return null;
-            case "enableVerboseMode":
-                environment.setVerbose((Boolean) arguments[0]);
-                return null;
-            case "pointerForAddress":
-                return new PagedPointer((Long) arguments[0]);
-            case "buildInfo":
-            case "toString":
-                return backend.buildInfo();
-            case "hashCode":
-                return System.identityHashCode(proxy);
-            case "equals":
-                return proxy == arguments[0];
-            default:
-                throw new UnsupportedOperationException("NativeOps." + method.getName()
-                        + " belongs to libnd4j's C interface, which nd4j-rust does not have");
-        }
+    RuntimeException refusal(String method) {
+        return new UnsupportedOperationException(
+                "NativeOps." + method + " belongs to libnd4j's C interface, which nd4j-rust does not have");
+    }
+
+    @Override
+    public int getAvailableDevices() {
+        return 0;
+    }
+
+    @Override
+    public int getDevice() {
+        return 0;
+    }
+
+    @Override
+    public int getDeviceMajor(int device) {
+        return 0;
+    }
+
+    @Override
+    public int getDeviceMinor(int device) {
+        return 0;
+    }
+
+    @Override
+    public long getDeviceFreeMemory(int device) {
+        return 0;
+    }
+
+    @Override
+    public long getDeviceFreeMemoryDefault() {
+        return 0;
+    }
+
+    @Override
+    public long getDeviceTotalMemory(int device) {
+        return 0;
+    }
+
+    @Override
+    public int lastErrorCode() {
+        return 0;
+    }
+
+    @Override
+    public boolean isExperimentalEnabled() {
+        return false;
+    }
+
+    @Override
+    public boolean isP2PAvailable() {
+        return false;
+    }
+
+    @Override
+    public int ompGetMaxThreads() {
+        return backend.getEnvironment().maxThreads();
+    }
+
+    @Override
+    public int ompGetNumThreads() {
+        return ompGetMaxThreads();
+    }
+
+    @Override
+    public void setOmpNumThreads(int threads) {
+        backend.getEnvironment().setMaxThreads(threads);
+    }
+
+    @Override
+    public void enableDebugMode(boolean enabled) {
+        backend.getEnvironment().setDebug(enabled);
+    }
+
+    @Override
+    public void enableVerboseMode(boolean enabled) {
+        backend.getEnvironment().setVerbose(enabled);
+    }
+
+    @Override
+    public Pointer pointerForAddress(long address) {
+        return new PagedPointer(address);
+    }
+
+    @Override
+    public String buildInfo() {
+        return backend.buildInfo();
+    }
+
+    @Override
+    public String toString() {
+        return buildInfo();
     }
 }

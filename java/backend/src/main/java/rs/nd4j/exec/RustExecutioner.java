@@ -31,6 +31,8 @@ import org.nd4j.linalg.cache.TADManager;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.profiler.OpProfiler;
 import org.nd4j.linalg.profiler.ProfilerConfig;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import rs.nd4j.array.Call;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.Registry;
@@ -278,6 +280,15 @@ public final class RustExecutioner extends DefaultOpExecutioner {
             information.put(Nd4jEnvironment.MEMORY_BANDWIDTH_KEY, tracker.getCurrentBandwidth());
         }
         return information;
+    }
+
+    /** Not from {@link #getEnvironmentInformation}, which would make every start load JavaCPP's library. */
+    @Override
+    public void printEnvironmentInformation() {
+        Runtime runtime = Runtime.getRuntime();
+        Logger log = LoggerFactory.getLogger(RustExecutioner.class);
+        log.info("Backend used: [CPU]; OS: [{}]", System.getProperty("os.name"));
+        log.info("Cores: [{}]; Memory: [{} MiB]", runtime.availableProcessors(), runtime.maxMemory() >> 20);
     }
 
     @Override

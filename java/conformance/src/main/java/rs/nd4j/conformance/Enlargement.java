@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
  */
 final class Enlargement {
     private static final Pattern SHAPE = Pattern.compile("([^(\\[]*)\\(([\\d,]+)\\)(:.*)?");
-    private static final Pattern LITERAL = Pattern.compile("([^(\\[]*)(\\[.*])");
+    private static final Pattern LITERAL = Pattern.compile("[^(\\[]*(\\[.*])");
     private static final Pattern INTEGERS = Pattern.compile("i=.*|i(32|64)[\\[:][-\\d,\\]]+");
     private static final Pattern NUMBER = Pattern.compile("(?<=[\\[,=:])\\d+");
     private static final int MOST_SIZES = 7;
@@ -53,7 +53,8 @@ final class Enlargement {
             }
         }
         if (found.isEmpty()) {
-            // An op without arrays to read, such as `fill`, is given its shape.
+            tokens.forEach(token -> found.add((long) rowsOf(token).size()));
+            // The operands are literals, or a shape as that of `fill`.
             tokens.stream()
                     .filter(INTEGERS.asMatchPredicate())
                     .flatMap(token -> NUMBER.matcher(token).results())
@@ -111,13 +112,17 @@ final class Enlargement {
 
     /** Repeats each row of a literal in place, which keeps indices valid and sorted ones sorted. */
     private Optional<String> rows(String token, int factor) {
-        Matcher literal = LITERAL.matcher(token);
-        List<String> rows = literal.matches() ? Syntax.split(Syntax.inside(literal.group(2)), ',') : List.of();
+        List<String> rows = rowsOf(token);
         if (!sizes.contains((long) rows.size())) {
             return Optional.empty();
         }
         return Optional.of(rows.stream()
                 .flatMap(row -> Collections.nCopies(factor, row).stream())
-                .collect(Collectors.joining(",", literal.group(1) + "[", "]")));
+                .collect(Collectors.joining(",", token.substring(0, token.indexOf('[') + 1), "]")));
+    }
+
+    private static List<String> rowsOf(String token) {
+        Matcher literal = LITERAL.matcher(token);
+        return literal.matches() ? Syntax.split(Syntax.inside(literal.group(1)), ',') : List.of();
     }
 }
