@@ -139,6 +139,20 @@ fn results_do_not_depend_on_the_number_of_threads() {
 }
 
 #[test]
+fn large_products_are_right_however_they_are_cut() {
+    for [m, n, k] in [[1, 1100, 1000], [600, 20, 30], [7, 300, 1100]] {
+        let (x, y) = (digits(&[m, k], 9), digits(&[k, n], 10));
+        let [a, b] = [&x, &y].map(|values| Tensor::of_slice(values.as_slice().unwrap(), values.shape()).unwrap());
+        let [x, y] = [&x, &y].map(|values| values.view().into_dimensionality::<Ix2>().unwrap());
+        for order in [Order::C, Order::F] {
+            let spec = Spec::new(DType::F64, &[m, n]).with_order(order);
+            let product = Tensor::build(&spec, |out| matmul::matmul(&a, &b, 1.0, 0.0, out)).unwrap();
+            assert_eq!(to_ndarray(&product), x.dot(&y).into_dyn());
+        }
+    }
+}
+
+#[test]
 fn floats_become_integers_alike_beside_values_that_saturate() {
     let values = [-2_147_483_520.0, -300.7, -0.5, 0.9, 70_000.2, 2_147_483_520.0, 2_147_483_648.0, -1e20, f32::NAN];
     for dtype in DType::ALL.into_iter().filter(|dtype| dtype.is_integer()) {

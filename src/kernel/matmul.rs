@@ -14,6 +14,8 @@ use crate::tensor::{Spec, Tensor, TensorMut};
 /// A result this small is not worth cutting, so long sums are cut instead.
 const SMALL_RESULT: usize = 64 * 64;
 const TERMS_PER_SEGMENT: usize = 2048;
+const ROWS_PER_SEGMENT: usize = 128;
+const LARGE_MATRIX: usize = 1 << 20;
 const MAX_SEGMENTS: usize = 16;
 const WORK_PER_PIECE: usize = 2 << 20;
 
@@ -41,7 +43,11 @@ pub fn gemm<T: Gemm>(product: Product<T>) -> Result {
         return Ok(());
     }
     if m * n <= SMALL_RESULT && k >= 2 * TERMS_PER_SEGMENT {
-        return sum_segments(product, method, work);
+        return sum_segments(product, method, k / TERMS_PER_SEGMENT, work);
+    }
+    // Cut this way, each thread reads whole rows of the matrix.
+    if method == Method::Vector && product.b.has_dense_rows() && k >= 2 * ROWS_PER_SEGMENT && k * n >= LARGE_MATRIX {
+        return sum_segments(product, method, k / ROWS_PER_SEGMENT, work);
     }
     let threads = parallel::free_threads_for(work);
     if threads == 1 {
@@ -65,12 +71,12 @@ pub fn gemm<T: Gemm>(product: Product<T>) -> Result {
 }
 
 /// Cuts the sums by their length alone, so that the result does not depend on the number of threads.
-fn sum_segments<T: Gemm>(product: Product<T>, method: Method, work: usize) -> Result {
+fn sum_segments<T: Gemm>(product: Product<T>, method: Method, segments: usize, work: usize) -> Result {
     let (m, n, k) = product.sizes();
     let Product { a, b, c, alpha, beta } = product;
-    let segments = (k / TERMS_PER_SEGMENT).min(MAX_SEGMENTS);
+    let segments = segments.min(MAX_SEGMENTS);
     let mut partial = Buffer::dirty(segments * m * n)?;
-    parallel::each(partial.chunks_mut(m * n).enumerate(), work, |(segment, sums)| {
+    parallel::rows(&mut partial, m * n, work, |segment, sums| {
         let terms = k * segment / segments..k * (segment + 1) / segments;
         let (a, b, c) = (a.part(0..m, terms.clone()), b.part(terms, 0..n), MatrixMut::new_mut(sums, m, n, n));
         T::multiply(Product { a, b, c, alpha: T::ONE, beta: T::ZERO }, method)

@@ -63,14 +63,21 @@ pub fn ranges(len: usize, work: usize, body: &(dyn Fn(Range<usize>) -> Result + 
     if step == len {
         return body(0..len);
     }
-    // An op often reads what the one before it touched, and the end of that is still in the cache. So the direction
-    // alternates: going the same way again would evict each part just before it is needed.
+    let starts = (0..len.div_ceil(step)).map(|piece| piece * step);
+    each_by_turns(starts, work, |start| body(start..len.min(start + step)))
+}
+
+/// An op often reads what the one before it touched, and the end of that is still in the cache. So the direction
+/// alternates: going the same way again would evict each part just before it is needed.
+fn each_by_turns<P>(
+    mut pieces: impl ExactSizeIterator<Item = P> + DoubleEndedIterator + Send,
+    work: usize,
+    body: impl Fn(P) -> Result + Sync,
+) -> Result {
     static BACKWARDS: AtomicBool = AtomicBool::new(false);
-    let (pieces, backwards) = (len.div_ceil(step), BACKWARDS.fetch_not(Relaxed));
-    each(0..pieces, work, |piece| {
-        let start = step * if backwards { pieces - 1 - piece } else { piece };
-        body(start..len.min(start + step))
-    })
+    let (count, backwards) = (pieces.len(), BACKWARDS.fetch_not(Relaxed));
+    let next = move |_| if backwards { pieces.next_back() } else { pieces.next() };
+    each((0..count).map(next), work, |piece| piece.map_or(Ok(()), &body))
 }
 
 /// Cuts `values` into runs of whole rows, and calls `body` with the number of a run's first row and the run.
@@ -83,8 +90,11 @@ pub fn row_runs<T: Send>(
     if values.is_empty() {
         return Ok(());
     }
+    if threads_for(work) == 1 {
+        return body(0, values);
+    }
     let rows = piece_len(values.len() / row_len, work);
-    each(values.chunks_mut(rows * row_len).enumerate(), work, |(index, run)| body(index * rows, run))
+    each_by_turns(values.chunks_mut(rows * row_len).enumerate(), work, |(index, run)| body(index * rows, run))
 }
 
 /// Calls `body` with the number and the elements of each row of `values`.

@@ -104,8 +104,9 @@ impl<T: Real> Band<T> {
         width: usize,
     ) {
         let c = Block { column_stride: 1, ..c };
+        // The tile below is needed a whole band later, which is time enough even for main memory.
         for row in 0..ROWS {
-            prefetch(c.at(row, width - 1));
+            prefetch(c.at(ROWS + row, width - 1));
         }
         // SAFETY: A and the panel are read within `depth`, and C is touched within `ROWS` and `width`.
         unsafe {
