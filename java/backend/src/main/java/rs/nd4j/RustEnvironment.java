@@ -33,10 +33,7 @@ final class RustEnvironment implements Environment {
 
     @Override
     public void setMaxThreads(int max) {
-        if (max < 1) {
-            throw new IllegalArgumentException("The thread count must be at least 1, but is " + max);
-        }
-        Natives.setThreads(max);
+        Nd4jRust.setThreads(max);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package rs.nd4j.packaging;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,6 +17,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Projects outside the checkout, whose build files and commands are those of the docs. */
 class ConsumerTest {
+    private static final List<String> PAGES_WITH_COMMANDS =
+            List.of("README.md", "CONTRIBUTING.md", "docs/conformance.md", "docs/performance.md", "docs/spark.md");
+
     @TempDir
     Path folder;
 
@@ -67,15 +71,27 @@ class ConsumerTest {
         start(project, gradle.commands().get(0)).succeeds(":cargoBuild", Jvm.PASSED);
     }
 
+    @Test
+    void theOtherPagesGiveTheSameDependency() throws IOException {
+        String pom = Page.installing("Maven").block("xml");
+        String build = Page.installing("Gradle").block("groovy");
+        Page migrating = Page.read("docs/migrating.md");
+        assertTrue(pom.replace(" ", "").contains(migrating.block("xml").replace(" ", "")));
+        assertTrue(build.contains(migrating.block("groovy")));
+        assertTrue(build.contains(Page.read("README.md").block("diff").split("\n\\+ ")[1]));
+    }
+
     /** Running them would run this test, so Gradle only plans them. */
     @Test
-    void theCommandsForContributorsExist() throws IOException {
+    void theGradleCommandsInTheDocsExist() throws IOException {
         List<String> all = new ArrayList<>(List.of("gradle", "--dry-run"));
-        for (List<String> command : Page.read("CONTRIBUTING.md").commands()) {
-            assertEquals("./gradlew", command.get(0));
-            all.addAll(command.subList(1, command.size()));
+        for (String page : PAGES_WITH_COMMANDS) {
+            for (List<String> command : Page.read(page).commands()) {
+                assertEquals("./gradlew", command.get(0));
+                all.addAll(command.subList(1, command.size()));
+            }
         }
-        start(copyOfTheCheckout(), all).succeeds(":cargoBuild-windows-x86_64", ":checkRelease");
+        start(copyOfTheCheckout(), all).succeeds(":cargoBuild-windows-x86_64", ":checkRelease", ":benchmark:benchmark");
     }
 
     /** A new repository of the files as they are now, committed or not. */

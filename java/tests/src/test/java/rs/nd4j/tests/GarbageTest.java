@@ -18,17 +18,17 @@ class GarbageTest {
 
     @Test
     void largeResultsDoNotPileUp() throws Exception {
-        ChildJvm.assertSucceeds(List.of(SMALL_HEAP), LargeResults.class);
+        new ChildJvm(SMALL_HEAP).report(LargeResults.class);
     }
 
     @Test
     void norDoTheyWhenRequestsForCollectionsAreDisabled() throws Exception {
-        ChildJvm.assertSucceeds(List.of(SMALL_HEAP, "-XX:+DisableExplicitGC"), LargeResults.class);
+        new ChildJvm(SMALL_HEAP, "-XX:+DisableExplicitGC").report(LargeResults.class);
     }
 
     @Test
     void aFewSmallSurvivorsDoNotKeepTheRest() throws Exception {
-        ChildJvm.assertSucceeds(List.of(SMALL_HEAP), SmallSurvivors.class);
+        new ChildJvm(SMALL_HEAP).report(SmallSurvivors.class);
     }
 
     private static void assertWithinBudget(Footprint footprint) {

@@ -8,7 +8,6 @@ import static rs.nd4j.tests.Footprint.MIB;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.bytedeco.javacpp.Pointer;
 import org.junit.jupiter.api.Test;
@@ -26,7 +25,7 @@ class SlowCollectionsTest {
     @Test
     void takeATenthOfTheTimeUntilGarbageReachesTheLimit() throws Exception {
         assumeTrue(Pointer.totalPhysicalBytes() > 7 * GIB, "The machine has too little memory");
-        ChildJvm.assertSucceeds(List.of("-Xms5g", "-Xmx5g", "-XX:+UseG1GC"), Program.class);
+        new ChildJvm("-Xms5g", "-Xmx5g", "-XX:+UseG1GC").report(Program.class);
     }
 
     static final class Program {

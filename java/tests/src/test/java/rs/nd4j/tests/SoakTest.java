@@ -31,7 +31,7 @@ class SoakTest {
     @Test
     void resultsStayRightAndMemoryLevel() throws Exception {
         // The heap is resident from the start, so that it adds nothing to the growth.
-        ChildJvm.assertSucceeds(List.of("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch"), Program.class);
+        new ChildJvm("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch").report(Program.class);
     }
 
     static final class Program {

@@ -1,6 +1,6 @@
-package rs.nd4j.inspection;
+package rs.nd4j.tests;
 
-import static rs.nd4j.inspection.Jvm.assertLine;
+import static rs.nd4j.tests.ChildJvm.assertLine;
 
 import java.io.File;
 import java.io.IOException;
@@ -16,7 +16,8 @@ class DoctorTest {
 
     @Test
     void describesAnApplication() throws Exception {
-        String report = new Jvm("-Drs.nd4j.threads=3", "-Dorg.bytedeco.javacpp.maxbytes=300m").run(Doctor.class);
+        String report = ChildJvm.quick("-Drs.nd4j.threads=3", "-Dorg.bytedeco.javacpp.maxbytes=300m")
+                .run(Doctor.class);
         assertLine("Platform +.*" + System.getProperty("os.arch"), report);
         assertLine("Memory +\\d+ MiB", report);
         assertLine("Setting +-Drs.nd4j.threads=3", report);
@@ -29,7 +30,7 @@ class DoctorTest {
 
     @Test
     void testsAKernelWithOnlyItsOwnJarAndFewModules() throws Exception {
-        String report = new Jvm("--limit-modules=jdk.unsupported", "-Drs.nd4j.profile=shapes")
+        String report = ChildJvm.quick("--limit-modules=jdk.unsupported", "-Drs.nd4j.profile=shapes")
                 .variable("CLASSPATH", backendJar().toString())
                 .variable("ND4J_RUST_CPU", "baseline")
                 .run(Doctor.class);
@@ -42,7 +43,8 @@ class DoctorTest {
 
     @Test
     void saysWhyTheLibraryDoesNotLoad() throws Exception {
-        String report = new Jvm("-Drs.nd4j.library=" + folder.resolve("absent")).exitWith(1, Doctor.class);
+        String report =
+                ChildJvm.quick("-Drs.nd4j.library=" + folder.resolve("absent")).exitWith(1, Doctor.class);
         assertLine("Java +.+", report);
         assertLine("Loading test +FAILED", report);
         assertLine(".*absent: .+", report);
@@ -53,9 +55,9 @@ class DoctorTest {
         write("META-INF/services/org.nd4j.linalg.factory.Nd4jBackend", "# A comment\nother.Backend\n");
         write("META-INF/maven/org.nd4j/nd4j-common/pom.properties", "version=1.0.0-beta7\n");
         Path copy = Files.copy(backendJar(), folder.resolve("copy.jar"));
-        String classPath = String.join(File.pathSeparator, Jvm.CLASS_PATH, folder.toString(), copy.toString());
+        String classPath = String.join(File.pathSeparator, ChildJvm.CLASS_PATH, folder.toString(), copy.toString());
 
-        String report = new Jvm().variable("CLASSPATH", classPath).exitWith(1, Doctor.class);
+        String report = ChildJvm.quick().variable("CLASSPATH", classPath).exitWith(1, Doctor.class);
         assertLine("Conflicts +another backend, other.Backend, is in .*" + folder.getFileName() + "/", report);
         assertLine("rs/nd4j/RustBackend.class is in several jars: .*copy.jar", report);
         assertLine(".* several releases: 1.0.0-M2.1, 1.0.0-beta7", report);

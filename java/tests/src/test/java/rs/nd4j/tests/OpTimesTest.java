@@ -1,8 +1,8 @@
-package rs.nd4j.inspection;
+package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static rs.nd4j.inspection.Jvm.assertLine;
+import static rs.nd4j.tests.ChildJvm.assertLine;
 
 import org.junit.jupiter.api.Test;
 import org.nd4j.linalg.api.buffer.DataType;
@@ -16,7 +16,7 @@ class OpTimesTest {
 
     @Test
     void countsTheCallsOfAllThreadsByOp() throws Exception {
-        String table = new Jvm("-Drs.nd4j.profile=ops").run(Work.class, "0");
+        String table = ChildJvm.quick("-Drs.nd4j.profile=ops").run(Work.class, "0");
         assertLine("2001" + TIMES + "matmul", table);
         assertLine("1" + TIMES + "roll \\(plan\\)", table);
         assertLine("1" + TIMES + "roll", table);
@@ -34,7 +34,7 @@ class OpTimesTest {
 
     @Test
     void splitsOpsByShapesUntilTheTableIsFull() throws Exception {
-        String table = new Jvm("-Drs.nd4j.profile=shapes").run(Work.class, "10100");
+        String table = ChildJvm.quick("-Drs.nd4j.profile=shapes").run(Work.class, "10100");
         assertLine("2000" + TIMES + "\\Qmatmul FLOAT[2,3] FLOAT[3,2]f -> FLOAT[2,2]\\Ef?", table);
         assertLine("1" + TIMES + "\\Qmatmul FLOAT[3,2]f FLOAT[2,3] -> FLOAT[3,3]\\Ef?", table);
         assertLine("1" + TIMES + "\\Qroll INT64[2]s -> INT64[2]\\E", table);
@@ -44,7 +44,7 @@ class OpTimesTest {
 
     @Test
     void refusesAnUnknownKindOfTable() throws Exception {
-        String report = new Jvm("-Drs.nd4j.profile=yes").exitWith(1, Doctor.class);
+        String report = ChildJvm.quick("-Drs.nd4j.profile=yes").exitWith(1, Doctor.class);
         assertLine(".*rs.nd4j.profile must be ops or shapes, got 'yes'", report);
     }
 

@@ -1,4 +1,4 @@
-package rs.nd4j.inspection;
+package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -38,14 +38,15 @@ class FlightRecorderTest {
                         + "<event name='rs.nd4j.Op'><setting name='enabled'>true</setting>"
                         + "<setting name='threshold'>0 ms</setting></event></configuration>");
         Path file = folder.resolve("first.jfr");
-        new Jvm("-XX:StartFlightRecording=filename=" + file + ",settings=" + settings).run(OneProduct.class);
+        ChildJvm.quick("-XX:StartFlightRecording=filename=" + file + ",settings=" + settings)
+                .run(OneProduct.class);
         assertProduct(file);
     }
 
     @Test
     void aLaterRecordingHasOpsAndMemory() throws Exception {
         Path file = folder.resolve("later.jfr");
-        new Jvm().run(RecordLater.class, file.toString());
+        ChildJvm.quick().run(RecordLater.class, file.toString());
         assertProduct(file);
         RecordedEvent memory = events(file, MEMORY).get(0);
         assertTrue(memory.getLong("live") >= RecordLater.HELD_BYTES, memory::toString);
@@ -55,7 +56,7 @@ class FlightRecorderTest {
     @Test
     void startUpLoadsNothingOfTheRecorderOrJmx() throws Exception {
         List<String> classes =
-                new Jvm("-Xlog:class+load").run(FirstCall.class).lines().collect(Collectors.toList());
+                ChildJvm.quick("-Xlog:class+load").run(FirstCall.class).lines().collect(Collectors.toList());
         assertTrue(classes.stream().anyMatch(line -> line.contains(" rs.nd4j.inspect.Monitoring ")));
         assertEquals(
                 List.of(),
@@ -68,12 +69,12 @@ class FlightRecorderTest {
 
     @Test
     void callsAllocateOnlyWhileARecordingRuns() throws Exception {
-        new Jvm().run(CountAllocation.class);
+        ChildJvm.quick().run(CountAllocation.class);
     }
 
     @Test
     void opsRunWithoutTheModulesOfTheRecorderAndJmx() throws Exception {
-        new Jvm("--limit-modules=jdk.unsupported,java.logging,java.sql").run(WithoutModules.class);
+        ChildJvm.quick("--limit-modules=jdk.unsupported,java.logging,java.sql").run(WithoutModules.class);
     }
 
     private static void assertProduct(Path file) throws IOException {

@@ -1,4 +1,4 @@
-package rs.nd4j.inspection;
+package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -21,7 +21,8 @@ class ThreadsTest {
     void thePoolHasTheSizeThatWasAskedFor(int processors, String openMp, String property, int threads)
             throws Exception {
         String count = "-XX:ActiveProcessorCount=" + processors;
-        Jvm jvm = property == null ? new Jvm(count) : new Jvm(count, "-Drs.nd4j.threads=" + property);
+        ChildJvm jvm =
+                property == null ? ChildJvm.quick(count) : ChildJvm.quick(count, "-Drs.nd4j.threads=" + property);
         if (openMp != null) {
             jvm.variable("OMP_NUM_THREADS", openMp);
         }

@@ -1,4 +1,4 @@
-package rs.nd4j.inspection;
+package rs.nd4j.tests;
 
 import java.util.concurrent.Callable;
 

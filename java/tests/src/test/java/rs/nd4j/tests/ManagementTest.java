@@ -1,4 +1,4 @@
-package rs.nd4j.inspection;
+package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
@@ -26,12 +26,12 @@ class ManagementTest {
 
     @Test
     void theBeanAppearsOnceJmxIsInUseAndAgreesWithTheApi() throws Exception {
-        new Jvm().run(UseBean.class);
+        ChildJvm.quick().run(UseBean.class);
     }
 
     @Test
     void eachClassLoaderHasItsOwnBean() throws Exception {
-        new Jvm().run(TwoLoaders.class, DoctorTest.backendJar().toUri().toString());
+        ChildJvm.quick().run(TwoLoaders.class, DoctorTest.backendJar().toUri().toString());
     }
 
     static final class UseBean {

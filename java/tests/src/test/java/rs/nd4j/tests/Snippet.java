@@ -1,4 +1,4 @@
-package rs.nd4j.inspection;
+package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -71,7 +71,7 @@ final class Snippet {
 
         ByteArrayOutputStream errors = new ByteArrayOutputStream();
         String[] arguments = {
-            "--release", "11", "-encoding", "UTF-8", "-proc:none", "-cp", Jvm.CLASS_PATH, source.toString()
+            "--release", "11", "-encoding", "UTF-8", "-proc:none", "-cp", ChildJvm.CLASS_PATH, source.toString()
         };
         assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, errors, errors, arguments), errors::toString);
         try (URLClassLoader loader =

@@ -1,4 +1,4 @@
-package rs.nd4j.inspection;
+package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
