@@ -142,8 +142,9 @@ proptest! {
         let filtered = to.written(&y, |out| depthwise::forward(&spans, &x, &weights, None, out).unwrap());
         prop_assert_eq!(to_ndarray(&filtered), products);
 
+        let nchw = [0, 3, 1, 2];
         let pooled = |pooling| {
-            from.written(&y, |out| pool(pooling, &x.permute(&[0, 3, 1, 2]), &spans, &mut out.permute(&[0, 3, 1, 2])).unwrap())
+            from.written(&y, |out| pool(pooling, &x.permute(&nchw), &spans, &mut out.permute(&nchw)).unwrap())
         };
         prop_assert_eq!(to_ndarray(&pooled(Pooling::Max)), maxima);
         let means = sums / (spans[0].kernel * spans[1].kernel) as f64;

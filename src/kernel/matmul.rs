@@ -45,8 +45,9 @@ pub fn gemm<T: Gemm>(product: Product<T>) -> Result {
     if m * n <= SMALL_RESULT && k >= 2 * TERMS_PER_SEGMENT {
         return sum_segments(product, method, k / TERMS_PER_SEGMENT, work);
     }
-    // Cut this way, each thread reads whole rows of the matrix.
-    if method == Method::Vector && product.b.has_dense_rows() && k >= 2 * ROWS_PER_SEGMENT && k * n >= LARGE_MATRIX {
+    // Cut this way, each thread reads whole rows of the matrix. A few very long ones are better cut across.
+    let is_deep = k >= 2 * ROWS_PER_SEGMENT && k * n >= LARGE_MATRIX && n <= MAX_SEGMENTS * k;
+    if method == Method::Vector && product.b.has_dense_rows() && is_deep {
         return sum_segments(product, method, k / ROWS_PER_SEGMENT, work);
     }
     let threads = parallel::free_threads_for(work);

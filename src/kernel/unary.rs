@@ -26,14 +26,16 @@ macro_rules! real {
 /// A [`real!`] function of an angle: from `simd::math`, and from the scalar library for the angles too large for that.
 macro_rules! circular {
     (|$x:ident| $usual:expr, $rare:expr) => {
-        |$x, out| with_real!($crate::kernel::unary::real_type($x, out), T => $crate::kernel::map::with_exceptions::<T, 1>(
-            [$x],
-            out,
-            #[inline(always)]
-            |[$x]| $usual,
-            |[$x]| $x.abs() > $crate::simd::math::REDUCIBLE as T,
-            |[$x]| $rare,
-        ))
+        |$x, out| with_real!($crate::kernel::unary::real_type($x, out), T => {
+            $crate::kernel::map::with_exceptions::<T, 1>(
+                [$x],
+                out,
+                #[inline(always)]
+                |[$x]| $usual,
+                |[$x]| $x.abs() > $crate::simd::math::REDUCIBLE as T,
+                |[$x]| $rare,
+            )
+        })
     };
 }
 

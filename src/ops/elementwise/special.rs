@@ -57,7 +57,10 @@ pair_ops! {
     /// The regularised lower incomplete gamma function.
     igamma => |a, x| gamma_series(a, x).unwrap_or_else(|| xsf::gammainc(a, x));
     /// The regularised upper incomplete gamma function.
-    igammac => |a, x| gamma_series(a, x).filter(|&lower| lower < 0.999).map_or_else(|| xsf::gammaincc(a, x), |lower| 1.0 - lower);
+    igammac => |a, x| match gamma_series(a, x) {
+        Some(lower) if lower < 0.999 => 1.0 - lower,
+        _ => xsf::gammaincc(a, x),
+    };
 }
 
 /// `igamma` by its power series, for the moderate arguments where that is several times quicker than the library.

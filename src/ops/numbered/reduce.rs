@@ -82,7 +82,8 @@ table! {
     /// Whether no element is 0.
     1 all => &|x, axes| {
         let zeros = statistics::count_zeros(x, axes)?;
-        Tensor::build(&zeros.spec().with_dtype(DType::Bool), |out| map!(out, CHEAP, i64, [zeros] => Bool::new(zeros == 0)))
+        let spec = zeros.spec().with_dtype(DType::Bool);
+        Tensor::build(&spec, |out| map!(out, CHEAP, i64, [zeros] => Bool::new(zeros == 0)))
     };
     /// Whether any element is NaN.
     4 hasnan => &|x, axes| condition::count(&Condition::NAN, x, axes);

@@ -112,7 +112,7 @@ impl<T: Real> Band<T> {
         unsafe {
             let zero = V::splat(T::ZERO);
             let (mut sums, mut a) = ([[zero; VECTORS]; ROWS], Block { column_stride: 1, ..self.a });
-            // With several terms in a round, the addresses cost next to nothing, so a busy sibling thread slows it less.
+            // With several terms in a round, the addresses cost next to nothing.
             for _ in 0..self.depth / UNROLLED {
                 for term in 0..UNROLLED {
                     add_term(&mut sums, a.skip(0, term), b.at(term, 0));
