@@ -1,67 +1,94 @@
-//! Large blocks straight from the kernel, already zeroed.
+//! Zeroed pages straight from the kernel. Any run of them can be given back, whichever calls handed it out.
 //!
-//! Touching fresh 4 KiB pages costs more than most arithmetic on them. So every mapping is aligned for huge pages, and
-//! blocks of up to a few of them are cut from a mapping that they share.
+//! Touching fresh 4 KiB pages costs more than most arithmetic on them, so they are cut from mappings of huge pages.
 
-use std::ptr::{self, NonNull};
-use std::sync::{Mutex, PoisonError};
+use std::ptr;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-/// Smaller blocks could use up the mappings that a process may have.
-pub const SMALLEST: usize = 128 << 10;
+use super::spans::{Span, Spans};
 
 const HUGE_PAGE: usize = 2 << 20;
-const SHARED_BYTES: usize = 16 * HUGE_PAGE;
+const SMALLEST_MAPPING: usize = 16 * HUGE_PAGE;
 
-/// The address and the size of what is left of the shared mapping.
-static REST: Mutex<(usize, usize)> = Mutex::new((0, 0));
-
-fn whole_pages(bytes: usize) -> Option<usize> {
-    // SAFETY: this only reads a constant.
-    bytes.checked_next_multiple_of(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize)
+/// Mapped, but zero and as a rule not backed by memory.
+fn unused() -> MutexGuard<'static, Spans> {
+    static UNUSED: Mutex<Spans> = Mutex::new(Spans::new());
+    UNUSED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn map(bytes: usize) -> Option<NonNull<u8>> {
-    let bytes = whole_pages(bytes)?;
-    if bytes >= SHARED_BYTES / 8 {
-        return map_aligned(bytes);
-    }
-    let mut rest = REST.lock().unwrap_or_else(PoisonError::into_inner);
-    if rest.1 < bytes {
-        let fresh = (map_aligned(SHARED_BYTES)?.as_ptr().expose_provenance(), SHARED_BYTES);
-        let (address, left) = std::mem::replace(&mut *rest, fresh);
-        // SAFETY: no block was cut from this range, and now none will be.
-        unsafe { unmap(ptr::with_exposed_provenance_mut(address), left) };
-    }
-    let block = ptr::with_exposed_provenance_mut(rest.0);
-    *rest = (rest.0 + bytes, rest.1 - bytes);
-    NonNull::new(block)
+pub fn page_bytes() -> usize {
+    // SAFETY: this only reads a constant.
+    static BYTES: LazyLock<usize> = LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize);
+    *BYTES
+}
+
+/// `bytes` is a whole number of pages.
+pub fn obtain(bytes: usize) -> Option<Span> {
+    let mut unused = unused();
+    unused.take(bytes).or_else(|| {
+        let fresh = map(bytes.checked_next_multiple_of(HUGE_PAGE)?.max(SMALLEST_MAPPING))?;
+        let joined = unused.absorb_neighbours(fresh);
+        unused.add(joined);
+        unused.take(bytes)
+    })
 }
 
 /// # Safety
-/// The pages of this range came from [`map`], and are not used again.
-pub unsafe fn unmap(start: *mut u8, bytes: usize) {
-    if bytes > 0 {
+/// These whole pages came from [`obtain`], and are not used again.
+pub unsafe fn release(span: Span) {
+    let mut unused = unused();
+    let joined = unused.absorb_neighbours(span.clone());
+    // SAFETY: the caller gives up `span`, and its neighbours were unused.
+    unsafe {
+        // Each hole splits a mapping, and a process may have only so many. So small ones stay mapped.
+        if joined.len() >= HUGE_PAGE {
+            return unmap(joined);
+        }
+        clear(span);
+    }
+    unused.add(joined);
+}
+
+/// For a whole number of huge pages.
+fn map(bytes: usize) -> Option<Span> {
+    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
+    // SAFETY: a new anonymous mapping affects no existing memory.
+    let mapping = unsafe { libc::mmap(ptr::null_mut(), bytes.checked_add(HUGE_PAGE)?, access, flags, -1, 0) };
+    if mapping == libc::MAP_FAILED {
+        return None;
+    }
+    // The highest aligned part, as Linux maps downwards: it then touches the one before.
+    let first = mapping.expose_provenance();
+    let start = (first + 1).next_multiple_of(HUGE_PAGE);
+    // SAFETY: all three ranges lie in the mapping above, and the two that go are outside the result.
+    unsafe {
+        unmap(first..start);
+        unmap(start + bytes..first + bytes + HUGE_PAGE);
+        #[cfg(target_os = "linux")]
+        libc::madvise(mapping.with_addr(start), bytes, libc::MADV_HUGEPAGE);
+    }
+    Some(start..start + bytes)
+}
+
+/// # Safety
+/// These pages are ours, and not in use.
+unsafe fn unmap(span: Span) {
+    if !span.is_empty() {
         // SAFETY: the caller's promise.
-        unsafe { libc::munmap(start.cast(), bytes) };
+        unsafe { libc::munmap(ptr::with_exposed_provenance_mut(span.start), span.len()) };
     }
 }
 
-/// For a whole number of pages.
-fn map_aligned(bytes: usize) -> Option<NonNull<u8>> {
-    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
-    // SAFETY: a new anonymous mapping affects no existing memory.
-    let start = unsafe { libc::mmap(ptr::null_mut(), bytes.checked_add(HUGE_PAGE)?, access, flags, -1, 0) };
-    if start == libc::MAP_FAILED {
-        return None;
-    }
-    let head = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
-    let block = start.cast::<u8>().wrapping_add(head);
-    // SAFETY: all three ranges lie in the mapping above, and the two that go are outside the block.
+/// Zeroes pages, and on Linux frees their memory unless it is locked.
+///
+/// # Safety
+/// As for [`unmap`].
+unsafe fn clear(span: Span) {
+    let start = ptr::with_exposed_provenance_mut::<u8>(span.start);
+    // SAFETY: the caller's promise.
     unsafe {
-        unmap(start.cast(), head);
-        unmap(block.add(bytes), HUGE_PAGE - head);
-        #[cfg(target_os = "linux")]
-        libc::madvise(block.cast(), bytes, libc::MADV_HUGEPAGE);
+        if !cfg!(target_os = "linux") || libc::madvise(start.cast(), span.len(), libc::MADV_DONTNEED) != 0 {
+            start.write_bytes(0, span.len());
+        }
     }
-    NonNull::new(block)
 }

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
-use super::heap;
+use super::{heap, pages};
 use crate::error::{Error, Result};
 
 /// A boxed slice of plain values, from the recycling allocator.
@@ -28,7 +28,7 @@ impl<T: Pod> Buffer<T> {
     /// For elements that will all be overwritten: they start as whatever the block held before.
     pub fn dirty(len: usize) -> Result<Self> {
         // Zeroing a small block costs little, and keeps memory checkers quiet.
-        Self::allocate(len, len < heap::RECYCLED_FROM / size_of::<T>())
+        Self::allocate(len, len < pages::LARGE / size_of::<T>())
     }
 
     pub fn filled(len: usize, value: T) -> Result<Self> {

@@ -1,98 +1,95 @@
 //! The allocator behind arrays and scratch space. It counts what is live, and recycles large blocks, whose pages
-//! would otherwise be faulted in and zeroed again.
+//! would otherwise be faulted in and zeroed again. Where the system allows, freed blocks are joined and cut anew, so
+//! a program whose sizes change needs no fresh memory for that.
 
-use std::collections::VecDeque;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::pages;
+use super::pages::{self, DIVISIBLE, LARGE};
+use super::spans::Spans;
 
 /// A cache line, and enough for any vector.
 pub const ALIGNMENT: usize = 64;
 
-/// The system allocator recycles smaller blocks well by itself.
-pub(super) const RECYCLED_FROM: usize = 16 << 10;
-
-const MAX_CACHED_BLOCKS: usize = 4096;
-
 static LIVE: AtomicUsize = AtomicUsize::new(0);
-static CACHE: Mutex<Cache> = Mutex::new(Cache { blocks: VecDeque::new(), bytes: 0, limit: 256 << 20 });
+static CACHE: Mutex<Cache> = Mutex::new(Cache { free: Spans::new(), limit: 256 << 20 });
 
 struct Cache {
-    /// The oldest first.
-    blocks: VecDeque<(NonNull<u8>, usize)>,
-    bytes: usize,
+    free: Spans,
     limit: usize,
 }
-
-// SAFETY: the cache is the only owner of its blocks, which are plain memory.
-unsafe impl Send for Cache {}
 
 impl Cache {
     fn lock() -> MutexGuard<'static, Self> {
         CACHE.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The newest block of this size, as it is the likeliest to be in the CPU's cache.
     fn take(&mut self, size: usize) -> Option<NonNull<u8>> {
-        let index = self.blocks.iter().rposition(|block| block.1 == size)?;
-        self.bytes -= size;
-        self.blocks.remove(index).map(|block| block.0)
+        if !DIVISIBLE && self.free.shortest_from(size) != Some(size) {
+            return None;
+        }
+        NonNull::new(ptr::with_exposed_provenance_mut(self.free.take(size)?.start))
     }
 
+    fn keep(&mut self, block: NonNull<u8>, size: usize) {
+        let start = block.as_ptr().expose_provenance();
+        let span = if DIVISIBLE { self.free.absorb_neighbours(start..start + size) } else { start..start + size };
+        self.free.add(span);
+        self.shrink_to(self.limit);
+    }
+
+    /// The shortest ranges go first, as they serve the fewest requests.
     fn shrink_to(&mut self, bytes: usize) {
-        while (self.bytes > bytes || self.blocks.len() > MAX_CACHED_BLOCKS)
-            && let Some((block, size)) = self.blocks.pop_front()
+        while self.free.bytes() > bytes
+            && let Some(shortest) = self.free.shortest_from(0)
         {
-            self.bytes -= size;
-            // SAFETY: the block was obtained with this size, and has just left its only owner.
-            unsafe { pages::release(block, size) };
+            let excess = (self.free.bytes() - bytes).max(LARGE);
+            let size = pages::rounded(excess).filter(|&excess| DIVISIBLE && excess < shortest).unwrap_or(shortest);
+            let Some(block) = self.take(size) else { return };
+            // SAFETY: this is a whole block, or whole pages of divisible ones, and has just left its only owner.
+            unsafe { pages::release_large(block, size) };
         }
     }
-}
-
-/// Large sizes are rounded up by at most an eighth, so that similar requests share blocks.
-fn size_class(bytes: usize) -> Option<usize> {
-    if bytes < RECYCLED_FROM { Some(bytes.max(1)) } else { bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 3)) }
 }
 
 /// A block aligned to 16 bytes, and from 1 KiB on to [`ALIGNMENT`], or nothing if the system has no such block.
 pub fn allocate(bytes: usize, zeroed: bool) -> Option<NonNull<u8>> {
-    let size = size_class(bytes)?;
-    let recycled = if size < RECYCLED_FROM { None } else { Cache::lock().take(size) };
-    let block = match recycled {
-        Some(block) if zeroed => {
-            // SAFETY: the block holds at least `bytes`, and is now ours.
-            unsafe { block.write_bytes(0, bytes) };
-            block
-        }
-        Some(block) => block,
-        None => pages::obtain(size, zeroed).or_else(|| {
-            Cache::lock().shrink_to(0);
-            pages::obtain(size, zeroed)
-        })?,
-    };
+    let attempt = || if bytes < LARGE { pages::obtain(bytes, zeroed) } else { allocate_large(bytes, zeroed) };
+    let block = attempt().or_else(|| {
+        Cache::lock().shrink_to(0);
+        attempt()
+    })?;
     LIVE.fetch_add(bytes, Relaxed);
+    Some(block)
+}
+
+fn allocate_large(bytes: usize, zeroed: bool) -> Option<NonNull<u8>> {
+    let size = pages::rounded(bytes)?;
+    let Some(block) = Cache::lock().take(size) else { return pages::obtain_large(size, zeroed) };
+    if zeroed {
+        // SAFETY: the block holds at least `bytes`, and is now ours.
+        unsafe { block.write_bytes(0, bytes) };
+    }
     Some(block)
 }
 
 /// # Safety
 /// `block` came from [`allocate`] with this size, and is not used again.
 pub unsafe fn free(block: NonNull<u8>, bytes: usize) {
-    let Some(size) = size_class(bytes) else { return };
     LIVE.fetch_sub(bytes, Relaxed);
-    if size >= RECYCLED_FROM {
-        let mut cache = Cache::lock();
-        let limit = cache.limit;
-        if size <= limit && cache.blocks.try_reserve(1).is_ok() {
-            cache.blocks.push_back((block, size));
-            cache.bytes += size;
-            return cache.shrink_to(limit);
-        }
+    if bytes < LARGE {
+        // SAFETY: the caller gives up the block, which was obtained with this size.
+        return unsafe { pages::release(block, bytes) };
     }
-    // SAFETY: the caller gives up the block, which was obtained with this size.
-    unsafe { pages::release(block, size) }
+    let Some(size) = pages::rounded(bytes) else { return };
+    let mut cache = Cache::lock();
+    if size <= cache.limit {
+        return cache.keep(block, size);
+    }
+    drop(cache);
+    // SAFETY: as above.
+    unsafe { pages::release_large(block, size) }
 }
 
 pub fn live_bytes() -> usize {
@@ -100,7 +97,7 @@ pub fn live_bytes() -> usize {
 }
 
 pub fn cached_bytes() -> usize {
-    Cache::lock().bytes
+    Cache::lock().free.bytes()
 }
 
 pub fn set_cache_limit(bytes: usize) {

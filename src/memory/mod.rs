@@ -7,6 +7,7 @@ mod buffer;
 mod heap;
 mod mapped;
 mod pages;
+mod spans;
 
 pub use buffer::{Buffer, with_scratch};
 pub use heap::{ALIGNMENT, allocate, cached_bytes, free, live_bytes, set_cache_limit};

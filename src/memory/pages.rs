@@ -7,18 +7,48 @@ use super::ALIGNMENT;
 #[cfg(unix)]
 use super::anonymous;
 
+/// The system's allocator recycles smaller blocks well by itself.
+pub const LARGE: usize = 16 << 10;
+
+/// Whether large blocks may be cut and joined at whole pages before they are released.
+pub const DIVISIBLE: bool = cfg!(unix);
+
+/// The size in which a large block is obtained and released.
+#[cfg(unix)]
+pub fn rounded(bytes: usize) -> Option<usize> {
+    bytes.checked_next_multiple_of(anonymous::page_bytes())
+}
+
+/// The size in which a large block is obtained and released: up to an eighth more, so that similar ones are alike.
+#[cfg(not(unix))]
+pub fn rounded(bytes: usize) -> Option<usize> {
+    bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 3))
+}
+
+#[cfg(unix)]
+pub fn obtain_large(bytes: usize, _zeroed: bool) -> Option<NonNull<u8>> {
+    NonNull::new(std::ptr::with_exposed_provenance_mut(anonymous::obtain(bytes)?.start))
+}
+
+/// # Safety
+/// These whole pages came from [`obtain_large`], and are not used again.
+#[cfg(unix)]
+pub unsafe fn release_large(block: NonNull<u8>, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { anonymous::release(block.addr().get()..block.addr().get() + bytes) }
+}
+
+#[cfg(not(unix))]
+pub use self::{obtain as obtain_large, release as release_large};
+
 /// `malloc` is several times quicker than its aligned form, which only repays that for longer loops.
 fn alignment(bytes: usize) -> usize {
     if bytes < 1024 { 16 } else { ALIGNMENT }
 }
 
-/// `bytes` of memory, which is not 0.
+/// From the system's allocator.
 pub fn obtain(bytes: usize, zeroed: bool) -> Option<NonNull<u8>> {
-    #[cfg(unix)]
-    if bytes >= anonymous::SMALLEST {
-        return anonymous::map(bytes);
-    }
-    let layout = Layout::from_size_align(bytes, alignment(bytes)).ok()?;
+    let layout = Layout::from_size_align(bytes.max(1), alignment(bytes)).ok()?;
     // SAFETY: the size is not 0.
     NonNull::new(unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } })
 }
@@ -26,11 +56,6 @@ pub fn obtain(bytes: usize, zeroed: bool) -> Option<NonNull<u8>> {
 /// # Safety
 /// `block` came from [`obtain`] with this size, and is not used again.
 pub unsafe fn release(block: NonNull<u8>, bytes: usize) {
-    #[cfg(unix)]
-    if bytes >= anonymous::SMALLEST {
-        // SAFETY: `anonymous::map` returned exactly this range.
-        return unsafe { anonymous::unmap(block.as_ptr(), bytes) };
-    }
     // SAFETY: `obtain` checked this layout and allocated with it.
-    unsafe { alloc::dealloc(block.as_ptr(), Layout::from_size_align_unchecked(bytes, alignment(bytes))) }
+    unsafe { alloc::dealloc(block.as_ptr(), Layout::from_size_align_unchecked(bytes.max(1), alignment(bytes))) }
 }
