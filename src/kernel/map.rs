@@ -44,15 +44,17 @@ pub fn with_exceptions<T: Element, const N: usize>(
         let results: &mut [T] = cast_slice_mut(outputs[0]);
         let (columns, mut any) = (columns::<T, N>(inputs, results.len()), false);
         vectorize!({
-            let (columns, mut found) = (cut(columns, 0..results.len()), false);
-            for (index, result) in results.iter_mut().enumerate() {
-                *result = usual(pick(columns, index));
-                found |= is_exception(pick(columns, index));
+            let (columns, len, mut found) = (columns, results.len(), false);
+            for (index, result) in (0..len).zip(&mut *results) {
+                let arguments = pick(columns, len, index);
+                *result = usual(arguments);
+                found |= is_exception(arguments);
             }
             any = found;
         });
-        for index in (0..if any { results.len() } else { 0 }).filter(|&index| is_exception(pick(columns, index))) {
-            results[index] = exception(pick(columns, index));
+        let len = if any { results.len() } else { 0 };
+        for index in (0..len).filter(|&index| is_exception(pick(columns, len, index))) {
+            results[index] = exception(pick(columns, len, index));
         }
     })
 }
@@ -71,9 +73,9 @@ fn apply<T: Element, U: Element, const N: usize, const M: usize>(
         *result = &mut cast_slice_mut(output)[..len];
     }
     for index in 0..len {
-        let values = function(pick(columns, index));
+        let values = function(pick(columns, len, index));
         for (result, &value) in results.iter_mut().zip(&values) {
-            result[index] = value;
+            result[..len][index] = value;
         }
     }
 }
@@ -96,12 +98,13 @@ pub(super) fn cut<T, const N: usize>(mut runs: [&[T]; N], range: Range<usize>) -
     runs
 }
 
-/// The same element of each run.
+/// The same element of each run, in a loop to `len`. Cutting to that moves the bounds check out of the loop; left
+/// inside, it would make the compiler compute the last vectors element by element.
 #[inline(always)]
-pub(super) fn pick<T: Element, const N: usize>(runs: [&[T]; N], index: usize) -> [T; N] {
+pub(super) fn pick<T: Element, const N: usize>(runs: [&[T]; N], len: usize, index: usize) -> [T; N] {
     let mut values = [T::zeroed(); N];
     for operand in 0..N {
-        values[operand] = runs[operand][index];
+        values[operand] = runs[operand][..len][index];
     }
     values
 }

@@ -42,9 +42,9 @@ pub fn reduce<T: Element, A: Number, const N: usize>(
     };
     let fold_into = |runs: [&[T]; N], totals: &mut [A]| {
         vectorize!({
-            let (term, runs) = (term, cut(runs, 0..totals.len()));
-            for (index, total) in totals.iter_mut().enumerate() {
-                *total = combine(term(pick(runs, index)), *total);
+            let (term, runs, len) = (term, runs, totals.len());
+            for (index, total) in (0..len).zip(totals) {
+                *total = combine(term(pick(runs, len, index)), *total);
             }
         });
     };
@@ -67,7 +67,7 @@ pub fn fold<T: Element, A: Number, const N: usize>(
         for start in (0..whole).step_by(LANES) {
             let runs = cut(runs, start..start + LANES);
             for (index, lane) in lanes.iter_mut().enumerate() {
-                *lane = combine(term(pick(runs, index)), *lane);
+                *lane = combine(term(pick(runs, LANES, index)), *lane);
             }
         }
         // Through memory, or the compiler shapes the loop above for this tree and splits its vectors.
@@ -80,7 +80,7 @@ pub fn fold<T: Element, A: Number, const N: usize>(
         total = combine(lanes[0], total);
     }
     for index in whole..len {
-        total = combine(term(pick(runs, index)), total);
+        total = combine(term(pick(runs, len, index)), total);
     }
     total
 }
