@@ -7,8 +7,9 @@ use crate::simd::vector::Vector;
 
 /// The elements of the vectors that one pass holds in scratch space.
 const CHUNK: usize = 8192;
-/// The rows, or columns, of the matrix that are streamed side by side.
-const STREAMS: usize = 4;
+/// The rows, and the columns, of the matrix that are streamed side by side.
+const ROW_STREAMS: usize = 8;
+const COLUMN_STREAMS: usize = 4;
 
 /// # Safety
 /// The CPU has `V`'s instructions.
@@ -29,7 +30,13 @@ pub unsafe fn multiply<T: Real, V: Vector<Element = T>>(product: &Product<T>, sc
             // SAFETY: A has these columns, and B as many rows as `factors` and columns as `sums`, dense as asserted.
             unsafe {
                 block::copy(a.block.skip(0, top), Block::dense(factors.as_mut_ptr(), 0), 1, factors.len());
-                if by_columns { add_dots::<T, V>(factors, matrix, sums) } else { add_rows(factors, matrix, sums) }
+                if by_columns {
+                    add_dots::<T, V>(factors, matrix, sums);
+                } else {
+                    let (groups, rest) = factors.as_chunks::<ROW_STREAMS>();
+                    add_rows::<T, V, ROW_STREAMS>(groups, matrix, sums);
+                    add_rows::<T, V, 1>(rest.as_chunks().0, matrix.skip(factors.len() - rest.len(), 0), sums);
+                }
             }
         }
         for (column, &sum) in sums.iter().enumerate() {
@@ -40,22 +47,40 @@ pub unsafe fn multiply<T: Real, V: Vector<Element = T>>(product: &Product<T>, sc
     }
 }
 
+/// Nothing is fused, so that a sum is the same whether or not it falls in a whole vector.
+///
 /// # Safety
-/// `matrix` has a dense row of `sums.len()` elements for each factor.
+/// The CPU has `V`'s instructions, and `matrix` has a dense row of `sums.len()` elements for each factor.
 #[inline(always)]
-unsafe fn add_rows<T: Real>(factors: &[T], matrix: Block<T>, sums: &mut [T]) {
-    let len = sums.len();
-    // SAFETY: only called for rows that have a factor.
-    let row = |index: usize| unsafe { std::slice::from_raw_parts(matrix.at(index, 0), len) };
-    let (groups, rest) = factors.as_chunks::<STREAMS>();
-    for (group, f) in groups.iter().enumerate() {
-        let [a, b, c, d] = [0, 1, 2, 3].map(|i| row(group * STREAMS + i));
-        for i in 0..len {
-            sums[i] += (f[0] * a[i] + f[1] * b[i]) + (f[2] * c[i] + f[3] * d[i]);
+#[allow(clippy::needless_range_loop, reason = "constant bounds keep the factors in registers")]
+unsafe fn add_rows<T: Real, V: Vector<Element = T>, const ROWS: usize>(
+    factors: &[[T; ROWS]],
+    matrix: Block<T>,
+    sums: &mut [T],
+) {
+    let whole = sums.len() - sums.len() % V::LANES;
+    for (group, factors) in factors.iter().enumerate() {
+        let rows = Block { column_stride: 1, ..matrix.skip(group * ROWS, 0) };
+        // SAFETY: the rows and the sums are used below `sums.len()`.
+        unsafe {
+            let mut spread = [V::splat(T::ZERO); ROWS];
+            for row in 0..ROWS {
+                spread[row] = V::splat(factors[row]);
+            }
+            for column in (0..whole).step_by(V::LANES) {
+                let place = sums.as_mut_ptr().add(column);
+                let mut sum = V::load(place);
+                for row in 0..ROWS {
+                    sum = sum + spread[row] * V::load(rows.at(row, column));
+                }
+                sum.store(place);
+            }
+            for column in whole..sums.len() {
+                for row in 0..ROWS {
+                    sums[column] += factors[row] * rows.at(row, column).read();
+                }
+            }
         }
-    }
-    for (index, &factor) in rest.iter().enumerate() {
-        sums.iter_mut().zip(row(groups.len() * STREAMS + index)).for_each(|(sum, &value)| *sum += factor * value);
     }
 }
 
@@ -64,15 +89,15 @@ unsafe fn add_rows<T: Real>(factors: &[T], matrix: Block<T>, sums: &mut [T]) {
 #[inline(always)]
 unsafe fn add_dots<T: Real, V: Vector<Element = T>>(factors: &[T], matrix: Block<T>, sums: &mut [T]) {
     let whole = factors.len() - factors.len() % V::LANES;
-    for (group, sums) in sums.chunks_mut(STREAMS).enumerate() {
+    for (group, sums) in sums.chunks_mut(COLUMN_STREAMS).enumerate() {
         // A short group repeats its last column.
-        let columns = [0, 1, 2, 3].map(|i: usize| matrix.at(0, group * STREAMS + i.min(sums.len() - 1)));
+        let columns = [0, 1, 2, 3].map(|i: usize| matrix.at(0, group * COLUMN_STREAMS + i.min(sums.len() - 1)));
         // SAFETY: the columns and the factors are read below `factors.len()`, and `lanes` holds any vector.
         unsafe {
-            let mut partial = [V::splat(T::ZERO); STREAMS];
+            let mut partial = [V::splat(T::ZERO); COLUMN_STREAMS];
             for i in (0..whole).step_by(V::LANES) {
                 let factor = V::load(factors.as_ptr().add(i));
-                for stream in 0..STREAMS {
+                for stream in 0..COLUMN_STREAMS {
                     partial[stream] = V::load(columns[stream].add(i)).mul_add(factor, partial[stream]);
                 }
             }

@@ -72,6 +72,9 @@ impl<T: Real> Band<T> {
     unsafe fn across<V: Vector<Element = T>, const ROWS: usize>(&self) {
         let panel_width = tile_vectors::<V>() * V::LANES;
         let (mut panel, mut ahead) = (self.b.first, 0);
+        // Seen as unrelated, the rows get a register each and share one index. Otherwise the innermost loop works
+        // out their addresses again and again.
+        let a = std::hint::black_box(std::array::from_fn::<_, ROWS, _>(|row| self.a.at(row, 0).cast_const()));
         for left in (0..self.width).step_by(panel_width) {
             let width = panel_width.min(self.width - left);
             let (b, c) = (if width == panel_width { panel } else { self.b.rest }, self.c.skip(0, left));
@@ -80,13 +83,18 @@ impl<T: Real> Band<T> {
                 (0..ROWS).for_each(|row| prefetch(self.a.at(ROWS + row, ahead)));
                 ahead += 64 / size_of::<T>();
             }
+            // The usual tile is compiled once more for a constant stride, with which B shares that index.
+            let packed = Block::dense(b.start, panel_width);
+            let is_usual = ROWS == TILE_ROWS && b.row_stride == packed.row_stride;
             // SAFETY: the caller's promise, for this panel and the columns of C under it.
             unsafe {
                 match width.div_ceil(V::LANES) {
-                    4 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 4>(b, c, width),
-                    3 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 3>(b, c, width),
-                    2 => self.tile::<V, ROWS, 2>(b, c, width),
-                    _ => self.tile::<V, ROWS, 1>(b, c, width),
+                    4 if const { tile_vectors::<V>() == 4 } && is_usual => self.tile::<V, ROWS, 4>(a, packed, c, width),
+                    4 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 4>(a, b, c, width),
+                    3 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 3>(a, b, c, width),
+                    2 if is_usual => self.tile::<V, ROWS, 2>(a, packed, c, width),
+                    2 => self.tile::<V, ROWS, 2>(a, b, c, width),
+                    _ => self.tile::<V, ROWS, 1>(a, b, c, width),
                 }
             }
             panel.start = panel.start.wrapping_add(self.b.step);
@@ -94,12 +102,14 @@ impl<T: Real> Band<T> {
     }
 
     /// # Safety
-    /// As for [`Self::multiply`]; the rows of `b` have `VECTORS` vectors, and those of `c` have `width` elements.
+    /// As for [`Self::multiply`]; `a` is the band's rows, those of `b` have `VECTORS` vectors, and those of `c` have
+    /// `width` elements.
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "constant bounds keep the sums in registers")]
     unsafe fn tile<V: Vector<Element = T>, const ROWS: usize, const VECTORS: usize>(
         &self,
-        mut b: Block<T>,
+        a: [*const T; ROWS],
+        b: Block<T>,
         c: Block<T>,
         width: usize,
     ) {
@@ -111,16 +121,16 @@ impl<T: Real> Band<T> {
         // SAFETY: A and the panel are read within `depth`, and C is touched within `ROWS` and `width`.
         unsafe {
             let zero = V::splat(T::ZERO);
-            let (mut sums, mut a) = ([[zero; VECTORS]; ROWS], Block { column_stride: 1, ..self.a });
+            let (mut sums, whole) = ([[zero; VECTORS]; ROWS], self.depth - self.depth % UNROLLED);
             // With several terms in a round, the addresses cost next to nothing.
-            for _ in 0..self.depth / UNROLLED {
-                for term in 0..UNROLLED {
-                    add_term(&mut sums, a.skip(0, term), b.at(term, 0));
+            for round in 0..whole / UNROLLED {
+                for step in 0..UNROLLED {
+                    let term = round * UNROLLED + step;
+                    add_term(&mut sums, a, term, b.at(term, 0));
                 }
-                (a, b) = (a.skip(0, UNROLLED), b.skip(UNROLLED, 0));
             }
-            for term in 0..self.depth % UNROLLED {
-                add_term(&mut sums, a.skip(0, term), b.at(term, 0));
+            for term in whole..self.depth {
+                add_term(&mut sums, a, term, b.at(term, 0));
             }
 
             // A ragged tile passes through a whole one, so that all elements are rounded alike.
@@ -155,12 +165,13 @@ impl<T: Real> Band<T> {
 }
 
 /// # Safety
-/// The CPU has `V`'s instructions, `a` has `ROWS` rows, and `b` is a row of `VECTORS` vectors.
+/// The CPU has `V`'s instructions, the rows of `a` have this term, and `b` is a row of `VECTORS` vectors.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "constant bounds keep the sums in registers")]
 unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
     sums: &mut [[V; VECTORS]; ROWS],
-    a: Block<V::Element>,
+    a: [*const V::Element; ROWS],
+    term: usize,
     b: *const V::Element,
 ) {
     // SAFETY: the caller's promise.
@@ -170,7 +181,7 @@ unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
             factors[vector] = V::load(b.add(vector * V::LANES));
         }
         for row in 0..ROWS {
-            let scalar = V::splat(a.at(row, 0).read());
+            let scalar = V::splat(a[row].add(term).read());
             for vector in 0..VECTORS {
                 sums[row][vector] = scalar.mul_add(factors[vector], sums[row][vector]);
             }
