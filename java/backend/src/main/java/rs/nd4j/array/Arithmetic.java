@@ -39,6 +39,23 @@ enum Arithmetic {
         return null;
     }
 
+    double apply(double x, double y) {
+        switch (this) {
+            case ADD:
+                return x + y;
+            case SUBTRACT:
+                return x - y;
+            case MULTIPLY:
+                return x * y;
+            case DIVIDE:
+                return x / y;
+            case REVERSE_DIVIDE:
+                return y / x;
+            default:
+                return y - x;
+        }
+    }
+
     NativeOp withArray() {
         return Registry.named(customName);
     }

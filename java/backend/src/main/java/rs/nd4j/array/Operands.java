@@ -50,10 +50,19 @@ final class Operands {
         if (array.wasClosed()) {
             throw new IllegalStateException(subject(op, tag) + " was closed before the call");
         }
-        DataBuffer data = array.data();
-        if (data != null && data.isAttached()) {
-            checkScope(op, tag, data);
+        if (!isInScope(array.data())) {
+            MemoryWorkspace workspace = array.data().getParentWorkspace();
+            boolean open = workspace.isScopeActive();
+            throw new ND4JIllegalStateException(subject(op, tag) + " uses " + (open ? "outdated" : "leaked")
+                    + " workspace pointer from workspace [" + workspace.getId() + "], which "
+                    + (open ? "was closed and reopened after the array was made" : "is no longer open")
+                    + ". Call detach() or leverage() inside the scope.");
         }
+    }
+
+    /** Whether {@link #check} accepts the array. */
+    static boolean isUsable(INDArray array) {
+        return !array.wasClosed() && isInScope(array.data());
     }
 
     /** What a run that returned this status throws. */
@@ -65,18 +74,14 @@ final class Operands {
         return new RuntimeException(text);
     }
 
-    private static void checkScope(NativeOp op, int tag, DataBuffer data) {
-        MemoryWorkspace workspace = data.getParentWorkspace();
-        boolean open = workspace.isScopeActive();
-        if (open && workspace.getGenerationId() == data.getGenerationId()
-                || workspace.getWorkspaceType() == MemoryWorkspace.Type.CIRCULAR
-                || !RustWorkspace.areScopesChecked()) {
-            return;
+    private static boolean isInScope(DataBuffer data) {
+        if (data == null || !data.isAttached()) {
+            return true;
         }
-        throw new ND4JIllegalStateException(subject(op, tag) + " uses " + (open ? "outdated" : "leaked")
-                + " workspace pointer from workspace [" + workspace.getId() + "], which "
-                + (open ? "was closed and reopened after the array was made" : "is no longer open")
-                + ". Call detach() or leverage() inside the scope.");
+        MemoryWorkspace workspace = data.getParentWorkspace();
+        return workspace.isScopeActive() && workspace.getGenerationId() == data.getGenerationId()
+                || workspace.getWorkspaceType() == MemoryWorkspace.Type.CIRCULAR
+                || !RustWorkspace.areScopesChecked();
     }
 
     private static String subject(NativeOp op, int tag) {

@@ -39,7 +39,7 @@ final class Shortcuts {
             return null;
         }
         RustArray z = x.ulike();
-        run(operation.withArray(), Frame.begin(), x, y, z);
+        combineAlike(operation, x, (RustArray) y, z);
         return z;
     }
 
@@ -47,17 +47,27 @@ final class Shortcuts {
         if (!areAlike(x, y) || !areAlike(x, z) || !x.dataType().isNumerical() || isProfiling()) {
             return false;
         }
-        run(operation.withArray(), Frame.begin(), x, y, z);
+        combineAlike(operation, x, (RustArray) y, (RustArray) z);
         return true;
     }
 
     static boolean combine(Arithmetic operation, RustArray x, Number y, INDArray z) {
         // The inherited methods replace NaN.
-        return !Double.isNaN(y.doubleValue()) && withScalar(operation.withScalar(), x, y, z);
+        if (Double.isNaN(y.doubleValue()) || !takesScalar(x, y, z)) {
+            return false;
+        }
+        if (!ShortArithmetic.combine(operation, x, y, (RustArray) z)) {
+            runWithScalar(operation.withScalar(), x, y, z);
+        }
+        return true;
     }
 
     static boolean fill(RustArray x, Number value) {
-        return withScalar(Registry.numbered(Table.SCALAR, SET_SCALAR), x, value, x);
+        if (!takesScalar(x, value, x)) {
+            return false;
+        }
+        runWithScalar(Registry.numbered(Table.SCALAR, SET_SCALAR), x, value, x);
+        return true;
     }
 
     /** In place, with a vector that spans the given axis of a matrix. */
@@ -144,24 +154,30 @@ final class Shortcuts {
         return true;
     }
 
-    private static boolean withScalar(NativeOp op, RustArray x, Number y, INDArray z) {
+    private static void combineAlike(Arithmetic operation, RustArray x, RustArray y, RustArray z) {
+        if (!ShortArithmetic.combine(operation, x, y, z)) {
+            run(operation.withArray(), Frame.begin(), x, y, z);
+        }
+    }
+
+    private static boolean takesScalar(RustArray x, Number y, INDArray z) {
         DataType type = x.dataType();
         // nd4j-api first converts the scalar to the array's type, so it must come through that unchanged.
         boolean exact =
                 isFloatOrDouble(type) || y instanceof Integer && (type == DataType.INT32 || type == DataType.INT64);
-        if (!exact || !areAlike(x, z) || isProfiling()) {
-            return false;
-        }
+        return exact && areAlike(x, z) && !isProfiling();
+    }
+
+    private static void runWithScalar(NativeOp op, RustArray x, Number y, INDArray z) {
         Frame frame = Frame.begin();
         Region input = Operands.add(frame, Frame.INPUT, op, x);
-        if (type == DataType.FLOAT) {
+        if (x.dataType() == DataType.FLOAT) {
             frame.addScalar(DataType.DOUBLE.toInt(), Double.doubleToRawLongBits(y.floatValue()));
         } else {
             Operands.addScalar(frame, y);
         }
         finish(op, frame, z);
         Reference.reachabilityFence(input);
-        return true;
     }
 
     /** Adds the operands to a frame that may hold arguments, and runs. The second input may be null. */

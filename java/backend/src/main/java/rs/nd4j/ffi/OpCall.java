@@ -33,6 +33,11 @@ public final class OpCall {
         observers = all.isEmpty() ? null : all.toArray(new Observer[0]);
     }
 
+    /** Whether anyone wants to see all calls. */
+    public static boolean isObserved() {
+        return observers != null;
+    }
+
     /** Hands the call to the next observer, or else to the op, and returns its status. */
     public int proceed() {
         return passed < chain.length ? chain[passed++].observe(this) : op.invoke(frame.address());
