@@ -13,11 +13,18 @@ public final class NativeMemory {
     private static final long SMALLEST_DEFAULT_LIMIT = 768 * MIB;
     private static final long LIMIT = configuredLimit();
 
-    /** Growth below this never causes a collection. */
+    /** Growth beyond this causes a collection, once the program has rested from the last. */
     private static final long ALLOWANCE = Math.min(LIMIT, 256 * MIB);
 
     /** The program runs this many times as long as a collection took before the next is requested. */
     private static final int REST_FACTOR = 9;
+
+    // Collecting a small heap costs no more than touching some MiB of fresh pages. So when growth dwarfs the heap and
+    // the cache is about to run dry, a collection comes early, but after a longer rest.
+    private static final long EARLY_ALLOWANCE = 32 * MIB;
+    private static final int EARLY_GROWTH_PER_HEAP_BYTE = 3;
+    private static final int EARLY_REST_FACTOR = 24;
+    private static final long DRY_CACHE = 8 * MIB;
 
     private static final long CACHE_LIMIT = Math.min(LIMIT, SMALLEST_DEFAULT_LIMIT);
     private static final long CACHE_SLACK = CACHE_LIMIT / 8;
@@ -27,7 +34,8 @@ public final class NativeMemory {
     /** The fewest live bytes since the last collection: what it left, once all that it found has been freed. */
     private static final AtomicLong FLOOR = new AtomicLong();
 
-    private static volatile long nextCollectionNanos = System.nanoTime();
+    private static volatile long lastCollectionEnd = System.nanoTime();
+    private static volatile long lastCollectionNanos;
     private static volatile boolean allocatedLately;
 
     static {
@@ -125,14 +133,26 @@ public final class NativeMemory {
         long growth = live - FLOOR.get();
         // The new block is no garbage, so it counts only where a collection could make room for it.
         boolean overLimit = growth > ALLOWANCE / 2 && bytes > LIMIT - growth;
-        return overLimit || growth > ALLOWANCE && System.nanoTime() - nextCollectionNanos >= 0;
+        return overLimit
+                || growth > ALLOWANCE && hasRested(REST_FACTOR)
+                || growth > EARLY_ALLOWANCE && hasRested(EARLY_REST_FACTOR) && repaysEarlyCollection(growth, bytes);
+    }
+
+    private static boolean hasRested(int factor) {
+        return System.nanoTime() - lastCollectionEnd >= factor * lastCollectionNanos;
+    }
+
+    private static boolean repaysEarlyCollection(long growth, long bytes) {
+        Runtime runtime = Runtime.getRuntime();
+        return cachedBytes() - bytes < DRY_CACHE
+                && growth > EARLY_GROWTH_PER_HEAP_BYTE * (runtime.totalMemory() - runtime.freeMemory());
     }
 
     private static synchronized void collect() {
         long start = System.nanoTime();
         Reclaimer.collect();
-        long end = System.nanoTime();
-        nextCollectionNanos = end + REST_FACTOR * (end - start);
+        lastCollectionEnd = System.nanoTime();
+        lastCollectionNanos = lastCollectionEnd - start;
         FLOOR.set(liveBytes());
     }
 

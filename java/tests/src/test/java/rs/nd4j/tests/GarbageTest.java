@@ -7,10 +7,12 @@ import static rs.nd4j.tests.Footprint.MIB;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.memory.NativeMemory;
 
 /** Programs with a small heap that never close an array stay within 1 GiB. */
 class GarbageTest {
@@ -31,6 +33,11 @@ class GarbageTest {
         new ChildJvm(SMALL_HEAP).report(SmallSurvivors.class);
     }
 
+    @Test
+    void aSlowTrickleBesideASmallHeapStaysFarBelowTheAllowance() throws Exception {
+        new ChildJvm(SMALL_HEAP).report(Trickle.class);
+    }
+
     private static void assertWithinBudget(Footprint footprint) {
         footprint.sample();
         assertTrue(footprint.peak() < GIB, () -> "Grew by " + footprint.peak() / MIB + " MiB");
@@ -46,6 +53,23 @@ class GarbageTest {
                 assertWithinBudget(footprint);
             }
             System.out.println("Large results: grew by at most " + footprint.peak() / MIB + " MiB");
+        }
+    }
+
+    /** Drops 400 MiB, and rests in proportion to any pause, so that the machine's speed does not matter. */
+    static final class Trickle {
+        private static final int REST_FACTOR = 30;
+
+        public static void main(String[] arguments) throws InterruptedException {
+            Nd4j.ones(2).sum();
+            for (int i = 0; i < 50; i++) {
+                long start = System.nanoTime();
+                Nd4j.createUninitialized(DataType.INT8, 8 * MIB);
+                TimeUnit.NANOSECONDS.sleep(REST_FACTOR * (System.nanoTime() - start));
+            }
+            long peak = NativeMemory.peakBytes() / MIB;
+            assertTrue(peak < 200, () -> "Garbage grew to " + peak + " MiB");
+            System.out.println("Trickle: garbage grew to " + peak + " MiB");
         }
     }
 
