@@ -80,6 +80,15 @@ fn atan2() {
     }
 }
 
+#[test]
+fn power_of_a_positive_number() {
+    for exponent in [-40.3, -1.5, 1e-3, 0.5, 3.0, 97.0, 1e7f32] {
+        let function = |x: f32| if x.is_finite() { math::power(x.abs(), exponent) } else { f32::NAN };
+        let reference = |x: f64| if x.is_finite() { x.abs().powf(exponent.into()) } else { f64::NAN };
+        check::<f32>("power", function, reference, 1.0, f64::INFINITY);
+    }
+}
+
 /// Every pair of some ordinary and some extreme values.
 fn check_pairs(function: Binary, reference: fn(f64, f64) -> f64) {
     let sizes = [0.0, 1e-45, 1e-20, 0.1, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 7.5, 41.0, 12_345.67, 2e7, 1e30, f32::INFINITY];

@@ -140,10 +140,10 @@ pub fn power(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Resul
     general_power(dtype, x, y, out)
 }
 
-/// For finite arguments, and a `y` other than 0. `f64` has the digits that the logarithm's product loses.
+/// For finite arguments, and a `y` other than 0.
 #[inline(always)]
 fn single_power([x, y]: [f32; 2]) -> f32 {
-    let size = math::exp(f64::from(y) * math::ln(f64::from(x.abs()))) as f32;
+    let size = math::power(x.abs(), y);
     let (is_whole, is_even) = (y.trunc() == y, (y * 0.5).trunc() * 2.0 == y);
     let signed = if is_whole & !is_even { size.copysign(x) } else { size };
     if !is_whole & (x < 0.0) { f32::NAN } else { signed }

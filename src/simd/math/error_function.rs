@@ -1,6 +1,7 @@
 //! The error function and its complement.
 
-use super::{Fit, by_type, exp, exp_m1, nearest_whole};
+use super::exponential::exp_m1_by_terms;
+use super::{Fit, by_type, exp, nearest_whole};
 use crate::dtype::Real;
 
 /// `erf(x) / x - 1` in `x²`, for `|x| <= 1`.
@@ -60,7 +61,7 @@ pub fn erfc<T: Real>(x: T) -> T {
     let (size, steps) = (T::of(underflow).smaller(x.abs()), T::of(steps));
     let short = nearest_whole(size * steps) / steps;
     let scaled = scaled_tail(size);
-    let tail = (scaled + scaled * exp_m1((short - size) * (short + size))) * exp(-short * short);
+    let tail = (scaled + scaled * exp_m1_by_terms((short - size) * (short + size), 3)) * exp(-short * short);
     let (near, far) = (T::ONE - near_zero(x), if x < T::ZERO { T::of(2.0) - tail } else { tail });
     if size < T::of(0.85) { near } else { far }
 }

@@ -32,9 +32,27 @@ const ATANH_SERIES: [f64; 10] = {
 /// `(n, p)` such that `e^x = 2^n * (1 + p)`.
 #[inline(always)]
 fn exp_parts<T: Real>(x: T) -> (T, T) {
+    exp_parts_by_terms(x, by_type::<T, _>(6, 12))
+}
+
+#[inline(always)]
+fn exp_parts_by_terms<T: Real>(x: T, terms: usize) -> (T, T) {
     let n = nearest_whole(x * T::LOG2_E());
     let r = (x - n * T::of(LN_2_HIGH)) - n * T::of(LN_2_LOW);
-    (n, r + r * r * polynomial(r, &EXP_SERIES, by_type::<T, _>(6, 12)))
+    (n, exp_m1_by_terms(r, terms))
+}
+
+/// The Taylor series of `e^x - 1`, with this many terms after the first.
+#[inline(always)]
+pub(super) fn exp_m1_by_terms<T: Real>(x: T, terms: usize) -> T {
+    x + x * x * polynomial(x, &EXP_SERIES, terms)
+}
+
+/// `x * 2^n`. Scaling twice reaches subnormal results and infinity.
+#[inline(always)]
+fn scaled<T: Real>(x: T, n: T) -> T {
+    let half = nearest_whole(n * T::of(0.5));
+    x * T::two_to(half) * T::two_to(n - half)
 }
 
 /// `e^x / 2^halvings`, for 0 or 1 of them.
@@ -42,9 +60,7 @@ fn exp_parts<T: Real>(x: T) -> (T, T) {
 fn halved_exp<T: Real>(x: T, halvings: f64) -> T {
     let (low, high) = by_type::<T, _>((-104.0, 90.0), (-746.0, 711.0));
     let (n, p) = exp_parts(clamp(x, low, high));
-    // Scaling twice reaches subnormal results and infinity.
-    let half = nearest_whole(n * T::of(0.5));
-    (T::ONE + p) * T::two_to(half) * T::two_to(n - half - T::of(halvings))
+    scaled(T::ONE + p, n - T::of(halvings))
 }
 
 /// Within 2 ULP.
@@ -64,7 +80,9 @@ fn exp_m1_of_small<T: Real>(x: T) -> T {
 /// `e^x - 1`, within 2 ULP.
 #[inline(always)]
 pub fn exp_m1<T: Real>(x: T) -> T {
-    let (large, small) = (exp(x), exp_m1_of_small(clamp(x, -40.0, 40.0)));
+    let (n, p) = exp_parts(clamp(x, -40.0, by_type::<T, _>(90.0, 711.0)));
+    let scale = T::two_to(n);
+    let (large, small) = (scaled(T::ONE + p, n), scale * p + (scale - T::ONE));
     if x > T::of(40.0) { large } else { small }
 }
 
@@ -82,18 +100,34 @@ pub fn sigmoid<T: Real>(x: T) -> T {
     (if x < T::ZERO { small } else { T::ONE }) / (T::ONE + small)
 }
 
+/// `ln(x / 2^halvings)`, for a positive normal `x`.
+#[inline(always)]
+fn ln_by_terms<T: Real>(x: T, halvings: T, terms: usize) -> T {
+    let (m, e) = x.split_exponent();
+    let above = m > T::SQRT_2();
+    let f = (if above { m * T::of(0.5) } else { m }) - T::ONE;
+    let e = e + T::one_if(above) - halvings;
+    // ln(1 + f) = 2 atanh(s) = f - s (f - tail), where s = f / (2 + f).
+    let s = f / (T::of(2.0) + f);
+    let tail = s * s * polynomial(s * s, &ATANH_SERIES, terms);
+    e * T::of(LN_2_HIGH) + (f - (s * (f - tail) - e * T::of(LN_2_LOW)))
+}
+
+/// `x^y` for a finite `x` of 0 or more and a finite `y` other than 0, within 1 ULP. It is computed in `f64`, which has
+/// the digits that the logarithm's product loses, but with shorter series.
+#[inline(always)]
+pub fn power(x: f32, y: f32) -> f32 {
+    let log = if x == 0.0 { f64::NEG_INFINITY } else { ln_by_terms(f64::from(x), 0.0, 7) };
+    let (n, p) = exp_parts_by_terms(clamp(f64::from(y) * log, -110.0, 110.0), 9);
+    ((1.0 + p) * f64::two_to(n)) as f32
+}
+
 /// Within 2 ULP.
 #[inline(always)]
 pub fn ln<T: Real>(x: T) -> T {
     let subnormal = x < T::min_positive_value();
-    let (m, e) = (if subnormal { x * T::of((1u64 << 60) as f64) } else { x }).split_exponent();
-    let above = m > T::SQRT_2();
-    let f = (if above { m * T::of(0.5) } else { m }) - T::ONE;
-    let e = e + T::one_if(above) - if subnormal { T::of(60.0) } else { T::ZERO };
-    // ln(1 + f) = 2 atanh(s) = f - s (f - tail), where s = f / (2 + f).
-    let s = f / (T::of(2.0) + f);
-    let tail = s * s * polynomial(s * s, &ATANH_SERIES, by_type::<T, _>(4, 10));
-    let finite = e * T::of(LN_2_HIGH) + (f - (s * (f - tail) - e * T::of(LN_2_LOW)));
+    let (normal, halvings) = if subnormal { (x * T::of((1u64 << 60) as f64), T::of(60.0)) } else { (x, T::ZERO) };
+    let finite = ln_by_terms(normal, halvings, by_type::<T, _>(4, 10));
     let not_positive = if x == T::ZERO { T::neg_infinity() } else { T::nan() };
     let positive = if x == T::infinity() { x } else { finite };
     if x > T::ZERO { positive } else { not_positive }

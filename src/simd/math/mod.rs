@@ -8,7 +8,7 @@ mod exponential;
 
 pub use circular::{REDUCIBLE, acos, asin, atan, atan2, cos, sin, tan};
 pub use error_function::{erf, erfc};
-pub use exponential::{acosh, asinh, atanh, cosh, exp, exp_m1, ln, ln_1p, sigmoid, sinh, softplus, tanh};
+pub use exponential::{acosh, asinh, atanh, cosh, exp, exp_m1, ln, ln_1p, power, sigmoid, sinh, softplus, tanh};
 
 use crate::dtype::Real;
 
@@ -31,14 +31,14 @@ fn by_type<T: Real, V>(single: V, double: V) -> V {
     if size_of::<T>() == 4 { single } else { double }
 }
 
-/// Horner's rule over the first `len` coefficients.
+/// The first `len` coefficients, by Horner's rule in `x²`: the even and the odd terms do not wait for each other.
 #[inline(always)]
 fn polynomial<T: Real>(x: T, coefficients: &[f64], len: usize) -> T {
-    let mut sum = T::of(coefficients[len - 1]);
-    for i in (0..len - 1).rev() {
-        sum = sum * x + T::of(coefficients[i]);
+    let mut sums = [T::ZERO; 2];
+    for i in (1..len).rev() {
+        sums[i % 2] = if i + 2 < len { sums[i % 2] * (x * x) + T::of(coefficients[i]) } else { T::of(coefficients[i]) };
     }
-    sum
+    T::of(coefficients[0]) + (sums[1] + sums[0] * x) * x
 }
 
 /// Rounds a value of moderate size with two additions, which every level can vectorise.
