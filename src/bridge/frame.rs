@@ -117,7 +117,7 @@ impl<'a> Frame<'a> {
         }
         let mut buffer = (with_exposed_provenance_mut::<u8>(address as usize), bytes as usize);
         if dtype == DType::Utf8 {
-            // SAFETY: Java keeps the buffer allocated, and it is only read.
+            // SAFETY: Java keeps the buffer for the call, which the context does not outlive, and it is only read.
             let encoded = if address == 0 { &[] } else { unsafe { slice::from_raw_parts(buffer.0, buffer.1) } };
             buffer = text.decode(encoded, strings as usize, is_output, &context.strings)?;
         }

@@ -1,39 +1,27 @@
 //! Translating between ND4J's UTF8 buffers and the handles that ops see.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::memory::{self, Buffer};
 use crate::op::Strings;
-
-const OFFSET_BYTES: usize = size_of::<u64>();
+use crate::simd::vectorize;
 
 /// A buffer of handles for each UTF8 operand, and whether it is an output.
 #[derive(Default)]
 pub struct TextBuffers(Vec<(Buffer<u64>, bool)>);
 
 impl TextBuffers {
-    /// Adds the `count` strings of a buffer to `strings`, and returns the address and bytes of their handles.
+    /// Lends the `count` strings of a buffer to `strings`, and returns the address and bytes of their handles.
     pub fn decode(
         &mut self,
-        encoded: &[u8],
+        encoded: &'static [u8],
         count: usize,
         is_output: bool,
         strings: &Strings,
     ) -> Result<(*mut u8, usize)> {
-        let damaged =
-            || Error::failed(format_args!("a UTF8 buffer of {} bytes does not hold {count} strings", encoded.len()));
-        let header_bytes = if count == 0 { 0 } else { count.saturating_add(1).saturating_mul(OFFSET_BYTES) };
-        let (header, text) = encoded.split_at_checked(header_bytes).ok_or_else(damaged)?;
-        let offsets = header.as_chunks::<OFFSET_BYTES>().0;
-
-        let mut handles = Buffer::dirty(count)?;
-        for (handle, span) in handles.iter_mut().zip(offsets.windows(2)) {
-            let [start, end] = [span[0], span[1]].map(|offset| u64::from_ne_bytes(offset) as usize);
-            *handle = match text.get(start..end) {
-                Some(string) => strings.add(string)?,
-                None if is_output => 0,
-                None => return Err(damaged()),
-            };
-        }
+        let (first, mut handles) = (strings.lend(encoded, count)?, Buffer::dirty(count)?);
+        vectorize!(for (handle, number) in handles.iter_mut().zip(first..first + count as u64) {
+            *handle = number;
+        });
         let buffer = (handles.address().cast(), count * size_of::<u64>());
         self.0.push((handles, is_output));
         Ok(buffer)
@@ -54,7 +42,7 @@ impl TextBuffers {
                 strings.append_to(handle, &mut text)?;
                 words.push(text.len() as i64);
             }
-            words[start] = ((handles.len() + 1) * OFFSET_BYTES + text.len()) as i64;
+            words[start] = ((handles.len() + 1) * size_of::<u64>() + text.len()) as i64;
 
             let text_start = words.len();
             memory::reserve(&mut words, text.len().div_ceil(8))?;

@@ -3,8 +3,13 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use crate::error::{Result, mismatch};
+use crate::error::{Error, Result, mismatch};
 use crate::memory;
+
+const OFFSET_BYTES: usize = size_of::<u64>();
+
+/// Marks the handles of strings that the op has made.
+const ADDED: u64 = 1 << 63;
 
 /// Handle 0 is the empty string, so a cleared tensor is valid.
 #[derive(Default)]
@@ -12,27 +17,66 @@ pub struct Strings(RefCell<Table>);
 
 #[derive(Default)]
 struct Table {
-    text: Vec<u8>,
-    spans: Vec<Range<usize>>,
+    operands: Vec<Encoded>,
+    added_text: Vec<u8>,
+    added_spans: Vec<Range<usize>>,
+}
+
+/// One of ND4J's UTF8 buffers. It is read only where an op asks for a string.
+struct Encoded {
+    handles: Range<u64>,
+    offsets: &'static [[u8; OFFSET_BYTES]],
+    text: &'static [u8],
+}
+
+impl Table {
+    fn find(&self, handle: u64) -> Result<&[u8]> {
+        let unknown = || mismatch!("string", "a handle from this call", handle);
+        if handle == 0 {
+            return Ok(&[]);
+        }
+        if handle >= ADDED {
+            let span = self.added_spans.get((handle - ADDED) as usize).ok_or_else(unknown)?;
+            return Ok(&self.added_text[span.clone()]);
+        }
+        let place = self.operands.partition_point(|operand| operand.handles.end <= handle);
+        let Encoded { handles, offsets, text } = self.operands.get(place).ok_or_else(unknown)?;
+        let index = (handle - handles.start) as usize;
+        let [start, end] = [index, index + 1].map(|index| u64::from_ne_bytes(offsets[index]) as usize);
+        text.get(start..end)
+            .ok_or_else(|| Error::failed(format_args!("the offsets of string {index} lie outside its UTF8 buffer")))
+    }
 }
 
 impl Strings {
+    /// Gives handles to the `count` strings of a buffer, and returns the first.
+    pub fn lend(&self, buffer: &'static [u8], count: usize) -> Result<u64> {
+        let damaged =
+            || Error::failed(format_args!("a UTF8 buffer of {} bytes does not hold {count} strings", buffer.len()));
+        let header_bytes = if count == 0 { 0 } else { count.saturating_add(1).saturating_mul(OFFSET_BYTES) };
+        let (header, text) = buffer.split_at_checked(header_bytes).ok_or_else(damaged)?;
+        let operands = &mut self.0.borrow_mut().operands;
+        let first = operands.last().map_or(1, |last| last.handles.end);
+        memory::reserve(operands, 1)?;
+        operands.push(Encoded { handles: first..first + count as u64, offsets: header.as_chunks().0, text });
+        Ok(first)
+    }
+
     pub fn add(&self, string: &[u8]) -> Result<u64> {
-        let Table { text, spans } = &mut *self.0.borrow_mut();
+        let Table { added_text: text, added_spans: spans, .. } = &mut *self.0.borrow_mut();
         memory::reserve(text, string.len())?;
         memory::reserve(spans, 1)?;
         spans.push(text.len()..text.len() + string.len());
         text.extend_from_slice(string);
-        Ok(spans.len() as u64)
+        Ok(ADDED + spans.len() as u64 - 1)
     }
 
     /// Appends the string's bytes to `bytes`.
     pub fn append_to(&self, handle: u64, bytes: &mut Vec<u8>) -> Result {
-        let Some(index) = (handle as usize).checked_sub(1) else { return Ok(()) };
-        let Table { text, spans } = &*self.0.borrow();
-        let span = spans.get(index).ok_or_else(|| mismatch!("string", "a handle from this call", handle))?;
-        memory::reserve(bytes, span.len())?;
-        bytes.extend_from_slice(&text[span.clone()]);
+        let table = self.0.borrow();
+        let string = table.find(handle)?;
+        memory::reserve(bytes, string.len())?;
+        bytes.extend_from_slice(string);
         Ok(())
     }
 
