@@ -5,9 +5,12 @@ use std::ops::{Index, IndexMut};
 use faer::diag::DiagMut;
 use faer::{Accum, MatMut, MatRef, Par};
 
+use crate::dtype::Number;
 use crate::error::Result;
+use crate::kernel::reduce::fold;
 use crate::layout;
 use crate::memory::Buffer;
+use crate::simd::vectorize;
 use crate::tensor::{Tensor, TensorMut};
 
 /// Column-major. A vector is a single column.
@@ -98,7 +101,7 @@ impl Matrix {
     }
 
     pub(super) fn is_finite(&self) -> bool {
-        self.values.iter().fold(true, |finite, value| finite & value.is_finite())
+        vectorize!(self.values.iter().fold(true, |finite, value| finite & value.is_finite()))
     }
 
     /// Divides by the power of two that brings the largest element near 1, so that squares neither overflow nor
@@ -109,7 +112,7 @@ impl Matrix {
             self.values.fill(0.0);
             return f64::NAN;
         }
-        let largest = self.values.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let largest = vectorize!(fold([&self.values], 0.0, 0.0, |[value]: [f64; 1]| value.abs(), f64::larger));
         let scale = libm::scalbn(1.0, libm::frexp(largest).1.clamp(-1022, 1022));
         self.scale(scale.recip());
         scale

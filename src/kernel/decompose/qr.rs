@@ -3,6 +3,8 @@
 use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
     apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
+    apply_block_householder_sequence_transpose_on_the_left_in_place_scratch as reflect_back_scratch,
+    apply_block_householder_sequence_transpose_on_the_left_in_place_with_conj as reflect_back,
 };
 use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
 use faer::{Conj, Par};
@@ -19,23 +21,17 @@ pub fn qr(mut a: Matrix, full: bool) -> Result<[Matrix; 2]> {
     let (rows, columns) = a.sizes();
     let steps = rows.min(columns);
     let inner = if full { rows } else { steps };
-    let (mut q, mut r) = (Matrix::identity(rows, inner)?, Matrix::zeros(inner, columns)?);
+    let mut q = Matrix::identity(rows, inner)?;
     if steps == 0 {
-        return Ok([q, r]);
+        return Ok([q, Matrix::zeros(inner, columns)?]);
     }
     let positive = memory::collect(a.diagonal().map(|value| value > 0.0))?;
     let scale = a.normalize();
-    let block = recommended_block_size::<f64>(rows, columns);
-    let mut coefficients = Matrix::zeros(block, steps)?;
-    let needed = qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default());
-    with_stack(needed.or(reflect_scratch::<f64>(rows, block, inner)), |stack| {
-        qr_in_place(a.view_mut(), coefficients.view_mut(), Par::Seq, stack, Default::default());
+    let (mut r, coefficients) = factor(&mut a, inner)?;
+    let block = coefficients.sizes().0;
+    with_stack(reflect_scratch::<f64>(rows, block, inner), |stack| {
         reflect(a.view().subcols(0, steps), coefficients.view(), Conj::No, q.view_mut(), Par::Seq, stack);
     })?;
-    for column in 0..columns {
-        let len = steps.min(column + 1);
-        r.column_mut(column)[..len].copy_from_slice(&a.column(column)[..len]);
-    }
 
     // A step that had nothing to reflect has an infinite coefficient.
     let mut reflections = (0..steps).filter(|&step| coefficients[(step % block, step)].is_finite()).count();
@@ -49,4 +45,30 @@ pub fn qr(mut a: Matrix, full: bool) -> Result<[Matrix; 2]> {
     q.spoil_if_nan(scale);
     r.scale(scale);
     Ok([q, r])
+}
+
+/// R and `Qᵀ b` without forming Q, for an `a` that has columns, and at least as many rows.
+pub(super) fn triangulate(mut a: Matrix, mut b: Matrix) -> Result<[Matrix; 2]> {
+    let ((rows, columns), scale) = (a.sizes(), a.normalize());
+    let (mut r, coefficients) = factor(&mut a, columns)?;
+    with_stack(reflect_back_scratch::<f64>(rows, coefficients.sizes().0, b.sizes().1), |stack| {
+        reflect_back(a.view(), coefficients.view(), Conj::No, b.view_mut(), Par::Seq, stack);
+    })?;
+    r.scale(scale);
+    Ok([r, Matrix::copy_of(b.view().subrows(0, columns))?])
+}
+
+/// Leaves the reflections in `a`, and returns R with this many rows, and the reflections' coefficients.
+fn factor(a: &mut Matrix, height: usize) -> Result<(Matrix, Matrix)> {
+    let (rows, columns) = a.sizes();
+    let (steps, block) = (rows.min(columns), recommended_block_size::<f64>(rows, columns));
+    let (mut r, mut coefficients) = (Matrix::zeros(height, columns)?, Matrix::zeros(block, steps)?);
+    with_stack(qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default()), |stack| {
+        qr_in_place(a.view_mut(), coefficients.view_mut(), Par::Seq, stack, Default::default());
+    })?;
+    for column in 0..columns {
+        let len = steps.min(column + 1);
+        r.column_mut(column)[..len].copy_from_slice(&a.column(column)[..len]);
+    }
+    Ok((r, coefficients))
 }

@@ -3,7 +3,8 @@
 use faer::Par;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 
-use super::{Matrix, Vectors, qr, singular, svd};
+use super::qr::triangulate;
+use super::{Matrix, Vectors, singular, svd};
 use crate::error::Result;
 
 /// The x for which `a x = b`. Only one triangle of `a` is read.
@@ -19,17 +20,23 @@ pub fn solve_triangular(a: &Matrix, lower: bool, mut b: Matrix) -> Result<Matrix
 }
 
 /// The shortest x that minimises `|a x - b|² + ridge |x|²`.
-pub fn least_squares(a: Matrix, b: &Matrix, ridge: f64) -> Result<Matrix> {
+pub fn least_squares(a: Matrix, b: Matrix, ridge: f64) -> Result<Matrix> {
     let (rows, columns) = a.sizes();
     let tolerance = rows.max(columns) as f64 * f64::EPSILON;
-    if ridge == 0.0 && rows >= columns {
-        let [q, r] = qr(Matrix::copy_of(a.view())?, false)?;
-        let independent = |(column, pivot): (usize, f64)| pivot.abs() > tolerance * r.view().col(column).norm_l2();
-        if r.diagonal().enumerate().all(independent) {
-            return solve_triangular(&r, false, Matrix::product(q.view().transpose(), b.view())?);
-        }
+    if rows < columns || columns == 0 {
+        return by_singular_values(a, &b, ridge, tolerance);
     }
+    // The square factor poses the same problem.
+    let [r, projected] = triangulate(a, b)?;
+    let independent = |(column, pivot): (usize, f64)| pivot.abs() > tolerance * r.view().col(column).norm_l2();
+    if ridge == 0.0 && r.diagonal().enumerate().all(independent) {
+        return solve_triangular(&r, false, projected);
+    }
+    by_singular_values(r, &projected, ridge, tolerance)
+}
 
+/// Singular values count as 0 up to `tolerance` times the largest.
+fn by_singular_values(a: Matrix, b: &Matrix, ridge: f64, tolerance: f64) -> Result<Matrix> {
     let [values, u, mut v] = svd(a, Vectors::Thin)?;
     for (column, &value) in values.column(0).iter().enumerate() {
         let weight = if value <= tolerance * values[(0, 0)] { 0.0 } else { (value + ridge / value).recip() };

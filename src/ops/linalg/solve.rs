@@ -60,5 +60,5 @@ fn least_squares(call: Call, a: &Tensor, b: &Tensor, ridge: Option<f64>, fast: O
     if matrices(a)?.1 == matrices(b)?.1 && (a.is_empty() || b.is_empty()) {
         return call.produce(Spec::shapeless(a.dtype()), |_| Ok(()));
     }
-    solve_each(call, a, b, a.dtype(), &|a, b| kernel::least_squares(a, &b, ridge))
+    solve_each(call, a, b, a.dtype(), &|a, b| kernel::least_squares(a, b, ridge))
 }
