@@ -1,31 +1,77 @@
-//! Softmax over one dense lane. The largest element is subtracted first, so nothing overflows.
+//! Softmax over dense lanes. The largest element is subtracted first, so nothing overflows.
 
+use super::lanes;
+use super::map::COSTLY;
 use super::reduce::{fold, widen};
-use crate::dtype::{Number, Real};
+use crate::dtype::{Number, Real, with_real};
+use crate::error::Result;
 use crate::simd::{math, vectorize};
+use crate::tensor::{Tensor, TensorMut};
 
-/// Writes `e^(x - max)`, and returns the maximum and the sum.
-#[inline(always)]
-fn exponentials<T: Real>(lane: &[T], out: &mut [T]) -> (T, f64) {
-    let max = fold([lane], T::LOWEST, T::LOWEST, |[x]| x, T::larger);
-    for (result, &x) in out.iter_mut().zip(lane) {
-        *result = math::exp(x - max);
-    }
-    (max, fold([out], 0.0, 0.0, |[x]| widen(x), f64::plus))
+/// Lanes shorter than this go through each step in batches, whose exponentials and logarithms fill the vectors.
+const SHORT: usize = 128;
+const BATCH_LANES: usize = 64;
+const BATCH_LEN: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Probabilities,
+    Logarithms,
+}
+
+/// The softmax along `axes`, in the compute type of `out`.
+pub fn along(form: Form, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
+    with_real!(out.dtype(), T => lanes::map_runs(x, axes, out, COSTLY, &|lanes: &[T], len, out: &mut [T]| {
+        let batch_len = len * (BATCH_LEN / len).clamp(1, BATCH_LANES);
+        for (lanes, out) in lanes.chunks(batch_len).zip(out.chunks_mut(batch_len)) {
+            of_batch::<T, BATCH_LANES>(form, lanes, len, out);
+        }
+        Ok(())
+    }))
 }
 
 pub fn softmax<T: Real>(lane: &[T], out: &mut [T]) {
-    vectorize!({
-        let scale = T::of(exponentials(lane, out).1.recip());
-        out.iter_mut().for_each(|result| *result *= scale);
-    });
+    of_batch::<T, 1>(Form::Probabilities, lane, lane.len().max(1), out);
 }
 
-pub fn log_softmax<T: Real>(lane: &[T], out: &mut [T]) {
+/// For up to `LANES` lanes of this length.
+fn of_batch<T: Real, const LANES: usize>(form: Form, lanes: &[T], len: usize, out: &mut [T]) {
+    let (mut maxima, mut sums) = ([T::ZERO; LANES], [0.0; LANES]);
+    let (sums, is_short) = (&mut sums[..lanes.len() / len], len < SHORT);
     vectorize!({
-        let (max, sum) = exponentials(lane, out);
-        let log_sum = T::of(sum.ln());
-        out.iter_mut().zip(lane).for_each(|(result, &x)| *result = x - max - log_sum);
+        for ((lane, out), max) in lanes.chunks_exact(len).zip(out.chunks_exact_mut(len)).zip(&mut maxima) {
+            *max = fold([lane], T::LOWEST, T::LOWEST, |[x]| x, T::larger);
+            let max = *max;
+            if is_short {
+                out.iter_mut().zip(lane).for_each(|(result, &x)| *result = x - max);
+            } else {
+                for (result, &x) in out.iter_mut().zip(lane) {
+                    *result = math::exp(x - max);
+                }
+            }
+        }
+        if is_short {
+            for result in &mut *out {
+                *result = math::exp(*result);
+            }
+        }
+        for (out, sum) in out.chunks_exact(len).zip(&mut *sums) {
+            *sum = fold([out], 0.0, 0.0, |[x]| widen(x), f64::plus);
+        }
+        if form == Form::Probabilities {
+            for (out, sum) in out.chunks_exact_mut(len).zip(sums) {
+                let scale = T::of(sum.recip());
+                out.iter_mut().for_each(|result| *result *= scale);
+            }
+        } else {
+            for sum in &mut *sums {
+                *sum = math::ln(*sum);
+            }
+            let shifts = maxima.iter().zip(sums).map(|(&max, log_sum)| (max, T::of(*log_sum)));
+            for ((lane, out), (max, log_sum)) in lanes.chunks_exact(len).zip(out.chunks_exact_mut(len)).zip(shifts) {
+                out.iter_mut().zip(lane).for_each(|(result, &x)| *result = x - max - log_sum);
+            }
+        }
     });
 }
 

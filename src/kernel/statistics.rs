@@ -1,10 +1,12 @@
 //! The reductions that several ops offer. Each keeps the reduced axes with size 1, and returns a wide type that the
 //! op then rounds once.
 
+use std::hint::select_unpredictable;
+
 use super::lanes;
 use super::map::map;
 use super::reduce::{fold, reduce, sum, widen};
-use crate::dtype::{Bool, DType, Element, Number, with_number, with_real};
+use crate::dtype::{Bool, DType, Number, with_number, with_real};
 use crate::error::Result;
 use crate::layout;
 use crate::simd::vectorize;
@@ -127,13 +129,13 @@ pub enum Extreme {
 /// Writes the row-major position of the first extreme within each sub-array over `axes`, skipping NaN. `out` keeps
 /// those axes with size 1.
 pub fn position_of(extreme: Extreme, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
-    with_number!(x.dtype(), T => lanes::map(x, axes, out, 1, &|lane: &[T], position: &mut [i64]| {
-        position[0] = match extreme {
-            Extreme::Max => first_best(lane, T::LOWEST, |x| x, T::larger),
-            Extreme::Min => first_best(lane, T::HIGHEST, |x| x, T::smaller),
-            Extreme::AbsMax => first_best(lane, T::ZERO, T::magnitude, T::larger),
-            Extreme::AbsMin => first_best(lane, T::HIGHEST, T::magnitude, T::smaller),
-        }.cast();
+    with_number!(x.dtype(), T => lanes::map_runs(x, axes, out, 1, &|lanes: &[T], len, positions: &mut [i64]| {
+        match extreme {
+            Extreme::Max => first_bests(lanes, len, positions, T::LOWEST, |x| x, T::larger),
+            Extreme::Min => first_bests(lanes, len, positions, T::HIGHEST, |x| x, T::smaller),
+            Extreme::AbsMax => first_bests(lanes, len, positions, T::ZERO, T::magnitude, T::larger),
+            Extreme::AbsMin => first_bests(lanes, len, positions, T::HIGHEST, T::magnitude, T::smaller),
+        }
         Ok(())
     }))
 }
@@ -151,13 +153,32 @@ pub fn mask_of(extreme: Extreme, x: &Tensor, axes: &[usize]) -> Result<Tensor<'s
     })
 }
 
-/// Finds the best key with vectors, then the first block that has it, and only there the element.
-fn first_best<T: Number>(lane: &[T], worst: T, key: impl Fn(T) -> T, better: impl Fn(T, T) -> T) -> u64 {
+/// In a long lane, vectors find the best key and the first block that has it, and only there the element is sought.
+fn first_bests<T: Number>(
+    lanes: &[T],
+    len: usize,
+    positions: &mut [i64],
+    worst: T,
+    key: impl Fn(T) -> T,
+    better: impl Fn(T, T) -> T,
+) {
     const BLOCK: usize = 32;
-    vectorize!({
+    const SHORT: usize = 16;
+    if len < SHORT {
+        for (index, position) in positions.iter_mut().enumerate() {
+            // Backwards, so that the first of equals wins; and without a branch, which would often be mispredicted.
+            let step = |(best, first), (place, &x)| {
+                let best = better(key(x), best);
+                (best, select_unpredictable(key(x) == best, place, first))
+            };
+            *position = lanes[index * len..][..len].iter().enumerate().rfold((worst, 0), step).1 as i64;
+        }
+        return;
+    }
+    vectorize!(for (lane, position) in lanes.chunks_exact(len).zip(positions) {
         let best = fold([lane], worst, worst, |[x]| key(x), &better);
         let has_best = |block: &[T]| block.iter().fold(false, |found, &x| found | (key(x) == best));
         let start = lane.chunks(BLOCK).position(has_best).map_or(0, |block| block * BLOCK);
-        (start + lane[start..].iter().position(|&x| key(x) == best).unwrap_or(0)) as u64
-    })
+        *position = (start + lane[start..].iter().position(|&x| key(x) == best).unwrap_or(0)) as i64;
+    });
 }

@@ -1,5 +1,7 @@
 //! Connectionist temporal classification (Graves and others, 2006). Probabilities are logarithms in `f64`.
 
+use std::ops::Range;
+
 use super::softmax::log_probabilities;
 use crate::kernel::map::{COSTLY, SLOW};
 use crate::ops::prelude::*;
@@ -8,6 +10,9 @@ use crate::tensor::Values;
 use crate::{memory, parallel};
 
 pub const IMPOSSIBLE: f64 = f64::NEG_INFINITY;
+
+/// Enough logits to repay a call of the softmax.
+const GROUP_LEN: usize = 4096;
 
 /// `ln(e^a + e^b)`
 pub fn log_add(a: f64, b: f64) -> f64 {
@@ -68,9 +73,10 @@ impl<'a> Batch<'a> {
         self.frames.iter().sum::<usize>().saturating_mul(2 * SLOW * self.longest_label + 2 * COSTLY * self.classes)
     }
 
-    /// An example's rows of log-probabilities.
-    fn logs(&self, example: usize) -> Result<Values<'static, f64>> {
-        log_probabilities(&self.logits.select(0, example).narrow(0, 0..self.frames[example]), 1, DType::F64)?.values()
+    /// The log-probabilities of these examples, up to the last frame that any of them has.
+    fn logs(&self, examples: Range<usize>) -> Result<Values<'static, f64>> {
+        let frames = self.frames[examples.clone()].iter().copied().max().unwrap_or(0);
+        log_probabilities(&self.logits.narrow(0, examples).narrow(1, 0..frames), 2, DType::F64)?.values()
     }
 
     /// The classes that a path goes through: the labels, with blanks around each.
@@ -83,15 +89,25 @@ impl<'a> Batch<'a> {
         memory::collect(labels.iter().flat_map(|&label| [self.blank, label as usize]).chain([self.blank]))
     }
 
-    fn loss(&self, example: usize) -> Result<f64> {
-        Ok(-walk(&self.states(example)?, self.logs(example)?.chunks(self.classes), |_| {})?)
+    /// For the examples from number `first` on. Small ones are normalised together.
+    fn losses(&self, first: usize, out: &mut [f64]) -> Result {
+        let group = (GROUP_LEN / (self.logits.shape()[1] * self.classes).max(1)).max(1);
+        for (first, out) in (first..).step_by(group).zip(out.chunks_mut(group)) {
+            let logs = self.logs(first..first + out.len())?;
+            let example_len = logs.len() / out.len();
+            for (index, loss) in out.iter_mut().enumerate() {
+                let frames = logs[index * example_len..].chunks(self.classes).take(self.frames[first + index]);
+                *loss = -walk(&self.states(first + index)?, frames, |_| {})?;
+            }
+        }
+        Ok(())
     }
 
     /// For the frames within the length. Labels that no path can spell have no gradient.
     fn gradient(&self, example: usize, out: &mut [f64]) -> Result {
         out.fill(0.0);
         let (mut states, frames) = (self.states(example)?, self.frames[example]);
-        let logs = self.logs(example)?;
+        let logs = self.logs(example..example + 1)?;
         let rows = logs.chunks(self.classes);
         let mut arrivals = Vec::<f64>::new();
         memory::reserve(&mut arrivals, frames.saturating_mul(states.len()))?;
@@ -145,9 +161,7 @@ fn ctc_loss(
     let blank = Batch::check(operands, blank)?;
     call.produce(Spec::new(logits.dtype(), label_lengths.shape()), |out| {
         let batch = Batch::read(operands, blank)?;
-        out.write(|losses| {
-            parallel::rows(losses, 1, batch.work(), |example, out| batch.loss(example).map(|loss| out[0] = loss))
-        })
+        out.write(|losses| parallel::row_runs(losses, 1, batch.work(), &|first, losses| batch.losses(first, losses)))
     })
 }
 

@@ -5,19 +5,14 @@ use super::weighted::{Loss, Weighted, weighted};
 use crate::dtype::Real;
 use crate::kernel::map::{COSTLY, many};
 use crate::kernel::reduce::sum;
-use crate::kernel::softmax::{log_softmax, softmax};
-use crate::kernel::{lanes, statistics};
+use crate::kernel::softmax::{Form, along, softmax};
+use crate::kernel::statistics;
 use crate::ops::prelude::*;
 use crate::parallel;
 use crate::simd::math::exp;
 
 pub fn log_probabilities(logits: &Tensor, axis: usize, dtype: DType) -> Result<Tensor<'static>> {
-    Tensor::build(&Spec::new(dtype, logits.shape()), |out| {
-        with_real!(dtype, T => lanes::map(logits, &[axis], out, COSTLY, &|lane: &[T], out: &mut [T]| {
-            log_softmax(lane, out);
-            Ok(())
-        }))
-    })
+    Tensor::build(&Spec::new(dtype, logits.shape()), |out| along(Form::Logarithms, logits, &[axis], out))
 }
 
 struct Entropy {
