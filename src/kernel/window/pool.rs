@@ -168,19 +168,8 @@ impl<T: Real> Spread<'_, T> {
         let Self { taps, pixel, images, pooled, shares } = self;
         let lanes = shares.len();
         match pooling {
-            Pooling::Max => {
-                pooled.fill(T::LOWEST);
-                pixel.for_each(
-                    #[inline(always)]
-                    |_, input| {
-                        pooled.iter_mut().zip(&images[input * lanes..]).for_each(|(best, x)| *best = x.larger(*best))
-                    },
-                );
-                pixel.for_each(
-                    #[inline(always)]
-                    |_, input| award(&images[input * lanes..], pooled, shares, &mut sums[input * lanes..]),
-                );
-            }
+            Pooling::Max if lanes >= 8 => award::<T, 8>(pixel, images, shares, sums),
+            Pooling::Max => award::<T, 1>(pixel, images, shares, sums),
             Pooling::Average { counts_padding } => {
                 let count = divisor::<T>(taps, pixel.inside(), counts_padding);
                 shares.iter_mut().for_each(|share| *share /= count);
@@ -202,12 +191,38 @@ impl<T: Real> Spread<'_, T> {
     }
 }
 
-/// Hands each lane's share to this tap if it has the best value, and leaves none for later taps that have it too.
+/// Hands each lane's share to the first tap that has the best value, `WIDTH` lanes at a time in registers.
 #[inline(always)]
-fn award<T: Real>(values: &[T], best: &[T], shares: &mut [T], sums: &mut [T]) {
-    for (((sum, share), value), best) in sums.iter_mut().zip(shares).zip(values).zip(best) {
-        let (given, kept) = if value == best { (*share, T::ZERO) } else { (T::ZERO, *share) };
-        (*sum, *share) = (*sum + given, kept);
+#[allow(clippy::needless_range_loop, reason = "constant bounds keep the lanes in registers")]
+fn award<T: Real, const WIDTH: usize>(pixel: &Pixel, images: &[T], shares: &mut [T], sums: &mut [T]) {
+    let lanes = shares.len();
+    for first in (0..lanes).step_by(WIDTH) {
+        // The last lanes move back to overlap their neighbours, whose shares are spent.
+        let first = first.min(lanes - WIDTH);
+        let part = |values: &[T], pixel: usize| -> [T; WIDTH] {
+            *values[pixel * lanes + first..].first_chunk().expect("the lanes lie within the pixel")
+        };
+        let (mut best, mut left) = ([T::LOWEST; WIDTH], part(shares, 0));
+        shares[first..][..WIDTH].fill(T::ZERO);
+        pixel.for_each(
+            #[inline(always)]
+            |_, input| {
+                let values = part(images, input);
+                (0..WIDTH).for_each(|lane| best[lane] = values[lane].larger(best[lane]));
+            },
+        );
+        pixel.for_each(
+            #[inline(always)]
+            |_, input| {
+                let (values, mut totals) = (part(images, input), part(sums, input));
+                for lane in 0..WIDTH {
+                    let wins = values[lane] == best[lane];
+                    totals[lane] += select_unpredictable(wins, left[lane], T::ZERO);
+                    left[lane] = select_unpredictable(wins, T::ZERO, left[lane]);
+                }
+                sums[input * lanes + first..][..WIDTH].copy_from_slice(&totals);
+            },
+        );
     }
 }
 

@@ -1,5 +1,6 @@
 //! Points and axis-aligned cells.
 
+use crate::kernel::reduce::sum;
 use crate::ops::prelude::*;
 
 /// Whether a point is within `width` of `centre` along each of the first `dimensions` axes.
@@ -23,8 +24,11 @@ fn knn_mindistance(call: Call, #[real] point: Tensor, #[real] lowest: Tensor, #[
     lowest.expect_len(point.len())?;
     highest.expect_len(point.len())?;
     call.produce(Spec::scalar(point.dtype()), |out| {
-        let (point, lowest, highest) = (point.values::<f64>()?, lowest.values::<f64>()?, highest.values::<f64>()?);
-        let gaps = (0..point.len()).map(|i| 0.0.larger((lowest[i] - point[i]).larger(point[i] - highest[i])));
-        out.fill(gaps.fold(0.0, |sum: f64, gap: f64| sum + gap * gap).sqrt())
+        let shape = [point.len()];
+        let (point, lowest, highest) = (point.reshape(&shape)?, lowest.reshape(&shape)?, highest.reshape(&shape)?);
+        let square = sum!(&[0], f64, [point, lowest, highest] => {
+            0.0.larger((lowest - point).larger(point - highest)).powi(2)
+        })?;
+        out.fill(square.item::<f64>()?.sqrt())
     })
 }

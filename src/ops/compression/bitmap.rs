@@ -1,6 +1,7 @@
 //! The dense format: a word for every 16 elements. Its low half marks whole steps, and its high half negative ones;
 //! a mark in the high half alone is half a step down.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Format, HEADER_LEN, by_columns, change, check_encodable, header, parse, step};
@@ -36,27 +37,38 @@ fn encode_bitmap(call: Call, #[real] updates: TensorMut, threshold: f64) -> Outc
 /// What the two bits of an element stand for.
 #[inline(always)]
 fn amount<T: Real>(whole: bool, negative: bool, step: T) -> T {
-    let size = if whole { step } else { step * T::of(0.5) * T::one_if(negative) };
-    if negative { -size } else { size }
+    let size = select_unpredictable(whole, step, select_unpredictable(negative, step * T::of(0.5), T::ZERO));
+    select_unpredictable(negative, -size, size)
 }
 
 fn encode<T: Real>(values: &mut [T], step: T, words: &mut [i32], moved: &AtomicUsize) -> Result {
     let work = values.len() * 2;
     let piece = parallel::piece_len(words.len(), work);
     parallel::each(values.chunks_mut(piece * GROUP).zip(words.chunks_mut(piece)), work, |(values, words)| {
-        let mut count = 0;
-        vectorize!(for (group, word) in values.chunks_mut(GROUP).zip(words) {
-            *word = 0;
-            for (bit, value) in group.iter_mut().enumerate() {
-                let (whole, negative) = (value.abs() >= step, *value < T::ZERO && *value <= step * T::of(-0.5));
-                *word |= i32::from(whole) << bit | i32::from(negative) << (bit + GROUP);
-                *value -= amount(whole, negative, step);
-                count += usize::from(whole | negative);
+        let (groups, rest) = values.as_chunks_mut::<GROUP>();
+        let count = vectorize!({
+            for (group, word) in groups.iter_mut().zip(&mut *words) {
+                *word = encode_group(group, step);
             }
+            if !rest.is_empty() {
+                words[groups.len()] = encode_group(rest, step);
+            }
+            words.iter().map(|&word| ((word | word >> GROUP) as u16).count_ones() as usize).sum()
         });
         moved.fetch_add(count, Relaxed);
         Ok(())
     })
+}
+
+#[inline(always)]
+fn encode_group<T: Real>(group: &mut [T], step: T) -> i32 {
+    let mut word = 0;
+    for (bit, value) in (0..GROUP as i32).zip(group) {
+        let (whole, negative) = (value.abs() >= step, (*value < T::ZERO) & (*value <= step * T::of(-0.5)));
+        word |= (i32::from(whole) | i32::from(negative) << GROUP) << bit;
+        *value -= amount(whole, negative, step);
+    }
+    word
 }
 
 /// The updates plus what a message from `encode_bitmap` holds.

@@ -1,5 +1,8 @@
 //! The gamma function and its relatives, computed in `f64` for every type.
 
+use std::f64::consts::PI;
+use std::sync::LazyLock;
+
 use super::pair_ops;
 use crate::kernel::arithmetic::broadcast_spec;
 use crate::ops::prelude::*;
@@ -30,7 +33,24 @@ fn lgamma(call: Call, #[numeric] x: Tensor) -> Outcome {
 /// The derivative of `lgamma`.
 #[op(arity(1, 1, 0, 0))]
 fn digamma(call: Call, #[numeric] x: Tensor) -> Outcome {
-    of_one(call, &x, xsf::digamma)
+    of_one(call, &x, |x| if (-0.85..-0.15).contains(&x) { digamma_around_root(x) } else { xsf::digamma(x) })
+}
+
+/// Here `xsf` works out a long series anew for each element, which takes microseconds.
+fn digamma_around_root(x: f64) -> f64 {
+    const ROOT: f64 = -0.504_083_008_264_455_4;
+    static TAYLOR_SERIES: LazyLock<[f64; 10]> = LazyLock::new(|| {
+        std::array::from_fn(|n| match n {
+            0 => xsf::digamma(ROOT),
+            _ => xsf::zeta((n + 1) as f64, ROOT) * if n % 2 == 0 { -1.0 } else { 1.0 },
+        })
+    });
+    // Close to the root, the two terms of the reflection formula cancel.
+    if (x - ROOT).abs() < 0.01 {
+        TAYLOR_SERIES.iter().rfold(0.0, |sum, term| sum * (x - ROOT) + term)
+    } else {
+        xsf::digamma(1.0 - x) + PI * (PI * (x + 0.5)).tan()
+    }
 }
 
 /// The `n`th derivative of `digamma`, or NaN if `n` is not whole.

@@ -1,10 +1,13 @@
 //! The gradients of reductions.
 
+use std::ops::Range;
+
 use super::along::Along;
+use crate::dtype::Real;
 use crate::kernel::arithmetic::{self, apply, multiply};
 use crate::kernel::lanes;
 use crate::kernel::partial::outgoing;
-use crate::kernel::statistics::{self, Extreme, finish, reduced_len};
+use crate::kernel::statistics::{self, Extreme, finish, real_type, reduced_len};
 use crate::ops::prelude::*;
 
 /// What a reduction's gradient is made from.
@@ -120,16 +123,27 @@ impl Backward<'_> {
 
     /// Multiplies the elements before each with those after it, as dividing the whole product would fail at a zero.
     fn product(&self, out: &mut TensorMut) -> Result {
-        lanes::zip([self.x, self.gradient], self.axes, out, 4, &|[lane, gradient]: [&[f64]; 2], results: &mut [f64]| {
-            let (mut before, mut after) = (gradient[0], 1.0);
-            for (result, value) in results.iter_mut().zip(lane) {
-                (*result, before) = (before, before * value);
-            }
-            for (result, value) in results.iter_mut().zip(lane).rev() {
-                (*result, after) = (*result * after, after * value);
-            }
-            Ok(())
+        with_real!(if real_type(self.x) == DType::F32 { real_type(self.gradient) } else { DType::F64 }, T => {
+            lanes::zip([self.x, self.gradient], self.axes, out, 4, &|[lane, gradient]: [&[T]; 2], results| {
+                products_of_others(lane, gradient[0].cast(), results);
+                Ok(())
+            })
         })
+    }
+}
+
+/// From both ends at once, since each product waits for the one before it.
+fn products_of_others<T: Real>(lane: &[T], factor: f64, results: &mut [f64]) {
+    let (mut before, mut after, len) = (factor, 1.0, lane.len());
+    let ends = |steps: Range<usize>| steps.map(|first| (first, len - 1 - first));
+    results[len / 2] = 1.0;
+    for (first, last) in ends(0..len / 2) {
+        (results[first], before) = (before, before * lane[first].cast::<f64>());
+        (results[last], after) = (after, after * lane[last].cast::<f64>());
+    }
+    for (first, last) in ends(len / 2..len) {
+        (results[first], before) = (results[first] * before, before * lane[first].cast::<f64>());
+        (results[last], after) = (results[last] * after, after * lane[last].cast::<f64>());
     }
 }
 
