@@ -16,27 +16,30 @@ import java.util.Map;
 /** A {@link Worker} in a JVM of its own, started when it is needed and again after it crashes or hangs. */
 final class Jvm implements AutoCloseable {
     private static final int PATIENCE_MILLIS = 60_000;
+    private static final int TIMING_PATIENCE_MILLIS = 10_000;
     private static final int POLL_MILLIS = 200;
 
     private final String classpath;
     private final Map<String, String> environment;
     private final List<String> options;
+    private final int patienceMillis;
     private Process process;
     private Channel channel;
 
     Jvm(String classpath, Map<String, String> environment) {
-        this(classpath, environment, List.of("-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+        this(classpath, environment, List.of("-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"), PATIENCE_MILLIS);
     }
 
-    private Jvm(String classpath, Map<String, String> environment, List<String> options) {
+    private Jvm(String classpath, Map<String, String> environment, List<String> options, int patienceMillis) {
         this.classpath = classpath;
         this.environment = environment;
         this.options = options;
+        this.patienceMillis = patienceMillis;
     }
 
     /** With the compiler and the collector that programs have. */
     static Jvm forTiming(String classpath) {
-        return new Jvm(classpath, Map.of(), List.of("-Xmx2g"));
+        return new Jvm(classpath, Map.of(), List.of("-Xmx2g"), TIMING_PATIENCE_MILLIS);
     }
 
     boolean isRunning() {
@@ -69,7 +72,7 @@ final class Jvm implements AutoCloseable {
                 try {
                     Socket socket = server.accept();
                     channel = new Channel(socket);
-                    socket.setSoTimeout(PATIENCE_MILLIS);
+                    socket.setSoTimeout(patienceMillis);
                 } catch (SocketTimeoutException e) {
                     if (!process.isAlive()) {
                         throw new IOException("The backend did not start:\n" + Files.readString(log.toPath()), e);

@@ -6,10 +6,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -39,25 +39,33 @@ final class OpTimes {
 
     public static void main(String[] args) throws IOException {
         Predicate<String> selected = Pattern.compile(String.join("|", args)).asPredicate();
-        List<Case> cases = Line.readAll(CASES).stream()
-                .flatMap(line -> line.cases().stream()
-                        .filter(subject -> selected.test(line.file) || selected.test(subject.last().op)))
-                .filter(subject -> !subject.mustThrow())
-                .collect(Collectors.toList());
+        Map<Case, String> reasons = new LinkedHashMap<>();
+        for (Line line : Line.readAll(CASES)) {
+            line.cases().stream()
+                    .filter(subject -> selected.test(line.file) || selected.test(subject.last().op))
+                    .filter(subject -> !subject.mustThrow())
+                    .forEach(subject -> reasons.put(subject, line.reason));
+        }
         OpTimes times = new OpTimes();
         try {
-            times.report(cases, times.measure(cases));
+            report(times.measure(reasons));
         } finally {
             times.ours.close();
             times.theirs.close();
         }
     }
 
-    private List<Row> measure(List<Case> cases) {
+    /** Takes each case with the reason, if any, for which our results differ from nd4j-native's. */
+    private List<Row> measure(Map<Case, String> reasons) {
         List<Row> rows = new ArrayList<>();
         Set<String> seen = new HashSet<>();
-        cases.forEach(subject ->
-                enlarge(subject).filter(row -> seen.add(row.type + row.large)).ifPresent(rows::add));
+        reasons.forEach((subject, reason) -> {
+            Row row = enlarge(subject);
+            row.difference = reason;
+            if (seen.add(row.type + row.large)) {
+                rows.add(row);
+            }
+        });
         List<Row> open = rows;
         for (int round = 0; round <= RETRIES; round++) {
             // One backend after the other, as OpenMP's threads spin for a while after each call.
@@ -71,7 +79,8 @@ final class OpTimes {
         return rows;
     }
 
-    private Optional<Row> enlarge(Case subject) {
+    /** A case that cannot grow keeps its size. */
+    private Row enlarge(Case subject) {
         Type type = subject.types().get(0);
         long original = elements(subject.question(), type);
         for (Enlargement way : Enlargement.of(subject)) {
@@ -83,12 +92,16 @@ final class OpTimes {
                 double degree = Math.log((double) after / before) / Math.log(2);
                 if (after * Math.pow(2, degree) > ELEMENTS / 4.0) {
                     double large = factor * Math.pow((double) ELEMENTS / after, 1 / degree);
-                    return Optional.of(new Row(subject.last().op, type, way, large, degree));
+                    Row row = Row.grown(subject, way, large, degree);
+                    if (elements(row.small, type) > 0 && elements(row.large, type) > 0) {
+                        return row;
+                    }
+                    break;
                 }
                 before = after;
             }
         }
-        return Optional.empty();
+        return new Row(subject, subject.question(), subject.question(), 1);
     }
 
     private long elements(String text, Type type) {
@@ -101,17 +114,14 @@ final class OpTimes {
         return outcome.returned() ? outcome.results[0].bits[1] : Double.POSITIVE_INFINITY;
     }
 
-    private void report(List<Case> cases, List<Row> rows) throws IOException {
-        rows.removeIf(row -> Double.isInfinite(row.ourNanos));
+    private static void report(List<Row> rows) throws IOException {
         rows.sort(Comparator.comparing(Row::ratio));
         Files.createDirectories(TABLE.getParent());
         Files.write(TABLE, rows.stream().map(Row::toString).collect(Collectors.toList()));
 
-        Set<String> timed = rows.stream().map(row -> row.op).collect(Collectors.toSet());
-        Set<String> others = cases.stream()
-                .map(subject -> subject.last().op)
-                .filter(op -> !timed.contains(op))
-                .collect(Collectors.toCollection(TreeSet::new));
+        Set<String> ops = rows.stream().map(row -> row.op).collect(Collectors.toSet());
+        Set<String> small = new TreeSet<>(ops);
+        rows.stream().filter(Row::hasGrown).forEach(row -> small.remove(row.op));
         double[] ratios =
                 rows.stream().mapToDouble(Row::ratio).filter(Double::isFinite).toArray();
         System.out.println("times faster\tnd4j-native us\tnd4j-rust us\tgrowth\tcase");
@@ -120,12 +130,13 @@ final class OpTimes {
                     System.out.println(title + ": " + rows.stream().filter(test).count());
                     rows.stream().filter(test).forEach(System.out::println);
                 });
-        System.out.println("Without a case that can grow: " + String.join(" ", others));
+        System.out.println("Without a case that can grow: " + String.join(" ", small));
         System.out.printf(
                 Locale.ROOT,
-                "%d cases of %d ops; nd4j-native ran %d, with a median ratio of %.1f. All are in %s%n",
+                "%d cases of %d ops, %d enlarged; nd4j-native ran %d, with a median ratio of %.1f. All are in %s%n",
                 rows.size(),
-                timed.size(),
+                ops.size(),
+                rows.stream().filter(Row::hasGrown).count(),
                 ratios.length,
                 ratios.length == 0 ? Double.NaN : ratios[ratios.length / 2],
                 TABLE);
@@ -138,18 +149,27 @@ final class OpTimes {
         final String small;
         final String large;
         final double sizeRatio;
+        String difference;
         double smallNanos = Double.POSITIVE_INFINITY;
         double ourNanos = Double.POSITIVE_INFINITY;
         double theirNanos = Double.POSITIVE_INFINITY;
 
-        Row(String op, Type type, Enlargement way, double factor, double degree) {
-            this.op = op;
-            this.type = type;
-            int largeFactor = (int) Math.max(2, Math.round(factor));
-            int smallFactor = (int) Math.max(1, largeFactor / Math.pow(10, 1 / degree));
-            small = way.by(smallFactor);
-            large = way.by(largeFactor);
-            sizeRatio = Math.pow((double) largeFactor / smallFactor, degree);
+        Row(Case subject, String small, String large, double sizeRatio) {
+            op = subject.last().op;
+            type = subject.types().get(0);
+            this.small = small;
+            this.large = large;
+            this.sizeRatio = sizeRatio;
+        }
+
+        static Row grown(Case subject, Enlargement way, double factor, double degree) {
+            int large = (int) Math.max(2, Math.round(factor));
+            int small = (int) Math.max(1, large / Math.pow(10, 1 / degree));
+            return new Row(subject, way.by(small), way.by(large), Math.pow((double) large / small, degree));
+        }
+
+        boolean hasGrown() {
+            return sizeRatio > 1;
         }
 
         double ratio() {
@@ -158,11 +178,11 @@ final class OpTimes {
 
         /** How much longer ten times the elements take. */
         double growth() {
-            return Math.pow(ourNanos / smallNanos, 1 / Math.log10(sizeRatio));
+            return hasGrown() ? Math.pow(ourNanos / smallNanos, 1 / Math.log10(sizeRatio)) : Double.NaN;
         }
 
         boolean isBehind() {
-            return ratio() < 1;
+            return ratio() < 1 || Double.isInfinite(ourNanos);
         }
 
         boolean growsTooFast() {
@@ -174,13 +194,14 @@ final class OpTimes {
             String text = large.replaceAll("(\\[.{20})[^ ]{20,}", "$1...]");
             return String.format(
                     Locale.ROOT,
-                    "%.2f\t%.0f\t%.0f\t%.0f\t%s @%s",
+                    "%.2f\t%.0f\t%.0f\t%.0f\t%s @%s%s",
                     ratio(),
                     theirNanos / 1000,
                     ourNanos / 1000,
                     growth(),
                     text.substring(0, Math.min(text.length(), SHOWN)),
-                    type);
+                    type,
+                    difference.isEmpty() ? "" : "\tThe results differ: " + difference);
         }
     }
 }
