@@ -1,6 +1,6 @@
 //! The elementwise functions of two arrays that several tables of ops offer. Each loop is compiled once, here.
 
-use super::map::{map, with_exceptions};
+use super::map::{map, updating, with_exceptions};
 use super::statistics;
 use crate::dtype::{Bool, DType, Element, Number, with_number, with_real};
 use crate::error::{Result, ensure};
@@ -50,11 +50,24 @@ macro_rules! binary {
     )+};
 }
 
+pub fn add(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    with_number!(dtype, T => updating([x, y], out, T::plus))
+}
+
+pub fn subtract(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    with_number!(dtype, T => updating([x, y], out, T::minus))
+}
+
+pub fn multiply(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    with_number!(dtype, T => updating([x, y], out, T::times))
+}
+
+pub fn divide(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    check_divisor(dtype, y)?;
+    with_number!(dtype, T => updating([x, y], out, T::over))
+}
+
 binary! {
-    add: with_number, CHEAP, |x, y| x.plus(y);
-    subtract: with_number, CHEAP, |x, y| x.minus(y);
-    multiply: with_number, CHEAP, |x, y| x.times(y);
-    divide: with_number, CHEAP, divides y, |x, y| x.over(y);
     general_fmod: with_number, SLOW, divides y, |x, y| x.modulo(y);
     general_power: with_number, SLOW, |x, y| x.power(y);
     maximum: with_number, CHEAP, |x, y| x.larger(y);

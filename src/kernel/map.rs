@@ -27,8 +27,24 @@ pub fn many<T: Element, U: Element, const N: usize, const M: usize>(
     cost: usize,
     function: impl Fn([T; N]) -> [U; M] + Copy + Sync,
 ) -> Result {
-    map_runs(&inputs, &mut outputs, Types { input: T::DTYPE, output: U::DTYPE }, cost, &|inputs, outputs| {
+    map_runs(&inputs, &mut outputs, Types::new(T::DTYPE, U::DTYPE), cost, &|inputs, outputs| {
         vectorize!(apply(function, inputs, outputs));
+    })
+}
+
+/// A function of two inputs, with a loop of its own for when `out` is `x`, which spares staging each tile.
+pub fn updating<T: Element>(
+    [x, y]: [&Tensor; 2],
+    out: &mut TensorMut,
+    function: impl Fn(T, T) -> T + Copy + Sync,
+) -> Result {
+    if x.dtype() != out.dtype() || !x.coincides_with(out) {
+        return map!(out, CHEAP, T, [x, y] => function(x, y));
+    }
+    map_runs(&[y], &mut [out], Types { updates: true, ..Types::new(T::DTYPE, T::DTYPE) }, CHEAP, &|inputs, outputs| {
+        vectorize!(for (x, &y) in cast_slice_mut(outputs[0]).iter_mut().zip(cast_slice(inputs[0])) {
+            *x = function(*x, y);
+        });
     })
 }
 
@@ -40,7 +56,7 @@ pub fn with_exceptions<T: Element, const N: usize>(
     is_exception: impl Fn([T; N]) -> bool + Copy + Sync,
     exception: fn([T; N]) -> T,
 ) -> Result {
-    map_runs(&inputs, &mut [out], Types { input: T::DTYPE, output: T::DTYPE }, COSTLY, &|inputs, outputs| {
+    map_runs(&inputs, &mut [out], Types::new(T::DTYPE, T::DTYPE), COSTLY, &|inputs, outputs| {
         let results: &mut [T] = cast_slice_mut(outputs[0]);
         let (columns, mut any) = (columns::<T, N>(inputs, results.len()), false);
         vectorize!({

@@ -24,7 +24,7 @@ pub fn copy(source: &Tensor, out: &mut TensorMut) -> Result {
         if source.dtype == DType::Utf8 || out.dtype == DType::Utf8 {
             return source.expect_dtype(out.dtype);
         }
-        let (types, convert) = (Types { input: source.dtype, output: out.dtype }, converter(source.dtype, out.dtype));
+        let (types, convert) = (Types::new(source.dtype, out.dtype), converter(source.dtype, out.dtype));
         return map_runs(&[source], &mut [out], types, 1, &|from, to| convert(from[0], to[0]));
     }
     if out.aliased && source.may_overlap(out) {

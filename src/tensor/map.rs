@@ -29,6 +29,14 @@ const LONG_ROW: usize = 48;
 pub struct Types {
     pub input: DType,
     pub output: DType,
+    /// Whether the kernel finds the outputs' present values in their runs.
+    pub updates: bool,
+}
+
+impl Types {
+    pub const fn new(input: DType, output: DType) -> Self {
+        Self { input, output, updates: false }
+    }
 }
 
 /// Takes a run of each input and of each output, all with the same number of elements.
@@ -70,7 +78,7 @@ pub fn map_runs(
         }
         operands.push(Operand::new(input, types.input));
     }
-    Pass::new(operands, outputs.len(), kernel).run(outputs[0].len() * cost * outputs.len())
+    Pass::new(operands, outputs.len(), types.updates, kernel).run(outputs[0].len() * cost * outputs.len())
 }
 
 /// Whether the op is small, and each input a scalar or laid out just like the dense output.
@@ -130,6 +138,8 @@ struct Pass<'a> {
     /// The outputs come first.
     operands: Operands<'a>,
     outputs: usize,
+    /// The first operand that the kernel reads.
+    first_read: usize,
     tiling: Tiling,
     /// Whether the kernel is called for each row of a tile, or once for all.
     by_row: bool,
@@ -137,7 +147,7 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn new(mut operands: Operands<'a>, outputs: usize, kernel: &'a Kernel) -> Self {
+    fn new(mut operands: Operands<'a>, outputs: usize, updates: bool, kernel: &'a Kernel) -> Self {
         let layouts: SmallVec<[&Layout; MAX_OPERANDS]> = operands.iter().map(|each| &each.view.layout).collect();
         let shape = layouts[0].shape();
         let mut tiling = Tiling::new(Nest::new(shape, 0..shape.len(), &layouts), layouts.len());
@@ -154,7 +164,7 @@ impl<'a> Pass<'a> {
         });
         // Packed rows are dense only if they are whole.
         let by_row = by_row || tiling.width < columns.len;
-        Self { operands, outputs, tiling, by_row, kernel }
+        Self { operands, outputs, first_read: if updates { 0 } else { outputs }, tiling, by_row, kernel }
     }
 
     fn run(&self, work: usize) -> Result {
@@ -187,9 +197,11 @@ impl<'a> Pass<'a> {
             for (index, operand) in self.operands.iter().enumerate() {
                 let patch = self.patch(&tile, index);
                 let content = (patch.block.start, tile.rows, tile.columns);
-                if operand.staged && index >= self.outputs && std::mem::replace(&mut loaded[index], content) != content
+                if operand.staged
+                    && index >= self.first_read
+                    && std::mem::replace(&mut loaded[index], content) != content
                 {
-                    // SAFETY: the tile lies inside the input, and only this thread may write that part, later.
+                    // SAFETY: the tile lies inside the operand, and only this thread may write that part, later.
                     unsafe { patch.load(&mut slots[slot(index)], operand.dtype, spare) };
                 }
                 starts[index] = (patch.block.start, patch.block.row_stride * operand.dtype.width() as isize);

@@ -89,6 +89,26 @@ class ArrayTest {
     }
 
     @Test
+    void arithmeticInPlaceAgreesWithItsCopyingFormOnLargeArrays() {
+        for (DataType type : List.of(DataType.FLOAT, DataType.FLOAT16, DataType.INT16)) {
+            Supplier<INDArray> values = () -> sequence(300, 800).fmod(37).castTo(type);
+            List<Supplier<INDArray>> layouts = List.of(
+                    () -> values.get().get(all(), interval(3, 403)),
+                    () -> values.get().get(all(), interval(0, 2, 800)),
+                    () -> values.get().get(all(), interval(400, 800)).dup('f'));
+            for (Supplier<INDArray> layout : layouts) {
+                for (Supplier<INDArray> other : layouts) {
+                    assertEquals(layout.get().sub(other.get()), layout.get().subi(other.get()));
+                }
+                INDArray x = layout.get();
+                assertEquals(x.mul(x), x.muli(x));
+                assertEquals(x.add(3), x.addi(3));
+                assertEquals(x.subRowVector(x.getRow(5).dup()), x.subiRowVector(x.getRow(5)));
+            }
+        }
+    }
+
+    @Test
     void theProfilerSeesArithmetic() {
         INDArray zeros = Nd4j.create(DataType.FLOAT, 3);
         profile(ProfilerConfig.builder().checkForNAN(true));
