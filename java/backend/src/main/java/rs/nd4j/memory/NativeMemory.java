@@ -20,10 +20,10 @@ public final class NativeMemory {
     private static final int REST_FACTOR = 9;
 
     // Collecting a small heap costs no more than touching some MiB of fresh pages. So when growth dwarfs the heap and
-    // the cache is about to run dry, a collection comes early, but after a longer rest.
+    // the cache is about to run dry, a collection comes early. With little to gain, it waits for a longer rest.
     private static final long EARLY_ALLOWANCE = 32 * MIB;
     private static final int EARLY_GROWTH_PER_HEAP_BYTE = 3;
-    private static final int EARLY_REST_FACTOR = 24;
+    private static final long WORTHWHILE_GROWTH = 128 * MIB;
     private static final long DRY_CACHE = 8 * MIB;
 
     private static final long CACHE_LIMIT = Math.min(LIMIT, SMALLEST_DEFAULT_LIMIT);
@@ -135,16 +135,17 @@ public final class NativeMemory {
         boolean overLimit = growth > ALLOWANCE / 2 && bytes > LIMIT - growth;
         return overLimit
                 || growth > ALLOWANCE && hasRested(REST_FACTOR)
-                || growth > EARLY_ALLOWANCE && hasRested(EARLY_REST_FACTOR) && repaysEarlyCollection(growth, bytes);
+                || growth > EARLY_ALLOWANCE && repaysEarlyCollection(growth, bytes);
     }
 
-    private static boolean hasRested(int factor) {
+    private static boolean hasRested(double factor) {
         return System.nanoTime() - lastCollectionEnd >= factor * lastCollectionNanos;
     }
 
     private static boolean repaysEarlyCollection(long growth, long bytes) {
         Runtime runtime = Runtime.getRuntime();
-        return cachedBytes() - bytes < DRY_CACHE
+        return hasRested(REST_FACTOR * Math.max(1, (double) WORTHWHILE_GROWTH / growth))
+                && cachedBytes() - bytes < DRY_CACHE
                 && growth > EARLY_GROWTH_PER_HEAP_BYTE * (runtime.totalMemory() - runtime.freeMemory());
     }
 

@@ -58,7 +58,7 @@ class GarbageTest {
 
     /** Drops 400 MiB, and rests in proportion to any pause, so that the machine's speed does not matter. */
     static final class Trickle {
-        private static final int REST_FACTOR = 30;
+        private static final int REST_FACTOR = 20;
 
         public static void main(String[] arguments) throws InterruptedException {
             Nd4j.ones(2).sum();
