@@ -15,6 +15,7 @@ import rs.nd4j.memory.Region;
  */
 final class ShortArithmetic {
     private static final int MOST_ELEMENTS = 128;
+    private static final int MOST_AXES = 32;
     private static final long NO_ADDRESS = 0;
 
     private ShortArithmetic() {}
@@ -33,6 +34,7 @@ final class ShortArithmetic {
     private static boolean isShort(RustArray z) {
         JvmShapeInfo info = z.info();
         return info.getLength() <= MOST_ELEMENTS
+                && info.getRank() <= MOST_AXES
                 && (z.dataType() == DataType.FLOAT || z.dataType() == DataType.DOUBLE)
                 && Strides.isDense(info, info.getOrder())
                 && !OpCall.isObserved();
