@@ -7,6 +7,7 @@ use nd4j_rust::dtype::DType;
 use nd4j_rust::kernel::{arithmetic, matmul, statistics, take};
 use nd4j_rust::layout::{self, Layout, Order};
 use nd4j_rust::parallel;
+use nd4j_rust::simd::gemm::{Cache, Gemm, Matrix, MatrixMut, Method, Product};
 use nd4j_rust::tensor::{Spec, Tensor};
 use ndarray::{Axis, Ix2};
 use proptest::prelude::*;
@@ -149,6 +150,24 @@ fn large_products_are_right_however_they_are_cut() {
             let product = Tensor::build(&spec, |out| matmul::matmul(&a, &b, 1.0, 0.0, out)).unwrap();
             assert_eq!(to_ndarray(&product), x.dot(&y).into_dyn());
         }
+    }
+}
+
+/// Matrices that are given such blocks would take too long here, so these are just wider and deeper than one.
+#[test]
+fn products_are_right_in_blocks_for_the_l3_cache() {
+    let [m, n, k] = [13, 270, 1100];
+    let (x, y) = (digits(&[m, k], 11), digits(&[k, n], 12));
+    let (a, b) = (Matrix::new(x.as_slice().unwrap(), m, k, k), Matrix::new(y.as_slice().unwrap(), k, n, n));
+    let expected = x.view().into_dimensionality::<Ix2>().unwrap().dot(&y.view().into_dimensionality::<Ix2>().unwrap());
+    for by_columns in [false, true] {
+        let mut values = vec![f64::NAN; m * n];
+        let c = match by_columns {
+            true => MatrixMut::new_mut(&mut values, n, m, m).transposed(),
+            false => MatrixMut::new_mut(&mut values, m, n, n),
+        };
+        f64::multiply(Product { a, b, c, alpha: 1.0, beta: 0.0 }, Method::Blocked(Cache::L3)).unwrap();
+        assert!(values.iter().eq(if by_columns { expected.t() } else { expected.view() }));
     }
 }
 

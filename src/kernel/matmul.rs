@@ -8,7 +8,7 @@ use crate::error::{Result, ensure};
 use crate::layout::{self, Shape};
 use crate::memory::Buffer;
 use crate::parallel;
-use crate::simd::gemm::{Gemm, Matrix, MatrixMut, Method, Product, TILE_ROWS, tile_columns};
+use crate::simd::gemm::{Cache, Gemm, Matrix, MatrixMut, Method, Product, TILE_ROWS, tile_columns};
 use crate::tensor::{Spec, Tensor, TensorMut};
 
 /// A result this small is not worth cutting, so long sums are cut instead.
@@ -59,7 +59,10 @@ pub fn gemm<T: Gemm>(product: Product<T>) -> Result {
     // gets more of them, so that little is left to wait for at the end.
     let tile_columns = tile_columns::<T>();
     let pieces = threads * if method == Method::Vector { 1 } else { (work / threads / WORK_PER_PIECE).clamp(3, 32) };
-    let least_width = tile_columns * if work > pieces * WORK_PER_PIECE / 2 { 8 } else { 4 };
+    let least_width = match method {
+        Method::Blocked(cache @ Cache::L3) => cache.row_bytes() / size_of::<T>(),
+        _ => tile_columns * if work > pieces * WORK_PER_PIECE / 2 { 8 } else { 4 },
+    };
     let across = if m > 4 * n { 1 } else { (n / least_width).clamp(1, pieces) };
     let down =
         (m / (if across > 1 { 64 } else { 16 } * TILE_ROWS)).clamp(threads.div_ceil(across), pieces.div_ceil(across));

@@ -6,12 +6,10 @@ use crate::dtype::{Number, Real};
 use crate::memory::ALIGNMENT;
 use crate::simd::block::{self, Block};
 use crate::simd::vector::{Vector, prefetch};
+use crate::simd::{Level, level};
 
-/// A packed block of B takes half of a 512 KiB L2 cache.
-const B_BYTES: usize = 256 << 10;
-/// The most terms of each sum in one pass, with the widest block of B.
+/// The most terms of each sum in one pass, where A is packed.
 const DEPTH: usize = 256;
-const B_ROW_BYTES: usize = B_BYTES / DEPTH;
 /// The rows of A that are packed together.
 const A_ROWS: usize = 8 * TILE_ROWS;
 /// A matrix that spans no more than the L1 cache is as quick to read where it lies.
@@ -20,8 +18,42 @@ const COMPACT_BYTES: usize = 32 << 10;
 /// The rows of C that are computed aside together, if C has no dense rows.
 const C_ROWS: usize = 96 * TILE_ROWS;
 
-const PACKED_BYTES: usize = B_BYTES + A_ROWS * (DEPTH * size_of::<f64>() + ALIGNMENT);
-pub const SCRATCH_BYTES: usize = PACKED_BYTES + C_ROWS * (B_ROW_BYTES + ALIGNMENT);
+const PACKED_A_BYTES: usize = A_ROWS * (DEPTH * size_of::<f64>() + ALIGNMENT);
+
+/// Beyond this size, a matrix comes from main memory each time that it is read.
+const HUGE_BYTES: usize = 20 << 20;
+const HUGE_SIDE: usize = 4 * DEPTH;
+
+/// The cache in which a packed block of B stays.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cache {
+    L2,
+    /// Larger blocks go over A and C less often.
+    L3,
+}
+
+impl Cache {
+    /// AVX-512's tiles would outrun the L3 cache.
+    pub(super) fn for_product<T: Real>(product: &Product<T>) -> Self {
+        let (m, n, k) = product.sizes();
+        let is_huge = m.min(n).min(k) >= HUGE_SIDE && m.saturating_mul(k) >= HUGE_BYTES / size_of::<T>();
+        if is_huge && product.a.has_dense_rows() && level() != Level::Avx512 { Self::L3 } else { Self::L2 }
+    }
+
+    /// Half of a 512 KiB L2 cache, or a core's usual share of an L3 cache.
+    const fn block_bytes(self) -> usize {
+        if matches!(self, Self::L2) { 256 << 10 } else { 2 << 20 }
+    }
+
+    /// In one row of the widest block.
+    pub const fn row_bytes(self) -> usize {
+        if matches!(self, Self::L2) { 1 << 10 } else { 2 << 10 }
+    }
+
+    pub(super) const fn scratch_bytes(self) -> usize {
+        self.block_bytes() + PACKED_A_BYTES + C_ROWS * (self.row_bytes() + ALIGNMENT)
+    }
+}
 
 /// Rows that are an odd number of cache lines apart, so that they spread over the sets of the cache.
 fn spread_rows<T>(start: *mut T, len: usize) -> Block<T> {
@@ -31,9 +63,10 @@ fn spread_rows<T>(start: *mut T, len: usize) -> Block<T> {
 
 /// The most terms in one pass, and the columns in a block of B. Deeper passes go over C less often, but narrower
 /// blocks go over A more often, which is cheap only if that needs no packing.
-fn block_sizes<T>(Product { a, .. }: &Product<T>) -> (usize, usize) {
-    let depth = if a.has_dense_rows() && a.columns > DEPTH { 2 * DEPTH } else { DEPTH };
-    (depth, B_BYTES / depth / size_of::<T>())
+fn block_sizes<T>(Product { a, .. }: &Product<T>, cache: Cache) -> (usize, usize) {
+    let deep = if cache == Cache::L2 { 2 * DEPTH } else { 4 * DEPTH };
+    let depth = if a.has_dense_rows() && a.columns > DEPTH { deep } else { DEPTH };
+    (depth, cache.row_bytes().min(cache.block_bytes() / depth) / size_of::<T>())
 }
 
 fn packs_b<T>(Product { b, .. }: &Product<T>) -> bool {
@@ -44,7 +77,7 @@ fn packs_b<T>(Product { b, .. }: &Product<T>) -> bool {
 pub fn cost<T: Real>(product: &Product<T>) -> f32 {
     let (m, n, k) = product.sizes();
     let lanes = 32 / size_of::<T>();
-    let (passes, blocks) = (k.div_ceil(DEPTH) as f32, n.div_ceil(B_ROW_BYTES / size_of::<T>()) as f32);
+    let (passes, blocks) = (k.div_ceil(DEPTH) as f32, n.div_ceil(Cache::L2.row_bytes() / size_of::<T>()) as f32);
     let (m, vectors, n, k) = (m as f32, n.div_ceil(lanes) as f32, n as f32, k as f32);
     let pack_a = if product.a.has_dense_rows() { 0.0 } else { 0.4 * blocks };
     let pack_b = if product.b.has_dense_rows() { 0.3 * f32::from(packs_b(product)) } else { 0.5 };
@@ -55,10 +88,11 @@ pub fn cost<T: Real>(product: &Product<T>) -> f32 {
 /// # Safety
 /// The CPU has `V`'s instructions.
 #[inline(always)]
-pub unsafe fn multiply<V: Vector>(product: &Product<V::Element>, scratch: &mut [V::Element]) {
+pub unsafe fn multiply<V: Vector>(product: &Product<V::Element>, cache: Cache, scratch: &mut [V::Element]) {
     let ((m, n, _), element) = (product.sizes(), size_of::<V::Element>());
-    let (packed, aside) = scratch[..SCRATCH_BYTES / element].split_at_mut(PACKED_BYTES / element);
-    let (direct, block_width) = (product.c.has_dense_rows(), block_sizes(product).1);
+    let scratch = &mut scratch[..cache.scratch_bytes() / element];
+    let (packed, aside) = scratch.split_at_mut((cache.block_bytes() + PACKED_A_BYTES) / element);
+    let (direct, block_width) = (product.c.has_dense_rows(), block_sizes(product, cache).1);
     let block_height = m.div_ceil(if direct { 1 } else { m.div_ceil(C_ROWS).max(1) }).max(1);
     for top in (0..m).step_by(block_height) {
         for left in (0..n).step_by(block_width) {
@@ -70,7 +104,7 @@ pub unsafe fn multiply<V: Vector>(product: &Product<V::Element>, scratch: &mut [
                 if !direct && product.beta != Number::ZERO {
                     block::copy(place, c, height, width);
                 }
-                multiply_block::<V>(product, [top, left], c, [height, width], packed);
+                multiply_block::<V>(product, cache, [top, left], c, [height, width], packed);
                 if !direct {
                     block::copy(c, place, height, width);
                 }
@@ -87,17 +121,18 @@ pub unsafe fn multiply<V: Vector>(product: &Product<V::Element>, scratch: &mut [
 #[inline(always)]
 unsafe fn multiply_block<V: Vector>(
     product: &Product<V::Element>,
+    cache: Cache,
     [top, left]: [usize; 2],
     c: Block<V::Element>,
     [height, width]: [usize; 2],
     scratch: &mut [V::Element],
 ) {
     let (k, panel_width) = (product.a.columns, tile_vectors::<V>() * V::LANES);
-    let (packed_b, packed_a) = scratch.split_at_mut(B_BYTES / size_of::<V::Element>());
+    let (packed_b, packed_a) = scratch.split_at_mut(cache.block_bytes() / size_of::<V::Element>());
     let (packed_b, packed_a) = (packed_b.as_mut_ptr(), packed_a.as_mut_ptr());
     let (packs_b, whole) = (packs_b(product), width - width % panel_width);
     // Equal passes, so that the last is not a sliver. A sum of no terms still needs one, to scale C.
-    let passes = k.div_ceil(block_sizes(product).0).max(1);
+    let passes = k.div_ceil(block_sizes(product, cache).0).max(1);
     let pass_depth = if passes == 1 { k } else { k.div_ceil(passes) };
 
     for pass in 0..passes {

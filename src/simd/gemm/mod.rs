@@ -1,6 +1,6 @@
 //! Matrix products on one thread, for any strides.
 //!
-//! A block of B is packed to stay in the L2 cache, and a few rows of A at a time meet all of it. A is read where it
+//! A block of B is packed to stay in a cache, and a few rows of A at a time meet all of it. A is read where it
 //! lies if its rows are dense, and so is a small B. Products with a vector pack nothing.
 
 mod blocked;
@@ -10,6 +10,7 @@ mod tile;
 #[cfg(test)]
 mod wide_tests;
 
+pub use blocked::Cache;
 pub use matrix::{Matrix, MatrixMut};
 pub use tile::{TILE_ROWS, tile_columns};
 
@@ -45,17 +46,19 @@ impl<T: Real> Product<'_, T> {
         if m == 1 || n == 1 {
             let row_first = if m == 1 { self } else { self.transposed() };
             let streams = row_first.b.has_dense_rows() || row_first.b.has_dense_columns();
-            return (row_first, if streams { Method::Vector } else { Method::Blocked });
+            return (row_first, if streams { Method::Vector } else { Method::Blocked(Cache::L2) });
         }
         let (straight, other) = (blocked::cost(&self), self.transposed());
-        (if blocked::cost(&other) < straight { other } else { other.transposed() }, Method::Blocked)
+        let product = if blocked::cost(&other) < straight { other } else { other.transposed() };
+        let cache = Cache::for_product(&product);
+        (product, Method::Blocked(cache))
     }
 }
 
 /// Chosen for a whole product and used for all its parts, so that the result does not depend on how it was cut.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
-    Blocked,
+    Blocked(Cache),
     /// A single row times a matrix that is dense one way.
     Vector,
 }
@@ -77,7 +80,7 @@ impl<T: Real> Kernel<T> for Multiplication<'_, T> {
         // SAFETY: the caller's promise.
         unsafe {
             match self.method {
-                Method::Blocked => blocked::multiply::<V>(self.product, self.scratch),
+                Method::Blocked(cache) => blocked::multiply::<V>(self.product, cache, self.scratch),
                 Method::Vector => matvec::multiply::<_, V>(self.product, self.scratch),
             }
         }
@@ -90,7 +93,8 @@ macro_rules! gemm {
         impl Gemm for $type {
             #[inline(never)]
             fn multiply(product: Product<Self>, method: Method) -> Result {
-                crate::memory::with_scratch(blocked::SCRATCH_BYTES / size_of::<Self>(), |scratch| {
+                let cache = if let Method::Blocked(cache) = method { cache } else { Cache::L2 };
+                crate::memory::with_scratch(cache.scratch_bytes() / size_of::<Self>(), |scratch| {
                     Self::run(Multiplication { product: &product, method, scratch });
                     Ok(())
                 })
