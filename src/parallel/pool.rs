@@ -7,8 +7,9 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -16,14 +17,32 @@ use crate::error::{Error, Result};
 
 const MAX_THREADS: usize = 1024;
 
-/// Workers usually finish within microseconds of the caller, sooner than it could be woken.
-const YIELDS_BEFORE_PARKING: usize = 500;
+/// Workers usually finish within microseconds of the caller, sooner than it could be woken. Yielding instead would
+/// hand a busy neighbour the rest of the caller's time slice.
+const SPIN: Duration = Duration::from_micros(200);
+
+/// A caller that waits longer than this, and longer than it worked, has met a worker that lost its core.
+const STALL: Duration = Duration::from_micros(500);
+/// Callers then work alone for this many times as long, up to a limit.
+const REST_FACTOR: u32 = 32;
+const LONGEST_REST: Duration = Duration::from_millis(100);
 
 /// 0 until it is set or first needed.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
 /// Started on first use, and held for a whole job: whoever finds it taken works alone.
-static POOL: Mutex<Option<ThreadPool>> = Mutex::new(None);
+static POOL: Mutex<Pool> = Mutex::new(Pool { workers: None, rests_until: None });
+
+struct Pool {
+    workers: Option<ThreadPool>,
+    rests_until: Option<Instant>,
+}
+
+impl Pool {
+    fn take() -> Option<MutexGuard<'static, Self>> {
+        POOL.try_lock().ok().filter(|pool| pool.rests_until.is_none_or(|end| Instant::now() >= end))
+    }
+}
 
 /// The most threads that work on one op, its caller included.
 pub fn threads() -> usize {
@@ -38,7 +57,7 @@ pub fn set_threads(threads: usize) {
 }
 
 pub fn is_free() -> bool {
-    POOL.try_lock().is_ok()
+    Pool::take().is_some()
 }
 
 type Body<'a> = dyn Fn() -> Result + Sync + 'a;
@@ -84,26 +103,27 @@ impl Job {
         }
     }
 
-    fn close_and_wait(&self) {
+    /// Returns how long that took.
+    fn close_and_wait(&self) -> Duration {
         self.state.fetch_or(Self::CLOSED, AcqRel);
-        for round in 0.. {
-            if self.state.load(Acquire) == Self::CLOSED {
-                return;
-            }
-            if round < YIELDS_BEFORE_PARKING { thread::yield_now() } else { thread::park() }
+        let start = Instant::now();
+        while self.state.load(Acquire) != Self::CLOSED {
+            if start.elapsed() < SPIN { std::hint::spin_loop() } else { thread::park() }
         }
+        start.elapsed()
     }
 }
 
 /// Runs `body` on this thread and on up to `wanted - 1` others. It must drain a shared queue, as any number of the
 /// others may never come.
 pub fn share(wanted: usize, body: &Body) -> Result {
-    let Some(mut pool) = (wanted > 1).then(|| POOL.try_lock().ok()).flatten() else { return body() };
+    let Some(mut pool) = (wanted > 1).then(Pool::take).flatten() else { return body() };
     let workers = threads().max(2) - 1;
-    if pool.as_ref().is_none_or(|pool| pool.current_num_threads() != workers) {
-        *pool = ThreadPoolBuilder::new().num_threads(workers).thread_name(|i| format!("nd4j-rust-{i}")).build().ok();
+    if pool.workers.as_ref().is_none_or(|present| present.current_num_threads() != workers) {
+        pool.workers =
+            ThreadPoolBuilder::new().num_threads(workers).thread_name(|i| format!("nd4j-rust-{i}")).build().ok();
     }
-    let Some(workers) = pool.as_ref() else { return body() };
+    let Some(workers) = pool.workers.as_ref() else { return body() };
 
     // SAFETY: only the lifetime changes, and `close_and_wait` below ends every use of the pointer. Nothing before it
     // unwinds, since `run` catches panics.
@@ -114,8 +134,10 @@ pub fn share(wanted: usize, body: &Body) -> Result {
         let job = Arc::clone(&job);
         workers.spawn(move || job.help());
     }
+    let start = Instant::now();
     job.run(body);
-    job.close_and_wait();
+    let (worked, waited) = (start.elapsed(), job.close_and_wait());
+    pool.rests_until = (waited > worked.max(STALL)).then(|| Instant::now() + LONGEST_REST.min(waited * REST_FACTOR));
     drop(pool);
 
     let failure = job.failure.lock().unwrap_or_else(PoisonError::into_inner).take();

@@ -24,6 +24,9 @@ public final class Measurement {
     private static final int SAMPLES = 7;
     private static final TimeValue SAMPLE = TimeValue.milliseconds(80);
 
+    /** On shared cores, a sample has to span many of the scheduler's time slices. */
+    private static final TimeValue LONG_SAMPLE = TimeValue.seconds(1);
+
     private Measurement() {}
 
     public static void main(String[] args) throws RunnerException, IOException {
@@ -59,7 +62,7 @@ public final class Measurement {
                 .warmupIterations(1)
                 .warmupTime(TimeValue.milliseconds(SLOW_TO_WARM.contains(Workload.groupOf(workload)) ? 2500 : 500))
                 .measurementIterations(Workload.groupOf(workload).matches("linalg|named") ? 3 : SAMPLES)
-                .measurementTime(SAMPLE)
+                .measurementTime(Results.SHARED_CORES.contains(Workload.groupOf(workload)) ? LONG_SAMPLE : SAMPLE)
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT)
                 .build());
