@@ -3,7 +3,6 @@ package rs.nd4j.benchmark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +14,9 @@ import java.util.stream.Stream;
 public final class Comparison {
     private static final Path PAGE = Path.of("docs/performance.md");
     private static final Path CHART = Path.of("docs/performance.svg");
-    private static final int STARTS = 5;
+
+    /** These figures stand alone instead of in a mean, so one slow spell of the host would decide them. */
+    private static final Map<String, Integer> ROUNDS = Map.of("start", 5, "hardware", 5, "crowded", 3, "contended", 3);
 
     private final long seed = Long.getLong("benchmark.seed", 0);
     private final Results results = new Results();
@@ -31,7 +32,9 @@ public final class Comparison {
         Comparison comparison = new Comparison();
         for (Map.Entry<String, List<String>> group : groups.entrySet()) {
             System.out.println("Timing " + group.getKey());
-            comparison.measure(group.getKey(), group.getValue());
+            for (int round = 0; round < ROUNDS.getOrDefault(group.getKey(), 1); round++) {
+                comparison.measure(group.getKey(), group.getValue());
+            }
         }
         Tables tables = new Tables(comparison.results);
         tables.byTitle().values().forEach(table -> System.out.println("\n" + table));
@@ -58,9 +61,7 @@ public final class Comparison {
                 }
                 break;
             default:
-                for (List<String> round : Collections.nCopies(group.equals("start") ? STARTS : 1, workloads)) {
-                    compare(round, Backend.NATIVE);
-                }
+                compare(workloads, Backend.NATIVE);
         }
     }
 

@@ -25,7 +25,7 @@ public final class Measurement {
     private static final TimeValue SAMPLE = TimeValue.milliseconds(80);
 
     /** On shared cores, a sample has to span many of the scheduler's time slices. */
-    private static final TimeValue LONG_SAMPLE = TimeValue.seconds(1);
+    private static final TimeValue LONG_SAMPLE = TimeValue.milliseconds(400);
 
     private Measurement() {}
 
