@@ -147,10 +147,29 @@ pub fn power(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Resul
         return multiply(dtype, x, x, out);
     }
     if dtype.compute() == DType::F32 {
-        let is_unusual = |[x, y]: [f32; 2]| !(x.is_finite() & y.is_finite()) | (y == 0.0);
-        return with_exceptions([x, y], out, single_power, is_unusual, |[x, y]| x.powf(y));
+        return with_exceptions([x, y], out, single_power, is_unusual_power, |[x, y]| x.powf(y));
     }
     general_power(dtype, x, y, out)
+}
+
+/// The slope of [`power`] in `x`.
+pub fn power_slope(dtype: DType, x: &Tensor, y: &Tensor, out: &mut TensorMut) -> Result {
+    if dtype.compute() != DType::F32 {
+        return with_number!(dtype, T => map!(out, SLOW, T, [x, y] => y.times(x.power(y.minus(T::ONE)))));
+    }
+    with_exceptions(
+        [x, y],
+        out,
+        #[inline(always)]
+        |[x, y]| y * single_power([x, y - 1.0]),
+        |[x, y]| is_unusual_power([x, y - 1.0]),
+        |[x, y]| y * x.powf(y - 1.0),
+    )
+}
+
+#[inline(always)]
+fn is_unusual_power([x, y]: [f32; 2]) -> bool {
+    !(x.is_finite() & y.is_finite()) | (y == 0.0)
 }
 
 /// For finite arguments, and a `y` other than 0.

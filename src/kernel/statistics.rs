@@ -76,6 +76,11 @@ pub fn count_zeros(x: &Tensor, axes: &[usize]) -> Reduced {
     with_real!(real_type(x), T => sum!(axes, T, [x] => i64::from(x == 0.0)))
 }
 
+/// NaN counts.
+pub fn count_non_zeros(x: &Tensor, axes: &[usize]) -> Reduced {
+    with_real!(real_type(x), T => sum!(axes, T, [x] => i64::from(x != 0.0)))
+}
+
 pub fn mean(x: &Tensor, axes: &[usize]) -> Reduced {
     let len = reduced_len(x, axes) as f64;
     finish(&total(x, axes)?, |total| total / len)

@@ -94,7 +94,7 @@ table! {
 table! {
     ReduceLong, to_long(x: Tensor, axes: &[i64], keep_axes: Option<bool>),
     /// How many elements are not 0.
-    0 count_non_zero => &|x, axes| condition::count(&Condition::NOT_ZERO, x, axes);
+    0 count_non_zero => &statistics::count_non_zeros;
     /// How many elements are 0.
     1 count_zero => &statistics::count_zeros;
 }

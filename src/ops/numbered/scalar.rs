@@ -61,7 +61,7 @@ table! {
     /// `x` to the power `s`.
     31 pow => arithmetic::power;
     /// The slope of `pow`.
-    32 pow_derivative => binary!(with_number, SLOW, T, |x, s| s.times(x.power(s.minus(T::ONE))));
+    32 pow_derivative => arithmetic::power_slope;
     /// `x`, times `s` where it is negative.
     35 leakyrelu => arithmetic::leaky_relu;
     /// The slope of `leakyrelu`.
