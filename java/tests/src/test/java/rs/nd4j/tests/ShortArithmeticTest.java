@@ -55,7 +55,8 @@ class ShortArithmeticTest {
     void refusesAViewBeyondItsBuffer() {
         INDArray beyond = new RustArray(Nd4j.createBuffer(new float[4]), new long[] {4}, new long[] {1}, 2, 'c');
         INDArray sound = Nd4j.create(DataType.FLOAT, 4);
-        for (Runnable call : List.<Runnable>of(() -> beyond.add(1), () -> sound.addi(beyond), () -> sound.addi(1, beyond))) {
+        for (Runnable call :
+                List.<Runnable>of(() -> beyond.add(1), () -> sound.addi(beyond), () -> sound.addi(1, beyond))) {
             String message = assertThrows(RuntimeException.class, call::run).getMessage();
             assertTrue(message.contains("within its buffer"), message);
         }
