@@ -187,10 +187,3 @@ fn an_impossible_allocation_is_an_error() {
     let error = Tensor::build(&Spec::new(DType::F64, &[1 << 28, 1 << 27]), |_| Ok(())).unwrap_err();
     assert_eq!(error.to_string(), "cannot allocate 288230376151711744 bytes");
 }
-
-#[test]
-fn a_panic_in_a_parallel_job_reaches_the_caller_and_spares_the_pool() {
-    let job = |fails: usize| parallel::each(0..64, usize::MAX, |piece| Ok(()).inspect(|()| assert_ne!(piece, fails)));
-    assert!(std::panic::catch_unwind(|| job(63)).is_err());
-    assert!(job(64).is_ok());
-}

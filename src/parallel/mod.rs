@@ -4,7 +4,9 @@
 //! such as `exp` a few times that. Small jobs stay on the calling thread. How a job is cut depends on the number of
 //! threads, so its pieces must be independent for results to repeat.
 
+mod job;
 mod pool;
+mod workers;
 
 pub use pool::{set_threads, threads};
 

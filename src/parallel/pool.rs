@@ -1,25 +1,15 @@
-//! The private thread pool.
-//!
-//! The caller works too, and waits only for workers that have really joined in. A rayon scope would also wait for
-//! those that are still asleep, which on busy cores takes longer than most ops.
+//! The private thread pool: how large it is, and who may use it when.
 
-use std::any::Any;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, Thread};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
-
-use crate::error::{Error, Result};
+use super::job::{Body, Job};
+use super::workers::Workers;
+use crate::error::Result;
 
 const MAX_THREADS: usize = 1024;
-
-/// Workers usually finish within microseconds of the caller, sooner than it could be woken. Yielding instead would
-/// hand a busy neighbour the rest of the caller's time slice.
-const SPIN: Duration = Duration::from_micros(200);
 
 /// A caller that waits longer than this, and longer than it worked, has met a worker that lost its core.
 const STALL: Duration = Duration::from_micros(500);
@@ -31,10 +21,10 @@ const LONGEST_REST: Duration = Duration::from_millis(100);
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
 /// Started on first use, and held for a whole job: whoever finds it taken works alone.
-static POOL: Mutex<Pool> = Mutex::new(Pool { workers: None, rests_until: None });
+static POOL: Mutex<Pool> = Mutex::new(Pool { workers: Workers::NONE, rests_until: None });
 
 struct Pool {
-    workers: Option<ThreadPool>,
+    workers: Workers,
     rests_until: Option<Instant>,
 }
 
@@ -60,90 +50,14 @@ pub fn is_free() -> bool {
     Pool::take().is_some()
 }
 
-type Body<'a> = dyn Fn() -> Result + Sync + 'a;
-
-enum Failure {
-    Error(Error),
-    Panic(Box<dyn Any + Send>),
-}
-
-struct Job {
-    /// Borrowed from the caller, who stays until the job is closed and no worker is inside.
-    body: *const Body<'static>,
-    /// The number of workers inside, and `CLOSED` once no more may enter.
-    state: AtomicUsize,
-    caller: Thread,
-    failure: Mutex<Option<Failure>>,
-}
-
-// SAFETY: the pointer is the only field that is not `Send`, and what it points to is `Sync`.
-unsafe impl Send for Job {}
-// SAFETY: as above.
-unsafe impl Sync for Job {}
-
-impl Job {
-    const CLOSED: usize = 1 << (usize::BITS - 1);
-
-    fn run(&self, body: &Body) {
-        let failure = match panic::catch_unwind(AssertUnwindSafe(body)) {
-            Ok(Ok(())) => return,
-            Ok(Err(error)) => Failure::Error(error),
-            Err(payload) => Failure::Panic(payload),
-        };
-        self.failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(failure);
-    }
-
-    fn help(&self) {
-        if self.state.fetch_update(Acquire, Relaxed, |state| (state < Self::CLOSED).then(|| state + 1)).is_ok() {
-            // SAFETY: this worker entered before the job was closed, so the caller, and its borrow, still wait.
-            self.run(unsafe { &*self.body });
-            if self.state.fetch_sub(1, Release) == Self::CLOSED + 1 {
-                self.caller.unpark();
-            }
-        }
-    }
-
-    /// Returns how long that took.
-    fn close_and_wait(&self) -> Duration {
-        self.state.fetch_or(Self::CLOSED, AcqRel);
-        let start = Instant::now();
-        while self.state.load(Acquire) != Self::CLOSED {
-            if start.elapsed() < SPIN { std::hint::spin_loop() } else { thread::park() }
-        }
-        start.elapsed()
-    }
-}
-
 /// Runs `body` on this thread and on up to `wanted - 1` others. It must drain a shared queue, as any number of the
 /// others may never come.
 pub fn share(wanted: usize, body: &Body) -> Result {
     let Some(mut pool) = (wanted > 1).then(Pool::take).flatten() else { return body() };
-    let workers = threads().max(2) - 1;
-    if pool.workers.as_ref().is_none_or(|present| present.current_num_threads() != workers) {
-        pool.workers =
-            ThreadPoolBuilder::new().num_threads(workers).thread_name(|i| format!("nd4j-rust-{i}")).build().ok();
-    }
-    let Some(workers) = pool.workers.as_ref() else { return body() };
-
-    // SAFETY: only the lifetime changes, and `close_and_wait` below ends every use of the pointer. Nothing before it
-    // unwinds, since `run` catches panics.
-    let erased = unsafe { std::mem::transmute::<*const Body, *const Body<'static>>(body) };
-    let (state, failure) = Default::default();
-    let job = Arc::new(Job { body: erased, state, caller: thread::current(), failure });
-    for _ in 1..wanted {
-        let job = Arc::clone(&job);
-        workers.spawn(move || job.help());
-    }
-    let start = Instant::now();
-    job.run(body);
-    let (worked, waited) = (start.elapsed(), job.close_and_wait());
-    pool.rests_until = (waited > worked.max(STALL)).then(|| Instant::now() + LONGEST_REST.min(waited * REST_FACTOR));
+    pool.workers.keep_at_most(threads() - 1);
+    let outcome = Job::lead(body, |job| pool.workers.invite(wanted - 1, job));
+    let stalled = outcome.waited > outcome.worked.max(STALL);
+    pool.rests_until = stalled.then(|| Instant::now() + LONGEST_REST.min(outcome.waited * REST_FACTOR));
     drop(pool);
-
-    let failure = job.failure.lock().unwrap_or_else(PoisonError::into_inner).take();
-    match failure {
-        None => Ok(()),
-        Some(Failure::Error(error)) => Err(error),
-        Some(Failure::Panic(payload)) => panic::resume_unwind(payload),
-    }
+    outcome.into_result()
 }
