@@ -187,3 +187,13 @@ pub fn prefetch<T>(_address: *const T) {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }
+
+/// Like [`prefetch`], but only as far as the L2 cache: for a line that the L1 cache would lose again before its use.
+#[inline(always)]
+pub fn prefetch_far<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: as in `prefetch`.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}

@@ -28,7 +28,8 @@ const HUGE_SIDE: usize = 4 * DEPTH;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cache {
     L2,
-    /// Larger blocks go over A and C less often.
+    /// An L2 cache of 1 MiB or more, as is usual beside AVX-512. Larger blocks go over A and C less often.
+    LargeL2,
     L3,
 }
 
@@ -37,17 +38,25 @@ impl Cache {
     pub(super) fn for_product<T: Real>(product: &Product<T>) -> Self {
         let (m, n, k) = product.sizes();
         let is_huge = m.min(n).min(k) >= HUGE_SIDE && m.saturating_mul(k) >= HUGE_BYTES / size_of::<T>();
-        if is_huge && product.a.has_dense_rows() && level() != Level::Avx512 { Self::L3 } else { Self::L2 }
+        match level() {
+            Level::Avx512 => Self::LargeL2,
+            _ if is_huge && product.a.has_dense_rows() => Self::L3,
+            _ => Self::L2,
+        }
     }
 
-    /// Half of a 512 KiB L2 cache, or a core's usual share of an L3 cache.
+    /// Half of an L2 cache, or a core's usual share of an L3 cache.
     const fn block_bytes(self) -> usize {
-        if matches!(self, Self::L2) { 256 << 10 } else { 2 << 20 }
+        match self {
+            Self::L2 => 256 << 10,
+            Self::LargeL2 => 512 << 10,
+            Self::L3 => 2 << 20,
+        }
     }
 
     /// In one row of the widest block.
     pub const fn row_bytes(self) -> usize {
-        if matches!(self, Self::L2) { 1 << 10 } else { 2 << 10 }
+        if matches!(self, Self::L3) { 2 << 10 } else { 1 << 10 }
     }
 
     pub(super) const fn scratch_bytes(self) -> usize {
@@ -64,7 +73,7 @@ fn spread_rows<T>(start: *mut T, len: usize) -> Block<T> {
 /// The most terms in one pass, and the columns in a block of B. Deeper passes go over C less often, but narrower
 /// blocks go over A more often, which is cheap only if that needs no packing.
 fn block_sizes<T>(Product { a, .. }: &Product<T>, cache: Cache) -> (usize, usize) {
-    let deep = if cache == Cache::L2 { 2 * DEPTH } else { 4 * DEPTH };
+    let deep = if cache == Cache::L3 { 4 * DEPTH } else { 2 * DEPTH };
     let depth = if a.has_dense_rows() && a.columns > DEPTH { deep } else { DEPTH };
     (depth, cache.row_bytes().min(cache.block_bytes() / depth) / size_of::<T>())
 }
@@ -153,7 +162,8 @@ unsafe fn multiply_block<V: Vector>(
                 unsafe { block::copy(std::mem::replace(&mut a, packed), packed, rows, depth) };
             }
             for row in (0..rows).step_by(TILE_ROWS) {
-                let band = Band { a: a.skip(row, 0), b, c: c.skip(group + row, 0), depth, width, scale };
+                let has_next = group + row + 2 * TILE_ROWS <= height;
+                let band = Band { a: a.skip(row, 0), b, c: c.skip(group + row, 0), depth, width, has_next, scale };
                 // SAFETY: the band's rows exist in A and C, and B's panels have its width and depth.
                 unsafe { band.multiply::<V>(rows - row) };
             }

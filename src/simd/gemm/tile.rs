@@ -1,16 +1,20 @@
 //! The innermost loop of a product, which keeps a tile of C in registers.
 
+use std::array;
+use std::hint::black_box;
+
 use crate::dtype::Real;
+use crate::memory::ALIGNMENT;
 use crate::simd::block::{self, Block};
-use crate::simd::vector::{Vector, prefetch};
+use crate::simd::vector::{Vector, prefetch_far};
 use crate::simd::{Level, level};
 
 /// Six rows of two vectors, with two vectors of B and one of A, fill sixteen registers; rows of four fill thirty-two.
 pub const TILE_ROWS: usize = 6;
 
 const UNROLLED: usize = 4;
-/// Shorter rows are not worth asking for.
-const PREFETCHED_DEPTH: usize = 64;
+/// The rows of the next band of A that each tile asks for as it goes. All at once, they would stall the core.
+const ROWS_AHEAD: usize = TILE_ROWS / 2;
 
 /// The vectors in one row of a tile.
 pub const fn tile_vectors<V: Vector>() -> usize {
@@ -45,6 +49,8 @@ pub struct Band<T> {
     pub c: Block<T>,
     pub depth: usize,
     pub width: usize,
+    /// Whether another band follows. Asking for memory that is not mapped is slow.
+    pub has_next: bool,
     pub scale: Scale<T>,
 }
 
@@ -66,35 +72,42 @@ impl<T: Real> Band<T> {
         }
     }
 
+    /// The first of the rows to ask for.
+    #[inline(always)]
+    fn next_row<const ROWS: usize>(&self) -> usize {
+        if self.has_next { ROWS } else { 0 }
+    }
+
     /// # Safety
     /// As for [`Self::multiply`].
     #[inline(always)]
     unsafe fn across<V: Vector<Element = T>, const ROWS: usize>(&self) {
         let panel_width = tile_vectors::<V>() * V::LANES;
-        let (mut panel, mut ahead) = (self.b.first, 0);
+        let mut panel = self.b.first;
         // Seen as unrelated, the rows get a register each and share one index. Otherwise the innermost loop works
         // out their addresses again and again.
-        let a = std::hint::black_box(std::array::from_fn::<_, ROWS, _>(|row| self.a.at(row, 0).cast_const()));
+        let a = black_box(array::from_fn::<_, ROWS, _>(|row| self.a.at(row, 0).cast_const()));
         for left in (0..self.width).step_by(panel_width) {
             let width = panel_width.min(self.width - left);
             let (b, c) = (if width == panel_width { panel } else { self.b.rest }, self.c.skip(0, left));
-            // The next rows of A arrive a little at a time, while these are used.
-            while ahead * self.width < self.depth * (left + width) && self.depth >= PREFETCHED_DEPTH {
-                (0..ROWS).for_each(|row| prefetch(self.a.at(ROWS + row, ahead)));
-                ahead += 64 / size_of::<T>();
-            }
-            // The usual tile is compiled once more for a constant stride, with which B shares that index.
+            let first = if left == 0 { 0 } else { ROWS_AHEAD };
+            let next = |row: usize| self.a.at(self.next_row::<ROWS>() + first + row, 0).cast_const();
+            let ahead = &array::from_fn::<_, ROWS_AHEAD, _>(next);
+            // The usual tile is compiled once more for a constant stride, with which B shares that index. Only that
+            // leaves registers for the rows ahead.
             let packed = Block::dense(b.start, panel_width);
             let is_usual = ROWS == TILE_ROWS && b.row_stride == packed.row_stride;
             // SAFETY: the caller's promise, for this panel and the columns of C under it.
             unsafe {
                 match width.div_ceil(V::LANES) {
-                    4 if const { tile_vectors::<V>() == 4 } && is_usual => self.tile::<V, ROWS, 4>(a, packed, c, width),
-                    4 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 4>(a, b, c, width),
-                    3 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 3>(a, b, c, width),
-                    2 if is_usual => self.tile::<V, ROWS, 2>(a, packed, c, width),
-                    2 => self.tile::<V, ROWS, 2>(a, b, c, width),
-                    _ => self.tile::<V, ROWS, 1>(a, b, c, width),
+                    4 if const { tile_vectors::<V>() == 4 } && is_usual => {
+                        self.tile::<V, ROWS, 4>(a, ahead, packed, c, width)
+                    }
+                    4 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 4>(a, &[], b, c, width),
+                    3 if const { tile_vectors::<V>() == 4 } => self.tile::<V, ROWS, 3>(a, &[], b, c, width),
+                    2 if is_usual => self.tile::<V, ROWS, 2>(a, ahead, packed, c, width),
+                    2 => self.tile::<V, ROWS, 2>(a, &[], b, c, width),
+                    _ => self.tile::<V, ROWS, 1>(a, &[], b, c, width),
                 }
             }
             panel.start = panel.start.wrapping_add(self.b.step);
@@ -109,6 +122,7 @@ impl<T: Real> Band<T> {
     unsafe fn tile<V: Vector<Element = T>, const ROWS: usize, const VECTORS: usize>(
         &self,
         a: [*const T; ROWS],
+        ahead: &[*const T],
         b: Block<T>,
         c: Block<T>,
         width: usize,
@@ -116,7 +130,9 @@ impl<T: Real> Band<T> {
         let c = Block { column_stride: 1, ..c };
         // The tile below is needed a whole band later, which is time enough even for main memory.
         for row in 0..ROWS {
-            prefetch(c.at(ROWS + row, width - 1));
+            for line in 0..(VECTORS * size_of::<V>()).div_ceil(ALIGNMENT) {
+                prefetch_far(c.at(self.next_row::<ROWS>() + row, width - 1).wrapping_byte_sub(line * ALIGNMENT));
+            }
         }
         // SAFETY: A and the panel are read within `depth`, and C is touched within `ROWS` and `width`.
         unsafe {
@@ -124,6 +140,7 @@ impl<T: Real> Band<T> {
             let (mut sums, whole) = ([[zero; VECTORS]; ROWS], self.depth - self.depth % UNROLLED);
             // With several terms in a round, the addresses cost next to nothing.
             for round in 0..whole / UNROLLED {
+                ahead.iter().for_each(|row| prefetch_far(row.wrapping_add(round * UNROLLED)));
                 for step in 0..UNROLLED {
                     let term = round * UNROLLED + step;
                     add_term(&mut sums, a, term, b.at(term, 0));

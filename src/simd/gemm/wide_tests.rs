@@ -38,7 +38,7 @@ impl Vector for Wide {
 #[test]
 fn every_shape_of_tile_is_right() {
     let values: Vec<f32> = (0..100_000).map(|index| (index * 7 % 11) as f32).collect();
-    let mut scratch = vec![0.0; Cache::L2.scratch_bytes() / size_of::<f32>()];
+    let mut scratch = vec![0.0; Cache::LargeL2.scratch_bytes() / size_of::<f32>()];
     let sizes =
         (1..14).flat_map(|m| [1, 16, 17, 40, 49, 64, 130].map(|n| (m, n, 5))).chain([(7, 300, 300), (1, 70, 70)]);
     for ((m, n, k), flipped) in sizes.flat_map(|size| [(size, false), (size, true)]) {
