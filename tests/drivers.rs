@@ -153,20 +153,22 @@ fn large_products_are_right_however_they_are_cut() {
     }
 }
 
-/// Matrices that are given such blocks would take too long here, so these are just wider and deeper than one.
+/// Matrices that are given the largest blocks would take too long here, so these are just wider and deeper than one.
 #[test]
-fn products_are_right_in_blocks_for_the_l3_cache() {
+fn products_are_right_in_blocks_for_each_cache() {
     let [m, n, k] = [13, 270, 1100];
     let (x, y) = (digits(&[m, k], 11), digits(&[k, n], 12));
     let (a, b) = (Matrix::new(x.as_slice().unwrap(), m, k, k), Matrix::new(y.as_slice().unwrap(), k, n, n));
     let expected = x.view().into_dimensionality::<Ix2>().unwrap().dot(&y.view().into_dimensionality::<Ix2>().unwrap());
-    for by_columns in [false, true] {
+    for (cache, by_columns) in
+        [Cache::L2, Cache::LargeL2, Cache::L3].into_iter().flat_map(|cache| [(cache, false), (cache, true)])
+    {
         let mut values = vec![f64::NAN; m * n];
         let c = match by_columns {
             true => MatrixMut::new_mut(&mut values, n, m, m).transposed(),
             false => MatrixMut::new_mut(&mut values, m, n, n),
         };
-        f64::multiply(Product { a, b, c, alpha: 1.0, beta: 0.0 }, Method::Blocked(Cache::L3)).unwrap();
+        f64::multiply(Product { a, b, c, alpha: 1.0, beta: 0.0 }, Method::Blocked(cache)).unwrap();
         assert!(values.iter().eq(if by_columns { expected.t() } else { expected.view() }));
     }
 }

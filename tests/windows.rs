@@ -6,7 +6,7 @@ mod common;
 use common::{Placement, config, digits, placements, to_ndarray};
 use nd4j_rust::dtype::DType;
 use nd4j_rust::kernel::window::pool::{Pooling, pool};
-use nd4j_rust::kernel::window::{Padding, Span, convolve, depthwise};
+use nd4j_rust::kernel::window::{Padding, Span, columns, convolve, depthwise};
 use nd4j_rust::tensor::{Spec, Tensor, TensorMut};
 use ndarray::{ArrayD, s};
 use proptest::prelude::*;
@@ -150,6 +150,25 @@ proptest! {
         let means = sums / (spans[0].kernel * spans[1].kernel) as f64;
         let average = Pooling::Average { counts_padding: true };
         prop_assert!(error(&pooled(average), &means) <= 0.5);
+    }
+
+    #[test]
+    fn unfolds_and_folds_patch_by_patch(rows in spans(), kernel in 1..14i64, stride in 1..3i64, dilation in 1..3i64) {
+        let spans = [rows, Span::new(30, kernel, stride, dilation, Padding::Explicit(1)).unwrap()];
+        let x = digits(&[2, 3, rows.input, 30], 5);
+        let shape = [2, rows.output, spans[1].output, 3, rows.kernel, spans[1].kernel];
+        let (mut patches, mut sums) = (ArrayD::zeros(&shape[..]), ArrayD::zeros(x.shape()));
+        for [output, tap, input] in taps(spans) {
+            let at = s![.., .., input[0], input[1]];
+            patches.slice_mut(s![.., output[0], output[1], .., tap[0], tap[1]]).assign(&x.slice(at));
+            sums.slice_mut(at).scaled_add(1.0, &x.slice(at));
+        }
+        let (x, by_tap) = (Tensor::of_slice(x.as_slice().unwrap(), x.shape()).unwrap(), [0, 3, 4, 5, 1, 2]);
+        let unfold = |out: &mut TensorMut| columns::unfold(&x, spans, 0.0, &mut out.permute(&by_tap));
+        let unfolded = Tensor::build(&Spec::new(DType::F64, &shape), unfold).unwrap();
+        prop_assert_eq!(to_ndarray(&unfolded), patches);
+        let folded = Tensor::build(&x.spec(), |out| columns::fold(&unfolded.permute(&by_tap), spans, out));
+        prop_assert_eq!(to_ndarray(&folded.unwrap()), sums);
     }
 }
 

@@ -16,6 +16,17 @@ use crate::{memory, parallel};
 /// The order of the axes in which the taps of one window are adjacent.
 const BY_PATCH: [usize; 6] = [0, 4, 5, 1, 2, 3];
 
+/// Compiles a loop over the rows of windows once more for each usual width, where a row then takes a move or two.
+macro_rules! with_width {
+    ($kernel:expr, $width:ident => $body:expr) => {
+        match $kernel {
+            $width @ 3 => $body,
+            $width @ 5 => $body,
+            $width => $body,
+        }
+    };
+}
+
 /// Where the windows lie in one padded image.
 struct Patches {
     rows: Span,
@@ -82,16 +93,21 @@ pub fn unfold(images: &Tensor, spans: [Span; 2], fill: f64, out: &mut TensorMut)
 }
 
 fn unfold_patches<T: Copy + Send + Sync>(images: &[T], patches: &Patches, target: &mut [T]) -> Result {
-    let (width, outputs, work) = (patches.columns.kernel, patches.rows.output, target.len());
+    let (outputs, work) = (patches.rows.output, target.len());
     parallel::rows(target, patches.columns.output * patches.patch_len(), work, |row, target| {
         let image = &images[row / outputs * patches.image_len..][..patches.image_len];
-        for (patch, corner) in target.chunks_exact_mut(patches.patch_len()).zip(patches.corners(row % outputs)) {
-            for (taps, &start) in patch.chunks_exact_mut(width).zip(&patches.tap_rows) {
-                copy_slice(&image[corner + start..][..width], taps);
-            }
-        }
+        with_width!(patches.columns.kernel, width => unfold_row(image, patches, row % outputs, width, target));
         Ok(())
     })
+}
+
+#[inline(always)]
+fn unfold_row<T: Copy>(image: &[T], patches: &Patches, row: usize, width: usize, target: &mut [T]) {
+    for (patch, corner) in target.chunks_exact_mut(patches.patch_len()).zip(patches.corners(row)) {
+        for (taps, &start) in patch.chunks_exact_mut(width).zip(&patches.tap_rows) {
+            copy_slice(&image[corner + start..][..width], taps);
+        }
+    }
 }
 
 /// The adjoint of [`unfold`]: adds each element to the pixel that it came from.
@@ -117,10 +133,11 @@ fn fold_images<T: Real>(unfolded: &Tensor, spans: [Span; 2], images: &mut [T]) -
         image.fill(T::ZERO);
         // An image at a time, so that any copy stays in the cache.
         let source = unfolded.select(0, index).values::<T>()?;
-        vectorize!(if is_by_patch {
-            fold_patches(&source, &patches, image)
-        } else {
-            fold_taps(&source, &patches, image)
+        let Span { kernel, dilation, .. } = patches.columns;
+        vectorize!(match (is_by_patch, dilation) {
+            (true, 1) => with_width!(kernel, width => fold_patches(&source, &patches, [width, 1], image)),
+            (true, _) => fold_patches(&source, &patches, [kernel, dilation], image),
+            (false, _) => fold_taps(&source, &patches, image),
         });
         Ok(())
     })
@@ -137,11 +154,10 @@ fn add_every<T: Real>(step: usize, values: &[T], target: &mut [T]) {
 }
 
 #[inline(always)]
-fn fold_patches<T: Real>(source: &[T], patches: &Patches, image: &mut [T]) {
-    let Span { kernel, dilation, output, .. } = patches.columns;
-    for (row, source) in source.chunks_exact(output * patches.patch_len()).enumerate() {
+fn fold_patches<T: Real>(source: &[T], patches: &Patches, [width, dilation]: [usize; 2], image: &mut [T]) {
+    for (row, source) in source.chunks_exact(patches.columns.output * patches.patch_len()).enumerate() {
         for (patch, corner) in source.chunks_exact(patches.patch_len()).zip(patches.corners(row)) {
-            for (taps, &start) in patch.chunks_exact(kernel).zip(&patches.tap_rows) {
+            for (taps, &start) in patch.chunks_exact(width).zip(&patches.tap_rows) {
                 add_every(dilation, taps, &mut image[corner + start..]);
             }
         }

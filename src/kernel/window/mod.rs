@@ -113,10 +113,17 @@ impl Span {
 /// Adds `values` to the first `sums`. The runs are often short, so whole vectors are spelt out.
 #[inline(always)]
 fn add<T: Real>(values: &[T], sums: &mut [T]) {
-    let ((groups, rest), (group_sums, rest_sums)) =
-        (values.as_chunks::<8>(), sums[..values.len()].as_chunks_mut::<8>());
+    let (values, sums) = add_groups::<T, 8>(values, &mut sums[..values.len()]);
+    let (values, sums) = add_groups::<T, 4>(values, sums);
+    add_groups::<T, 1>(values, sums);
+}
+
+/// Returns what is left of both.
+#[inline(always)]
+fn add_groups<'a, T: Real, const LANES: usize>(values: &'a [T], sums: &'a mut [T]) -> (&'a [T], &'a mut [T]) {
+    let ((groups, rest), (group_sums, rest_sums)) = (values.as_chunks::<LANES>(), sums.as_chunks_mut::<LANES>());
     for (sums, values) in group_sums.iter_mut().zip(groups) {
         *sums = std::array::from_fn(|lane| sums[lane] + values[lane]);
     }
-    rest_sums.iter_mut().zip(rest).for_each(|(sum, &value)| *sum += value);
+    (rest, rest_sums)
 }
