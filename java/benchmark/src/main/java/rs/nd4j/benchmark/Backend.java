@@ -11,7 +11,6 @@ import java.util.stream.Collectors;
 /** A backend and its settings. */
 enum Backend {
     RUST("rust", Map.of()),
-    RUST_ON_ONE_THREAD("rust", Map.of("OMP_NUM_THREADS", "1")),
     NATIVE_ONEDNN("onednn", Map.of()),
     NATIVE_PASSIVE("avx2", Map.of("OMP_WAIT_POLICY", "PASSIVE")),
     NATIVE_ON_ONE_THREAD("avx2", Map.of("OMP_NUM_THREADS", "1"));

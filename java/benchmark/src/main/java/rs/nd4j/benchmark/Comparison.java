@@ -16,7 +16,7 @@ public final class Comparison {
     private static final Path CHART = Path.of("docs/performance.svg");
 
     /** These figures stand alone instead of in a mean, so one slow spell of the host would decide them. */
-    private static final Map<String, Integer> ROUNDS = Map.of("start", 5, "hardware", 5, "crowded", 3, "contended", 3);
+    private static final Map<String, Integer> ROUNDS = Map.of("start", 5, "hardware", 5);
 
     private final long seed = Long.getLong("benchmark.seed", 0);
     private final Results results = new Results();
@@ -47,15 +47,13 @@ public final class Comparison {
     private void measure(String group, List<String> workloads) throws IOException, InterruptedException {
         switch (group) {
             case "hardware":
-                compare(workloads, List.of());
-                break;
             case "crowded":
-                compare(workloads, List.of(Backend.RUST_ON_ONE_THREAD));
+                compare(workloads, List.of());
                 break;
             case "contended":
                 Process neighbour = Backend.RUST.java(BusyNeighbour.class).start();
                 try {
-                    compare(workloads, List.of(Backend.RUST_ON_ONE_THREAD));
+                    compare(workloads, List.of());
                 } finally {
                     neighbour.destroyForcibly().waitFor();
                 }

@@ -19,19 +19,21 @@ public final class Measurement {
     static final String PEAK_MEMORY = "peak-memory";
 
     /** Mostly Java, which the JIT needs longer for. */
-    private static final Set<String> SLOW_TO_WARM = Set.of("model", "small", "crowded", "contended");
+    private static final Set<String> SLOW_TO_WARM = Set.of("model", "small");
 
     private static final int SAMPLES = 7;
     private static final TimeValue SAMPLE = TimeValue.milliseconds(80);
-
-    /** On shared cores, a sample has to span many of the scheduler's time slices. */
-    private static final TimeValue LONG_SAMPLE = TimeValue.milliseconds(400);
 
     private Measurement() {}
 
     public static void main(String[] args) throws RunnerException, IOException {
         for (int index = 1; index < args.length; index++) {
-            System.out.println(args[index].equals(START) ? start() : measure(args[index], args[0]));
+            String workload = args[index];
+            if (Results.SHARED_CORES.contains(Workload.groupOf(workload))) {
+                Alternation.measure(workload, Long.parseLong(args[0])).forEach(System.out::println);
+            } else {
+                System.out.println(workload.equals(START) ? start() : measure(workload, args[0]));
+            }
         }
         Path status = Path.of("/proc/self/status");
         if (Files.exists(status)) {
@@ -62,7 +64,7 @@ public final class Measurement {
                 .warmupIterations(1)
                 .warmupTime(TimeValue.milliseconds(SLOW_TO_WARM.contains(Workload.groupOf(workload)) ? 2500 : 500))
                 .measurementIterations(Workload.groupOf(workload).matches("linalg|named") ? 3 : SAMPLES)
-                .measurementTime(Results.SHARED_CORES.contains(Workload.groupOf(workload)) ? LONG_SAMPLE : SAMPLE)
+                .measurementTime(SAMPLE)
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT)
                 .build());

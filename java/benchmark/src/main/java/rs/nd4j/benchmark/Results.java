@@ -39,7 +39,8 @@ final class Results {
     }
 
     double theirs(String name) {
-        return theirs.get(name).value;
+        boolean alternates = SHARED_CORES.contains(Workload.groupOf(name));
+        return alternates ? ours(name + Alternation.ON_ONE_THREAD) : theirs.get(name).value;
     }
 
     double ratio(String name) {
@@ -48,7 +49,7 @@ final class Results {
 
     List<String> workloads(String group) {
         return ours.keySet().stream()
-                .filter(name -> name.startsWith(group + "/"))
+                .filter(name -> name.startsWith(group + "/") && !name.endsWith(Alternation.ON_ONE_THREAD))
                 .collect(Collectors.toList());
     }
 
@@ -57,7 +58,7 @@ final class Results {
         return theirs.keySet().stream()
                 .map(Workload::groupOf)
                 .distinct()
-                .filter(group -> !SHARED_CORES.contains(group) && !group.equals(Measurement.PEAK_MEMORY))
+                .filter(group -> !group.equals(Measurement.PEAK_MEMORY))
                 .collect(Collectors.toList());
     }
 
