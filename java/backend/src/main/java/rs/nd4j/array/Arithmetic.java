@@ -39,21 +39,31 @@ enum Arithmetic {
         return null;
     }
 
-    double apply(double x, double y) {
-        switch (this) {
-            case ADD:
-                return x + y;
-            case SUBTRACT:
-                return x - y;
-            case MULTIPLY:
-                return x * y;
-            case DIVIDE:
-                return x / y;
-            case REVERSE_DIVIDE:
-                return y / x;
-            default:
-                return y - x;
+    /** Not a switch, whose table the JIT would read again for each element of a loop over raw memory. */
+    float apply(float x, float y) {
+        if (this == ADD) {
+            return x + y;
+        } else if (this == MULTIPLY) {
+            return x * y;
+        } else if (this == SUBTRACT) {
+            return x - y;
+        } else if (this == DIVIDE) {
+            return x / y;
         }
+        return this == REVERSE_DIVIDE ? y / x : y - x;
+    }
+
+    double apply(double x, double y) {
+        if (this == ADD) {
+            return x + y;
+        } else if (this == MULTIPLY) {
+            return x * y;
+        } else if (this == SUBTRACT) {
+            return x - y;
+        } else if (this == DIVIDE) {
+            return x / y;
+        }
+        return this == REVERSE_DIVIDE ? y / x : y - x;
     }
 
     NativeOp withArray() {

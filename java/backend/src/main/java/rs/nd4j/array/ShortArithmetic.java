@@ -9,7 +9,7 @@ import rs.nd4j.memory.Region;
 
 /**
  * Arithmetic on a few dense FLOAT or DOUBLE elements, which takes less time than a call into Rust. The results are the
- * kernels': IEEE 754 fixes them, and a FLOAT computed by way of a double is still correctly rounded.
+ * kernels', as IEEE 754 fixes them.
  *
  * <p>Whatever is unusual or wrong is left to the kernels, and the methods then return false.
  */
@@ -56,9 +56,11 @@ final class ShortArithmetic {
         if (result == NO_ADDRESS || !survivesWriting(left, result, bytes) || !survivesWriting(right, result, bytes)) {
             return false;
         }
-        for (int at = 0; at < bytes; at += width) {
-            double second = y == null ? scalar : read(right + at, width);
-            write(result + at, width, operation.apply(read(left + at, width), second));
+        long second = y == null ? NO_ADDRESS : right;
+        if (width == Float.BYTES) {
+            combineFloats(operation, left, second, (float) scalar, result, bytes);
+        } else {
+            combineDoubles(operation, left, second, scalar, result, bytes);
         }
         Reference.reachabilityFence(memoryOfX);
         Reference.reachabilityFence(memoryOfY);
@@ -82,17 +84,17 @@ final class ShortArithmetic {
         return input != NO_ADDRESS && (input == result || Math.abs(input - result) >= bytes);
     }
 
-    private static double read(long address, int width) {
-        return width == Float.BYTES
-                ? Float.intBitsToFloat(RawMemory.getInt(address))
-                : Double.longBitsToDouble(RawMemory.getLong(address));
+    private static void combineFloats(Arithmetic operation, long x, long y, float scalar, long z, int bytes) {
+        for (int at = 0; at < bytes; at += Float.BYTES) {
+            float second = y == NO_ADDRESS ? scalar : RawMemory.getFloat(y + at);
+            RawMemory.putFloat(z + at, operation.apply(RawMemory.getFloat(x + at), second));
+        }
     }
 
-    private static void write(long address, int width, double value) {
-        if (width == Float.BYTES) {
-            RawMemory.putInt(address, Float.floatToRawIntBits((float) value));
-        } else {
-            RawMemory.putLong(address, Double.doubleToRawLongBits(value));
+    private static void combineDoubles(Arithmetic operation, long x, long y, double scalar, long z, int bytes) {
+        for (int at = 0; at < bytes; at += Double.BYTES) {
+            double second = y == NO_ADDRESS ? scalar : RawMemory.getDouble(y + at);
+            RawMemory.putDouble(z + at, operation.apply(RawMemory.getDouble(x + at), second));
         }
     }
 }

@@ -42,6 +42,14 @@ public final class RawMemory {
         return UNSAFE.getLong(address);
     }
 
+    public static float getFloat(long address) {
+        return UNSAFE.getFloat(address);
+    }
+
+    public static double getDouble(long address) {
+        return UNSAFE.getDouble(address);
+    }
+
     public static void putByte(long address, byte value) {
         UNSAFE.putByte(address, value);
     }
@@ -56,6 +64,14 @@ public final class RawMemory {
 
     public static void putLong(long address, long value) {
         UNSAFE.putLong(address, value);
+    }
+
+    public static void putFloat(long address, float value) {
+        UNSAFE.putFloat(address, value);
+    }
+
+    public static void putDouble(long address, double value) {
+        UNSAFE.putDouble(address, value);
     }
 
     public static void zero(long address, long bytes) {
