@@ -117,6 +117,22 @@ proptest! {
 }
 
 #[test]
+fn results_too_large_for_the_caches_are_whole_and_stay_inside_their_view() {
+    let [rows, columns] = [1100, 1501];
+    let (x, y) = (digits(&[rows, columns], 13), digits(&[columns, rows], 14));
+    let [a, b] = [&x, &y].map(|values| Tensor::of_slice(values.as_slice().unwrap(), values.shape()).unwrap());
+    for (second, sums) in [(a.clone(), &x + &x), (b.transpose(), &x + &y.t())] {
+        let framed = Tensor::build(&Spec::new(DType::F64, &[rows, columns + 4]), |out| {
+            out.fill(99)?;
+            arithmetic::add(DType::F64, &a, &second, &mut out.narrow(1, 1..columns + 1))
+        });
+        let mut expected = ndarray::Array2::from_elem([rows, columns + 4], 99.0);
+        expected.slice_mut(ndarray::s![.., 1..columns + 1]).assign(&sums);
+        assert!(to_ndarray(&framed.unwrap()) == expected.into_dyn());
+    }
+}
+
+#[test]
 fn a_float_sum_stays_accurate_at_a_hundred_million_elements() {
     let tenths = Tensor::constant(DType::F32, &[100_000_000], 0.1).unwrap();
     let total: f32 = statistics::total(&tenths, &[0]).unwrap().item().unwrap();

@@ -32,6 +32,17 @@ pub fn many<T: Element, U: Element, const N: usize, const M: usize>(
     })
 }
 
+/// A [`COSTLY`] function, whose loop is compiled for the widest vectors too.
+pub fn costly<T: Element, U: Element, const N: usize>(
+    inputs: [&Tensor; N],
+    out: &mut TensorMut,
+    function: impl Fn([T; N]) -> [U; 1] + Copy + Sync,
+) -> Result {
+    map_runs(&inputs, &mut [out], Types::new(T::DTYPE, U::DTYPE), COSTLY, &|inputs, outputs| {
+        vectorize!(widest: apply(function, inputs, outputs));
+    })
+}
+
 /// A function of two inputs, with a loop of its own for when `out` is `x`, which spares staging each tile.
 pub fn updating<T: Element>(
     [x, y]: [&Tensor; 2],
@@ -128,6 +139,14 @@ pub(super) fn pick<T: Element, const N: usize>(runs: [&[T]; N], len: usize, inde
 /// `map!(out, CHEAP, T, [x, y] => x * y)` writes `out` from the tensors named `x` and `y`. In the expression, those
 /// names stand for their elements, as `T`.
 macro_rules! map {
+    ($out:expr, COSTLY, $T:ty, [$($name:ident),+] => $body:expr) => {
+        $crate::kernel::map::costly::<$T, _, _>(
+            [$(&$name),+],
+            $out,
+            #[inline(always)]
+            move |[$($name),+]| [$body],
+        )
+    };
     ($out:expr, $cost:ident, $T:ty, [$($name:ident),+] => $body:expr) => {
         $crate::kernel::map::many::<$T, _, _, 1>(
             [$(&$name),+],

@@ -1,13 +1,14 @@
 //! Vector code, chosen at run time.
 //!
-//! Most loops are written once in plain Rust, and [`vectorize!`] compiles them for the baseline and for AVX2. They
-//! fuse no multiplications and additions, so their results are the same on all levels. Products and convolutions are
-//! written over an explicit [`vector`], which does fuse, and has an AVX-512 form too.
+//! Most loops are written once in plain Rust, and [`vectorize!`] compiles them for the baseline and for AVX2, and
+//! costly ones for AVX-512. They fuse no multiplications and additions, so their results are the same on all levels.
+//! Products and convolutions are written over an explicit [`vector`], which does fuse, and has an AVX-512 form too.
 
 pub mod block;
 pub mod convert;
 pub mod gemm;
 pub mod math;
+pub mod stream;
 #[cfg(target_arch = "x86_64")]
 mod transpose;
 pub mod vector;
@@ -63,7 +64,10 @@ pub fn at_best_level<R>(body: impl FnOnce() -> R) -> R {
     if level() >= Level::Avx2 {
         #[target_feature(enable = "avx2,fma,f16c")]
         fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
-            body()
+            let result = body();
+            // LLVM leaves this out where only operands in memory were wide, and Intel's cores then stall in SSE code.
+            std::arch::x86_64::_mm256_zeroupper();
+            result
         }
         // SAFETY: the level says that this CPU has these features.
         return unsafe { with_avx2(body) };
@@ -71,8 +75,29 @@ pub fn at_best_level<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
 
+/// The same, and with AVX-512 too. That repays its code only where arithmetic, not memory, takes the time.
+#[inline(always)]
+pub fn at_widest_level<R>(body: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if level() == Level::Avx512 {
+        #[target_feature(enable = "avx512f,avx512vl")]
+        fn with_avx512<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // SAFETY: the level says that this CPU has these features.
+        return unsafe { with_avx512(body) };
+    }
+    at_best_level(body)
+}
+
 /// Compiles an expression for each CPU level, and runs the best. What it calls must be `#[inline(always)]` or tiny.
 macro_rules! vectorize {
+    (widest: $body:expr) => {
+        $crate::simd::at_widest_level(
+            #[inline(always)]
+            || $body,
+        )
+    };
     ($body:expr) => {
         $crate::simd::at_best_level(
             #[inline(always)]

@@ -14,6 +14,7 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Layout, MAX_OPERANDS, Nest};
 use crate::simd::block::Block;
+use crate::simd::stream::Stream;
 use crate::{memory, parallel};
 
 const STAGED_TILE: usize = 1024;
@@ -23,6 +24,10 @@ const DIRECT_TILE: usize = 16 << 10;
 const SLOT_BYTES: usize = TRANSPOSED_TILE * size_of::<f64>() + memory::ALIGNMENT;
 /// Rows this long repay a call of the kernel each; shorter ones are packed together.
 const LONG_ROW: usize = 48;
+/// A pass over this much would not stay in a usual L3 cache, so its output may as well go past that.
+const STREAMED_BYTES: usize = 24 << 20;
+/// Shorter rows have too few whole cache lines for that.
+const STREAMED_ROW_BYTES: usize = 1 << 10;
 
 /// What the kernel reads and writes.
 #[derive(Clone, Copy)]
@@ -78,7 +83,7 @@ pub fn map_runs(
         }
         operands.push(Operand::new(input, types.input));
     }
-    Pass::new(operands, outputs.len(), types.updates, kernel).run(outputs[0].len() * cost * outputs.len())
+    Pass::new(operands, outputs.len(), types.updates, cost, kernel).run(outputs[0].len() * cost * outputs.len())
 }
 
 /// Whether the op is small, and each input a scalar or laid out just like the dense output.
@@ -134,6 +139,13 @@ impl<'a> Operand<'a> {
 
 type Operands<'a> = SmallVec<[Operand<'a>; MAX_OPERANDS]>;
 
+/// For the first operand, with rows of this many elements.
+fn repays_streaming(operands: &[Operand], columns: usize) -> bool {
+    let bytes = || operands.iter().map(|each| each.view.len() * each.view.dtype.width()).fold(0, usize::saturating_add);
+    let has_long_rows = !operands[0].staged && columns * operands[0].dtype.width() >= STREAMED_ROW_BYTES;
+    has_long_rows && bytes() >= STREAMED_BYTES && Stream::is_available()
+}
+
 struct Pass<'a> {
     /// The outputs come first.
     operands: Operands<'a>,
@@ -143,11 +155,13 @@ struct Pass<'a> {
     tiling: Tiling,
     /// Whether the kernel is called for each row of a tile, or once for all.
     by_row: bool,
+    /// Whether the only output is staged just to be written past the caches.
+    streams: bool,
     kernel: &'a Kernel<'a>,
 }
 
 impl<'a> Pass<'a> {
-    fn new(mut operands: Operands<'a>, outputs: usize, updates: bool, kernel: &'a Kernel) -> Self {
+    fn new(mut operands: Operands<'a>, outputs: usize, updates: bool, cost: usize, kernel: &'a Kernel) -> Self {
         let layouts: SmallVec<[&Layout; MAX_OPERANDS]> = operands.iter().map(|each| &each.view.layout).collect();
         let shape = layouts[0].shape();
         let mut tiling = Tiling::new(Nest::new(shape, 0..shape.len(), &layouts), layouts.len());
@@ -157,6 +171,9 @@ impl<'a> Pass<'a> {
             let dense_rows = columns.strides[index] == 1 || columns.len == 1;
             operand.staged |= !(dense_rows && (by_row || rows.strides[index] == columns.len as isize));
         }
+        // A costlier kernel hides the reading of its output behind its own work.
+        let streams = cost == 1 && outputs == 1 && !updates && repays_streaming(&operands, columns.len);
+        operands[0].staged |= streams;
         tiling.limit(match operands.iter().any(|operand| operand.staged) {
             true if tiling.transposes() => TRANSPOSED_TILE,
             true => STAGED_TILE,
@@ -164,7 +181,7 @@ impl<'a> Pass<'a> {
         });
         // Packed rows are dense only if they are whole.
         let by_row = by_row || tiling.width < columns.len;
-        Self { operands, outputs, first_read: if updates { 0 } else { outputs }, tiling, by_row, kernel }
+        Self { operands, outputs, first_read: if updates { 0 } else { outputs }, tiling, by_row, streams, kernel }
     }
 
     fn run(&self, work: usize) -> Result {
@@ -191,6 +208,7 @@ impl<'a> Pass<'a> {
         let slot = |operand: usize| operand * SLOT_BYTES..(operand + 1) * SLOT_BYTES;
         // What each slot holds: a scalar or a broadcast row is loaded only once.
         let mut loaded = [(std::ptr::null_mut(), 0, 0); MAX_OPERANDS];
+        let stream = self.streams.then(Stream::open).flatten();
         for tile in tiles.map(|index| self.tiling.tile(index)) {
             // Each operand's first row, and the bytes to the next.
             let mut starts = [(std::ptr::null_mut(), 0); MAX_OPERANDS];
@@ -219,8 +237,15 @@ impl<'a> Pass<'a> {
             }
 
             for (index, operand) in self.operands[..self.outputs].iter().enumerate().filter(|(_, each)| each.staged) {
-                // SAFETY: the tile lies inside the output, and no other thread has it.
-                unsafe { self.patch(&tile, index).store(&slots[slot(index)], operand.dtype, spare) };
+                let (patch, values) = (self.patch(&tile, index), &slots[slot(index)]);
+                // SAFETY: the tile lies inside the output, and no other thread has it. A streamed output has dense
+                // rows of the kernel's type, and is no input, so nothing reads it during the pass.
+                unsafe {
+                    match &stream {
+                        Some(stream) => patch.stream(values, stream),
+                        None => patch.store(values, operand.dtype, spare),
+                    }
+                }
             }
         }
     }

@@ -7,6 +7,7 @@ use crate::dtype::DType;
 use crate::layout::{Loop, MAX_OPERANDS, Nest};
 use crate::simd::block::{Block, copy_as};
 use crate::simd::convert::converter;
+use crate::simd::stream::Stream;
 
 /// The rows of a tile across which an operand is transposed: a cache line of floats.
 const TRANSPOSED_ROWS: usize = 16;
@@ -123,6 +124,18 @@ impl Patch {
                 gather(&mut spare[..own_bytes]);
                 converter(self.dtype, dtype)(&spare[..own_bytes], to);
             }
+        }
+    }
+
+    /// [`Self::store`] past the caches, from the patch's own type.
+    ///
+    /// # Safety
+    /// The patch has dense rows, and [`Stream::write`] may write them.
+    pub unsafe fn stream(&self, from: &[u8], stream: &Stream) {
+        let width = self.dtype.width();
+        for (row, values) in (0..).zip(from[..self.bytes(self.dtype)].chunks_exact(self.columns * width)) {
+            // SAFETY: this is a row of the patch.
+            unsafe { stream.write(values, self.block.start.offset(row * self.block.row_stride * width as isize)) };
         }
     }
 
