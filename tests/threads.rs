@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -72,12 +72,16 @@ fn a_panic_on_a_worker_reaches_the_caller_and_spares_the_worker() {
 #[test]
 fn a_panic_on_the_caller_spares_the_pool() {
     let (_turn, caller) = (pool_of(2), thread::current().id());
+    let caller_came = Once::new();
     let piece = |_| {
-        assert_ne!(thread::current().id(), caller);
-        thread::sleep(PATIENCE);
+        if thread::current().id() == caller {
+            caller_came.call_once(|| ());
+            panic!("a bug");
+        }
+        caller_came.wait();
         Ok(())
     };
-    assert!(panic::catch_unwind(AssertUnwindSafe(|| parallel::each(0..ATTEMPTS, MUCH_WORK, piece))).is_err());
+    assert!(panic::catch_unwind(AssertUnwindSafe(|| parallel::each(0..2, MUCH_WORK, piece))).is_err());
     on_a_worker(|| Ok(())).unwrap();
 }
 
