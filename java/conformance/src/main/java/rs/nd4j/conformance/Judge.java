@@ -24,6 +24,7 @@ final class Judge {
         BadCase.unless(
                 !deliberate || !subject.expected.isEmpty() || subject.isGradient() || subject.mustThrow(),
                 "a deliberate difference needs an expected value, a gradient check or @refused");
+        differenceSeen = deliberate && subject.has(Mark.ERRATIC);
     }
 
     Optional<String> fault(Type type, Outcome ours) {

@@ -14,6 +14,7 @@ enum Mark {
     UPTO,
     MEMORYORDER,
     UNBOUNDED,
+    ERRATIC,
     DENSE,
     EXTRAARGS,
     KEEPDIMS,

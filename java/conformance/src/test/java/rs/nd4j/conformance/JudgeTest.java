@@ -34,6 +34,7 @@ class JudgeTest {
                 "op 1 => [1] because why # [1]        # died         # passes",
                 "op 1 => [1] because why # [3]        # [2]          # expected",
                 "op 1 => [1] because why # [1]        # [1]          # false difference",
+                "op 1 @erratic => [1] because why # [1]        # [1]          # passes",
                 "op 1 @refused           # threw      # died         # passes",
                 "op 1 @refused           # [1]        # threw        # should be refused",
                 "op 1 @refused           # threw      # [1]          # no reason given",
