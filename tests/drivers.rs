@@ -133,6 +133,17 @@ fn results_too_large_for_the_caches_are_whole_and_stay_inside_their_view() {
 }
 
 #[test]
+fn moments_over_many_planes_of_short_rows_are_right() {
+    let values = digits(&[20, 3, 7], 15);
+    let x = Tensor::of_slice(values.as_slice().unwrap(), values.shape()).unwrap().cast(DType::F32).unwrap();
+    let [mean, variance] = statistics::moments(&x, &[0, 2], false).unwrap().map(|each| to_ndarray(&each));
+    for (channel, values) in values.axis_iter(Axis(1)).enumerate() {
+        assert!((mean[[0, channel, 0]] - values.mean().unwrap()).abs() < 1e-12);
+        assert!((variance[[0, channel, 0]] - values.var(0.0)).abs() < 1e-12);
+    }
+}
+
+#[test]
 fn a_float_sum_stays_accurate_at_a_hundred_million_elements() {
     let tenths = Tensor::constant(DType::F32, &[100_000_000], 0.1).unwrap();
     let total: f32 = statistics::total(&tenths, &[0]).unwrap().item().unwrap();

@@ -33,7 +33,21 @@ pub fn finish(totals: &Tensor, function: impl Fn(f64) -> f64 + Copy + Sync) -> R
     Tensor::build(&totals.spec().with_dtype(DType::F64), |out| map!(out, CHEAP, f64, [totals] => function(totals)))
 }
 
+/// Whether the sums would run along many short rows, so that it is quicker to add up the first axis beforehand.
+fn adds_planes_first(x: &Tensor, axes: &[usize]) -> bool {
+    const MANY_PLANES: usize = 16;
+    const SHORT_ROW: usize = 128;
+    if axes.len() < 2 || axes.len() == x.rank() || !axes.contains(&0) || x.shape()[0] < MANY_PLANES {
+        return false;
+    }
+    let row = (0..x.rank()).rev().take_while(|axis| axes.contains(axis)).map(|axis| x.shape()[axis]);
+    (2..SHORT_ROW).contains(&row.product()) && x.layout().is_dense(layout::Order::C)
+}
+
 pub fn total(x: &Tensor, axes: &[usize]) -> Reduced {
+    if adds_planes_first(x, axes) {
+        return total(&total(x, &[0])?, axes);
+    }
     with_number!(x.dtype(), T => sum!(axes, T, [x] => x))
 }
 
@@ -107,7 +121,12 @@ pub fn moments(x: &Tensor, axes: &[usize], bias_corrected: bool) -> Result<[Tens
     let (len, mean) = (reduced_len(x, axes) as f64, mean(x, axes)?);
     // The deviations are taken from the mean as rounded to the type of `x`; `shift` accounts for that exactly.
     let centre = mean.cast(real_type(x))?;
-    let squares = squared_distance(x, &centre, axes)?;
+    let squares = if adds_planes_first(x, axes) {
+        let plane = centre.broadcast(&layout::reduced(x.shape(), &[0], true))?.dense(centre.dtype())?;
+        total(&squared_distance(x, &plane, &[0])?, axes)?
+    } else {
+        squared_distance(x, &centre, axes)?
+    };
     let divisor = if bias_corrected && len > 1.0 { len - 1.0 } else { len };
     let variance = Tensor::build(&mean.spec(), |out| {
         map!(out, CHEAP, f64, [squares, mean, centre] => {

@@ -1,7 +1,10 @@
 //! Counting elements into bins.
 
 use crate::kernel::statistics::{self, every_axis};
+use crate::memory::Buffer;
 use crate::ops::prelude::*;
+
+const FEW_BINS: usize = 256;
 
 /// Adds 1, or the next weight, to each of `bins`, and skips those that `out` does not have.
 fn tally(bins: impl Iterator<Item = usize>, weights: Option<&Tensor>, out: &mut TensorMut) -> Result {
@@ -97,7 +100,16 @@ fn count_between(x: &Tensor, low: f64, high: f64, out: &mut TensorMut) -> Result
         &Spec::new(DType::I64, x.shape()),
         |bins| map!(bins, CHEAP, f64, [x] => ((x - low) / width).larger(0.0).smaller(last)),
     )?;
-    tally(bins.values::<i64>()?.iter().map(|&bin| bin as usize), None, out)
+    // With several counters for each bin, a run of like values does not wait on one.
+    let copies = if out.len() <= FEW_BINS { 8 } else { 1 };
+    let mut counters = Buffer::<i64>::zeroed(out.len() * copies)?;
+    for (index, &bin) in bins.values::<i64>()?.iter().enumerate() {
+        counters[bin as usize * copies + (index & (copies - 1))] += 1;
+    }
+    out.write(|totals: &mut [i64]| {
+        totals.iter_mut().zip(counters.chunks(copies)).for_each(|(total, parts)| *total = parts.iter().sum());
+        Ok(())
+    })
 }
 
 fn counts(bins: usize) -> Result<Spec> {
