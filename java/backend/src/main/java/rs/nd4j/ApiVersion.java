@@ -21,6 +21,9 @@ public final class ApiVersion {
     /** Whether {@code SameDiff.getVariables} has the return type that we are compiled against. */
     public static final boolean HAS_VARIABLE_TRIE = !FOUND.equals(M1_1);
 
+    /** Whether a {@code Condition} has {@code conditionType} and {@code setValue}. */
+    public static final boolean HAS_CONDITION_MODES = !FOUND.equals(M1_1);
+
     /** Whether {@code NativeOpsHolder} can be given something other than libnd4j. */
     static final boolean HAS_REPLACEABLE_NATIVE_OPS = FOUND.equals(M2_1);
 

@@ -48,6 +48,16 @@ final class NoDevices extends Refusals {
     }
 
     @Override
+    public int setDevice(int device) {
+        return 0;
+    }
+
+    @Override
+    public String getDeviceName(int device) {
+        return "CPU";
+    }
+
+    @Override
     public int getDeviceMajor(int device) {
         return 0;
     }
@@ -73,8 +83,45 @@ final class NoDevices extends Refusals {
     }
 
     @Override
+    public long getCachedMemory(int device) {
+        return 0;
+    }
+
+    @Override
     public int lastErrorCode() {
         return 0;
+    }
+
+    @Override
+    public String lastErrorMessage() {
+        return "";
+    }
+
+    @Override
+    public boolean isBlasVersionMatches(int major, int minor, int build) {
+        return true;
+    }
+
+    // The library picks its kernels for the CPU at run time, so it suits every CPU. Level 0 means "not ranked".
+
+    @Override
+    public int binaryLevel() {
+        return 0;
+    }
+
+    @Override
+    public int optimalLevel() {
+        return 0;
+    }
+
+    @Override
+    public boolean isMinimalRequirementsMet() {
+        return true;
+    }
+
+    @Override
+    public boolean isOptimalRequirementsMet() {
+        return true;
     }
 
     @Override
@@ -103,6 +150,20 @@ final class NoDevices extends Refusals {
     }
 
     @Override
+    public void setElementThreshold(int elements) {
+        if (elements > 0) {
+            backend.getEnvironment().setElementwiseThreshold(elements);
+        }
+    }
+
+    @Override
+    public void setTADThreshold(int subArrays) {
+        if (subArrays > 0) {
+            backend.getEnvironment().setTadThreshold(subArrays);
+        }
+    }
+
+    @Override
     public void enableDebugMode(boolean enabled) {
         backend.getEnvironment().setDebug(enabled);
     }
@@ -110,6 +171,36 @@ final class NoDevices extends Refusals {
     @Override
     public void enableVerboseMode(boolean enabled) {
         backend.getEnvironment().setVerbose(enabled);
+    }
+
+    // The next eight do nothing on nd4j-native's CPU either.
+
+    @Override
+    public void setOmpMinThreads(int threads) {}
+
+    @Override
+    public void setGridLimit(int size) {}
+
+    @Override
+    public void enableP2P(boolean enabled) {}
+
+    @Override
+    public void checkP2P() {}
+
+    @Override
+    public void initializeDevicesAndFunctions() {}
+
+    @Override
+    public void setVedaDeviceLibFolder(String path) {}
+
+    @Override
+    public int streamSynchronize(Pointer stream) {
+        return 0;
+    }
+
+    @Override
+    public int eventSynchronize(Pointer event) {
+        return 0;
     }
 
     @Override

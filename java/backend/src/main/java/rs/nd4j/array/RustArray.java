@@ -1,6 +1,7 @@
 package rs.nd4j.array;
 
 import com.google.flatbuffers.FlatBufferBuilder;
+import java.util.Arrays;
 import java.util.List;
 import org.nd4j.common.util.ArrayUtil;
 import org.nd4j.graph.FlatArray;
@@ -9,13 +10,14 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ndarray.BaseNDArrayProxy;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.api.ops.impl.transforms.custom.Choose;
+import org.nd4j.linalg.api.ops.impl.reduce.longer.MatchCondition;
 import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.api.shape.options.ArrayOptionsHelper;
+import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.indexing.INDArrayIndex;
-import org.nd4j.linalg.indexing.NDArrayIndex;
 import org.nd4j.linalg.indexing.conditions.Condition;
+import org.nd4j.linalg.indexing.conditions.Conditions;
 import org.nd4j.linalg.workspace.WorkspaceUtils;
 import rs.nd4j.ffi.Table;
 import rs.nd4j.memory.RustBuffer;
@@ -120,7 +122,34 @@ public final class RustArray extends StridedArray {
     @Override
     public INDArray get(INDArrayIndex... indexes) {
         INDArray view = Views.get(this, indexes);
-        return view != null ? view : super.get(indexes);
+        if (view != null) {
+            return view;
+        }
+        Selection selection = new Selection(this, indexes);
+        if (selection.hasLists()) {
+            return selection.gather();
+        }
+        view = Views.get(this, selection.indexes());
+        if (view == null) {
+            // For a point outside its axis, the inherited method gives either nothing or a neighbour's elements.
+            view = super.get(selection.indexes());
+            if (!view.isEmpty()) {
+                selection.checkPoints();
+            }
+        }
+        return view;
+    }
+
+    // The inherited forms of the next two add the rank to a negative index.
+
+    @Override
+    public INDArray slice(long index) {
+        return super.slice(index < 0 ? Positions.along(this, 0, index) : index);
+    }
+
+    @Override
+    public INDArray slice(long index, int axis) {
+        return super.slice(index < 0 ? Positions.along(this, axis, index) : index, axis);
     }
 
     @Override
@@ -158,8 +187,20 @@ public final class RustArray extends StridedArray {
     /** The inherited method forgets the offset of a view. */
     @Override
     public INDArray getScalar(long... indexes) {
-        long at = Positions.fromEitherEnd(this, indexes);
-        return at < 0 ? super.getScalar(indexes) : Views.scalar(this, at);
+        boolean partial = indexes.length < rank() && !isVector();
+        long at = Positions.of(this, partial ? Arrays.copyOf(indexes, rank()) : indexes);
+        if (!isPlain() || indexes.length > rank()) {
+            return super.getScalar(indexes);
+        }
+        return Views.scalar(this, at < 0 ? Shape.getOffset(shapeInfoJava(), indexes) : at);
+    }
+
+    @Override
+    public INDArray getScalar(long index) {
+        if (index < -length()) {
+            throw new ND4JIllegalStateException("Index " + index + " lies outside " + length() + " elements");
+        }
+        return super.getScalar(index);
     }
 
     @Override
@@ -167,17 +208,14 @@ public final class RustArray extends StridedArray {
         return getScalar(ArrayUtil.toLongArray(indexes));
     }
 
-    // The inherited forms of the next four pass 64-bit integers through a double.
-
+    /** The inherited method passes 64-bit integers through a double, and fills only a copy if an index is a list. */
     @Override
     public INDArray put(INDArrayIndex[] indexes, Number element) {
-        INDArray view = isB() ? null : Views.get(this, indexes);
-        if (view == null) {
-            return super.put(indexes, element);
-        }
-        view.assign(element);
+        new Selection(this, indexes).forEachView(view -> view.assign(element));
         return this;
     }
+
+    // The inherited forms of the next three pass 64-bit integers through a double.
 
     @Override
     public INDArray get(INDArray indexes) {
@@ -205,12 +243,94 @@ public final class RustArray extends StridedArray {
         return uninitialized(dataType(), result.shape(), Nd4j.order()).assign(getLong(0));
     }
 
-    /** The inherited method leaves the result as long as this array, with unwritten elements after the matches. */
+    // Conditions. The inherited methods lose those that exist only as Java code, and the tolerance of epsEquals.
+
     @Override
-    public INDArray getWhere(INDArray comparand, Condition condition) {
-        INDArray[] chosen = Nd4j.exec(new Choose(new INDArray[] {this, comparand}, condition));
-        long count = chosen[1].getLong(0);
-        return count == 0 ? null : chosen[0].ravel().get(NDArrayIndex.interval(0, count));
+    public INDArray cond(Condition condition) {
+        return isEmpty() ? super.cond(condition) : Masks.of(this, condition);
+    }
+
+    @Override
+    public Number scan(Condition condition) {
+        if (Masks.needsJava(condition)) {
+            return Masks.of(this, condition).scan(Conditions.notEquals(0));
+        }
+        return Nd4j.exec(new MatchCondition(this, condition.epsThreshold(), condition))
+                .getDouble(0);
+    }
+
+    @Override
+    public INDArray match(Number comparand, Condition condition) {
+        return Masks.against(this, comparand, condition);
+    }
+
+    @Override
+    public INDArray match(INDArray comparands, Condition condition) {
+        if (!equalShapes(comparands) || dataType() != comparands.dataType()) {
+            throw new IllegalArgumentException("match needs comparands of type and shape " + dataType()
+                    + Arrays.toString(shape()) + ", but got " + comparands.dataType()
+                    + Arrays.toString(comparands.shape()));
+        }
+        return Masks.against(this, comparands, condition);
+    }
+
+    @Override
+    public INDArray getWhere(Number comparand, Condition condition) {
+        return Masks.pick(this, Masks.against(this, comparand, condition));
+    }
+
+    /** As on nd4j-native, a single element swaps roles with several comparands. */
+    @Override
+    public INDArray getWhere(INDArray comparands, Condition condition) {
+        if (length() == 1 && comparands.length() > 1) {
+            return comparands.getWhere(this, condition);
+        }
+        return Masks.pick(this, Masks.against(this, comparands, condition));
+    }
+
+    /** The inherited method takes the comparands for the place to write its mask, which works only if they are BOOL. */
+    @Override
+    public INDArray putWhere(INDArray comparands, INDArray values, Condition condition) {
+        if (comparands.isB() && !isB()) {
+            return putWhereWithMask(comparands.assign(cond(condition)), values);
+        }
+        return withValues(Masks.against(this, comparands, condition), values);
+    }
+
+    @Override
+    public INDArray putWhere(Number comparand, INDArray values, Condition condition) {
+        return withValues(match(comparand, condition), values);
+    }
+
+    /** Values of this array's shape keep their places, and others fill the marked places in turn. */
+    private INDArray withValues(INDArray mask, INDArray values) {
+        return equalShapes(values) ? Masks.replace(this, mask, values, ulike()) : putWhereWithMask(mask, values);
+    }
+
+    @Override
+    public INDArray putWhere(Number comparand, Number value, Condition condition) {
+        return putWhereWithMask(match(comparand, condition), value);
+    }
+
+    /** The inherited method rounds the value to the default type. */
+    @Override
+    public INDArray putWhereWithMask(INDArray mask, Number value) {
+        return putWhereWithMask(
+                mask, uninitialized(dataType(), SCALAR_SHAPE, 'c').assign(value));
+    }
+
+    @Override
+    public INDArray replaceWhere(INDArray values, Condition condition) {
+        return Masks.needsJava(condition) && values.length() == length()
+                ? Masks.replace(this, Masks.of(this, condition), values, this)
+                : super.replaceWhere(values, condition);
+    }
+
+    @Override
+    public INDArray assignIf(INDArray values, Condition condition) {
+        return Masks.needsJava(condition) && values.length() == length()
+                ? Masks.replace(this, Masks.of(values, condition), values, this)
+                : super.assignIf(values, condition);
     }
 
     // Copies
@@ -423,6 +543,11 @@ public final class RustArray extends StridedArray {
     }
 
     // Serialization
+
+    @Override
+    public int toFlatArray(FlatBufferBuilder builder) {
+        return FlatArrays.write(this, builder);
+    }
 
     @Override
     protected int stringBuffer(FlatBufferBuilder builder, DataBuffer strings) {

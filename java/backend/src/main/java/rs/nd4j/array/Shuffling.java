@@ -1,16 +1,17 @@
 package rs.nd4j.array;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
-import org.nd4j.common.util.ArrayUtil;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.shade.guava.primitives.Ints;
 
 /** Shuffles the sub-arrays of several arrays alike, with the permutation that nd4j-native draws from the same seed. */
 final class Shuffling {
@@ -61,7 +62,7 @@ final class Shuffling {
     }
 
     private static INDArray permutation(Random random, int count) {
-        int[] swaps = ArrayUtil.buildInterleavedVector(random, count);
+        int[] swaps = partners(random, count);
         int[] sources = IntStream.range(0, count).toArray();
         for (int i = 0; i < count; i++) {
             if (swaps[i] >= 0) {
@@ -71,6 +72,24 @@ final class Shuffling {
             }
         }
         return Nd4j.createFromArray(sources);
+    }
+
+    /**
+     * For each position, the one that it swaps with, or -1. The even positions get the odd ones in a random order, and a
+     * last one that is left over takes the partner of another. That is the draw of nd4j-api's
+     * {@code buildInterleavedVector}, which takes quadratic time.
+     */
+    private static int[] partners(Random random, int count) {
+        int[] odd = IntStream.range(0, count / 2).map(pair -> 2 * pair + 1).toArray();
+        Collections.shuffle(Ints.asList(odd), random);
+        int[] partners = new int[count];
+        Arrays.setAll(partners, i -> i % 2 == 0 && i / 2 < odd.length ? odd[i / 2] : -1);
+        if (count % 2 != 0) {
+            int other = 2 * random.nextInt(odd.length);
+            partners[count - 1] = partners[other];
+            partners[other] = -1;
+        }
+        return partners;
     }
 
     private static void permute(INDArray array, int[] outer, INDArray permutation) {

@@ -138,6 +138,15 @@ abstract class StridedArray extends BaseNDArray {
         return at < 0 ? super.getLong(indexes) : data.getLong(at);
     }
 
+    /** The inherited method refuses BFLOAT16 and most unsigned types. */
+    @Override
+    public Number getNumber(long... indexes) {
+        if (isR()) {
+            return getDouble(indexes);
+        }
+        return getLong(indexes);
+    }
+
     @Override
     public String getString(long index) {
         if (!isS()) {
@@ -172,8 +181,10 @@ abstract class StridedArray extends BaseNDArray {
 
     @Override
     public INDArray putScalar(long[] indexes, double value) {
-        long at = indexes.length == 1 ? Positions.INHERITED : Positions.fromEitherEnd(this, indexes);
-        return store(at, value) ? this : super.putScalar(indexes, value);
+        if (indexes.length == 1) {
+            return putScalar(indexes[0], value);
+        }
+        return store(Positions.of(this, indexes), value) ? this : super.putScalar(indexes, value);
     }
 
     @Override
@@ -198,24 +209,30 @@ abstract class StridedArray extends BaseNDArray {
         if (!isZ() || !(element instanceof Long)) {
             return super.put(row, column, element);
         }
-        long at = Positions.fromEitherEnd(this, new long[] {row, column});
+        long at = Positions.of(this, row, column);
         return store(at, Nd4j.scalar(element.longValue())) ? this : super.put(row, column, element);
     }
 
-    /** Leaves booleans to the inherited method, which checks the value. */
     private boolean store(long at, double value) {
-        if (at < 0 || isB()) {
+        if (at < 0) {
             return false;
+        }
+        if (value != 0 && value != 1 && isB()) {
+            throw new IllegalArgumentException("A BOOL array can only take the values 0 and 1, but got " + value);
         }
         data.put(at, value);
         return true;
     }
 
     private boolean store(long at, INDArray element) {
-        if (at < 0 || !isZ() || !element.isScalar() || !element.isZ()) {
+        if (at < 0 || !element.isScalar()) {
             return false;
         }
-        data.put(at, element.getLong(0));
+        if (isZ() && element.isZ()) {
+            data.put(at, element.getLong(0));
+        } else {
+            data.put(at, element.getDouble(0));
+        }
         return true;
     }
 

@@ -6,6 +6,7 @@ import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.indexing.INDArrayIndex;
 import org.nd4j.linalg.indexing.IntervalIndex;
 import org.nd4j.linalg.indexing.NDArrayIndexAll;
+import org.nd4j.linalg.indexing.NewAxis;
 import org.nd4j.linalg.indexing.PointIndex;
 
 /**
@@ -74,27 +75,39 @@ final class Views {
         return Layout.of(shape, strides, step, order, Layout.flagsOf(x.dataType()));
     }
 
-    /** Takes points and intervals that lie inside the array. */
+    /** Takes new axes, and points and intervals that lie inside the array. */
     static INDArray get(RustArray x, INDArrayIndex[] indexes) {
-        if (!x.isPlain() || indexes.length > x.rank()) {
+        if (!x.isPlain()) {
             return null;
         }
         long[] sizes = x.info().getShape();
         long[] steps = x.info().getStride();
-        int rank = sizes.length;
+        int points = 0;
+        int newAxes = 0;
         for (INDArrayIndex index : indexes) {
-            rank -= index instanceof PointIndex ? 1 : 0;
+            points += index instanceof PointIndex ? 1 : 0;
+            newAxes += index instanceof NewAxis ? 1 : 0;
         }
-        long[] shape = new long[rank];
-        long[] strides = new long[rank];
+        if (indexes.length - newAxes > sizes.length) {
+            return null;
+        }
+        long[] shape = new long[sizes.length - points + newAxes];
+        long[] strides = new long[shape.length];
         long offset = 0;
-        for (int axis = 0, next = 0; axis < sizes.length; axis++) {
-            if (axis >= indexes.length || indexes[axis] instanceof NDArrayIndexAll) {
+        for (int i = 0, axis = -1, next = 0; i < sizes.length + newAxes; i++) {
+            INDArrayIndex index = i < indexes.length ? indexes[i] : null;
+            if (index instanceof NewAxis) {
+                shape[next] = 1;
+                strides[next] = next == 0 ? 1 : strides[next - 1];
+                next++;
+                continue;
+            }
+            axis++;
+            if (i >= indexes.length || index instanceof NDArrayIndexAll) {
                 shape[next] = sizes[axis];
                 strides[next++] = steps[axis];
                 continue;
             }
-            INDArrayIndex index = indexes[axis];
             long first;
             if (index instanceof PointIndex) {
                 first = index.offset() < 0 ? index.offset() + sizes[axis] : index.offset();

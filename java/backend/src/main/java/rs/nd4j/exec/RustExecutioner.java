@@ -104,7 +104,9 @@ public final class RustExecutioner extends DefaultOpExecutioner {
 
     private static INDArray dispatch(Operands operands, Random random) {
         Op op = operands.op();
-        if (op instanceof ScalarOp) {
+        if (JavaConditions.concern(op)) {
+            return JavaConditions.run(operands);
+        } else if (op instanceof ScalarOp) {
             return ElementwiseOps.scalar((ScalarOp) op, operands);
         } else if (op instanceof TransformOp) {
             return ElementwiseOps.transform((TransformOp) op, operands);

@@ -184,10 +184,15 @@ abstract class ElementBuffer extends BaseDataBuffer {
         }
     }
 
+    /** The elements as they lie in memory. */
+    public byte[] rawBytes() {
+        return filled(new byte[arrayLength(elementSize)]);
+    }
+
     /** Big-endian, as in ND4J's FlatBuffers files. */
     @Override
     public byte[] asBytes() {
-        byte[] bytes = filled(new byte[arrayLength(elementSize)]);
+        byte[] bytes = rawBytes();
         Streams.swapWithBigEndian(bytes, elementSize);
         return bytes;
     }

@@ -68,7 +68,7 @@ public final class RustDataBufferFactory extends IntegerBufferMethods {
 
     @Override
     public DataBuffer createUtf8Buffer(byte[] encoded, long strings) {
-        return RustBuffer.over(DataType.UTF8, Strings.copyOf(ByteBuffer.wrap(encoded), strings));
+        return RustBuffer.over(DataType.UTF8, Strings.copyOfSaved(encoded, strings));
     }
 
     /** Shares the pointer's memory, and keeps the pointer reachable. The caller vouches for the length. */

@@ -58,6 +58,23 @@ final class Strings {
         return region;
     }
 
+    /**
+     * Copies the strings of a saved graph. Older releases of ND4J put the count before the offsets, and wrote both
+     * big-endian. Today's layout cannot be mistaken for that, as it starts with the offset 0.
+     */
+    static Region copyOfSaved(byte[] saved, long count) {
+        ByteBuffer source = ByteBuffer.wrap(saved);
+        if (count == 0 || saved.length < Long.BYTES + headerBytes(count) || source.getLong(0) != count) {
+            return copyOf(source, count);
+        }
+        ByteBuffer converted = ByteBuffer.allocate(saved.length - Long.BYTES).order(ByteOrder.nativeOrder());
+        source.position(Long.BYTES);
+        for (long i = 0; i <= count; i++) {
+            converted.putLong(source.getLong());
+        }
+        return copyOf(converted.put(source).flip(), count);
+    }
+
     /** Trusts no offset, as users can write to the memory through a pointer. */
     static String decode(Region region, long index) {
         if (index < 0 || index >= region.strings()) {

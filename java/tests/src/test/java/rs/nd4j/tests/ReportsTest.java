@@ -15,7 +15,10 @@ import org.deeplearning4j.util.CrashReportingUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.factory.Environment;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.nativeblas.NativeOps;
+import org.nd4j.nativeblas.NativeOpsHolder;
 import org.nd4j.systeminfo.SystemInfo;
 
 /** The reports of ND4J and DL4J, which ask libnd4j's C interface about devices. */
@@ -53,6 +56,29 @@ class ReportsTest {
     @Test
     void systemInfoDescribesTheBackend() {
         assertMentions(SystemInfo.getSystemInfo(), "RustBackend", "Blas vendor: [nd4j-rust]", "Memory Settings");
+    }
+
+    @Test
+    void theSettingsOfLibnd4jAreAccepted() {
+        NativeOps ops = NativeOpsHolder.getInstance().getDeviceNativeOps();
+        Environment environment = Nd4j.getEnvironment();
+        int elements = environment.elementwiseThreshold();
+        int subArrays = environment.tadThreshold();
+        try {
+            ops.setElementThreshold(16384);
+            ops.setElementThreshold(0);
+            ops.setTADThreshold(64);
+            ops.setOmpMinThreads(1);
+            ops.setGridLimit(128);
+            ops.enableP2P(true);
+            assertEquals(16384, environment.elementwiseThreshold());
+            assertEquals(64, environment.tadThreshold());
+            assertEquals(0, ops.setDevice(0));
+            assertTrue(ops.isMinimalRequirementsMet());
+        } finally {
+            environment.setElementwiseThreshold(elements);
+            environment.setTadThreshold(subArrays);
+        }
     }
 
     private static MultiLayerNetwork network(int outputs) {

@@ -26,6 +26,7 @@ class StringArrayTest {
         assertEquals(WORDS, strings(matrix));
         assertEquals(WORDS, strings(matrix.dup()));
         assertEquals("é", Nd4j.scalar("é").getString(0));
+        assertEquals("last", matrix.getString(-1));
     }
 
     @Test
@@ -70,7 +71,7 @@ class StringArrayTest {
     @Test
     void refusesWrongUse() {
         assertThrows(IllegalArgumentException.class, () -> matrix.getString(6));
-        assertThrows(IllegalArgumentException.class, () -> matrix.getString(-1));
+        assertThrows(IllegalArgumentException.class, () -> matrix.getString(-7));
         assertThrows(UnsupportedOperationException.class, () -> matrix.getDouble(0));
         assertThrows(UnsupportedOperationException.class, () -> sequence(2).getString(0));
         assertRefused(
