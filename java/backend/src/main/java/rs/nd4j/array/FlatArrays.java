@@ -13,8 +13,8 @@ import org.nd4j.linalg.factory.Nd4j;
 import rs.nd4j.memory.RustBuffer;
 
 /**
- * Writes the arrays of a saved graph. Their reader is {@code Nd4j.createFromFlatArray} on every backend, so each array is
- * stored in a form that this reads correctly.
+ * Writes the arrays of a saved graph. Their reader is {@code Nd4j.createFromFlatArray} on every backend, so each
+ * array is stored in a form that this reads correctly.
  */
 final class FlatArrays {
     /** The reader copies the bytes of these into an array of the default order, whatever the file says of either. */

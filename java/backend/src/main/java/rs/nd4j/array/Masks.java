@@ -19,8 +19,8 @@ import rs.nd4j.ApiVersion;
 import rs.nd4j.ffi.Registry;
 
 /**
- * Finds which elements meet a {@link Condition}. One that names a mode runs as a kernel. The others, such as {@link And}
- * and a user's own, exist only as Java code.
+ * Finds which elements meet a {@link Condition}. One that names a mode runs as a kernel. The others, such as
+ * {@link And} and a user's own, exist only as Java code.
  */
 public final class Masks {
     /** Where the ops that test a condition keep its constant, among their extra arguments. */
@@ -88,7 +88,7 @@ public final class Masks {
         return picked;
     }
 
-    /** Writes the replacement where the mask is set and x elsewhere. The replacement has one element, or as many as x. */
+    /** Writes the replacement, of one element or as many as x, where the mask is set, and x elsewhere. */
     public static INDArray replace(INDArray x, INDArray mask, INDArray replacement, INDArray result) {
         if (x.isEmpty()) {
             return result;

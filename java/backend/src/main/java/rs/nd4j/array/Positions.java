@@ -5,8 +5,8 @@ import org.nd4j.linalg.api.ndarray.JvmShapeInfo;
 import org.nd4j.linalg.factory.Nd4j;
 
 /**
- * Finds single elements in an array's buffer. A negative index counts from the end, where nd4j-api would add the rank to
- * it. Indexes past either end are refused here, because nd4j-api lets some through to a neighbouring element.
+ * Finds single elements in an array's buffer. A negative index counts from the end, where nd4j-api would add the rank
+ * to it. Indexes past either end are refused here, because nd4j-api lets some through to a neighbouring element.
  */
 final class Positions {
     /** The answer for what the inherited method has to handle, which never includes a negative index to an element. */

@@ -521,6 +521,14 @@ public final class RustArray extends StridedArray {
         return result != null ? result : super.mean(keepDims, axes);
     }
 
+    /** As on nd4j-native, a single row keeps its rank, without which nd4j-api's StandardScaler fails. */
+    @Override
+    public INDArray std(int... axes) {
+        INDArray result = super.std(axes);
+        boolean singleRow = rank() == 2 && isRowVector() && Arrays.equals(axes, new int[] {0});
+        return singleRow ? result.reshape(shape()) : result;
+    }
+
     @Override
     protected INDArray doRowWise(INDArray row, char operation) {
         return Shortcuts.combineAlong(1, operation, this, row) ? this : super.doRowWise(row, operation);

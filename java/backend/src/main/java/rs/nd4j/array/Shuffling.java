@@ -75,8 +75,8 @@ final class Shuffling {
     }
 
     /**
-     * For each position, the one that it swaps with, or -1. The even positions get the odd ones in a random order, and a
-     * last one that is left over takes the partner of another. That is the draw of nd4j-api's
+     * For each position, the one that it swaps with, or -1. The even positions get the odd ones in a random order, and
+     * a last one that is left over takes the partner of another. That is the draw of nd4j-api's
      * {@code buildInterleavedVector}, which takes quadratic time.
      */
     private static int[] partners(Random random, int count) {

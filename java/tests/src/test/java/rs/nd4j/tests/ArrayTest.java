@@ -17,6 +17,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.ViewIterator;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.exception.ND4JOpProfilerException;
 import org.nd4j.linalg.factory.Nd4j;
@@ -207,6 +209,15 @@ class ArrayTest {
             array.get(interval(1, length)).assign(array.get(interval(0, length - 1)));
             assertClose(sequence(length - 1), array.get(interval(1, length)));
         }
+    }
+
+    @Test
+    @SuppressWarnings("deprecation") // The class works on nd4j-native, if only a row at a time.
+    void standardScalerFitsSingleRows() {
+        var scaler = new org.nd4j.linalg.dataset.api.iterator.StandardScaler();
+        scaler.fit(new ViewIterator(new DataSet(sequence(2, 2), sequence(2, 1)), 1));
+        assertArray(scaler.getMean().ravel(), "FLOAT[2]", 1, 2);
+        assertArray(scaler.getStd(), "FLOAT[1, 2]", 1 + Nd4j.EPS_THRESHOLD, 1 + Nd4j.EPS_THRESHOLD);
     }
 
     private static void profile(ProfilerConfig.ProfilerConfigBuilder config) {
