@@ -39,6 +39,13 @@ fn section(op: &Op) -> String {
     }
 }
 
+/// The rules are Java code, and a Java test keeps this list of them current.
+fn gradient(op: &Op) -> &'static str {
+    let name = if op.table == Table::Custom { op.name.to_owned() } else { format!("{:?}.{}", op.table, op.name) };
+    let mut rules = include_str!("gradients.tsv").lines().filter_map(|line| line.split_once('\t'));
+    rules.find(|(kernel, _)| *kernel == name).map_or("none", |(_, kind)| kind)
+}
+
 #[test]
 fn docs_list_every_op() {
     let mut ops = sorted_ops();
@@ -48,17 +55,21 @@ fn docs_list_every_op() {
     let mut page = format!(
         "# Ops\n\nThe backend has {named} named ops, listed by family, and {} numbered ones, listed by table. \
          Any other op throws an exception\nthat names it. Parameters stand in nd4j-native's order.\n\n\
+         The last column says what SameDiff's [gradient](gradients.md) through an op is: `yes` if there is one, `zero` if \
+         the op is\nflat, and `none` if differentiating through it is refused. A result that is not floating-point passes \
+         no gradient, and needs none.\n\n\
          This page is generated from the ops' declarations; see [adding an op](adding-an-op.md).\n",
         ops.len() - named
     );
     for ops in ops.chunk_by(|a, b| section(a) == section(b)) {
         let first_column = if ops[0].table == Table::Custom { "Aliases" } else { "Number" };
-        write!(page, "\n## {}\n\n| Op | {first_column} | Parameters | Result |\n|---|---|---|---|\n", section(ops[0]))
-            .unwrap();
+        write!(page, "\n## {}\n\n", section(ops[0])).unwrap();
+        writeln!(page, "| Op | {first_column} | Parameters | Result | Gradient |\n|---|---|---|---|---|").unwrap();
         for op in ops {
             let key = if op.table == Table::Custom { op.aliases.join(", ") } else { op.number.to_string() };
             let summary = op.summary.replace('|', "\\|");
-            writeln!(page, "| `{}` | {key} | {} | {summary} |", op.name, op.parameters.join(", ")).unwrap();
+            let parameters = op.parameters.join(", ");
+            writeln!(page, "| `{}` | {key} | {parameters} | {summary} | {} |", op.name, gradient(op)).unwrap();
         }
     }
     check("docs/ops.md", &page);

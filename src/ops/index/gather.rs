@@ -2,6 +2,7 @@
 
 use super::coordinates::Coordinates;
 use crate::kernel::join::stacked;
+use crate::kernel::scatter::{Combine, scatter};
 use crate::kernel::take::{checked_indices, take};
 use crate::memory;
 use crate::ops::prelude::*;
@@ -17,20 +18,49 @@ fn gather(
     #[default(0)] axis: i64,
     listed: &[i64],
 ) -> Outcome {
+    along_axis(call, &x, x.axis("axis", axis_array.unwrap_or(axis))?, &given_or_listed(indices, listed)?)
+}
+
+/// The gradient of `gather`: each sub-array gets the sum of the gradients of its copies.
+#[op(arity(2, 1, -2, 0))]
+fn gather_bp(
+    call: Call,
+    #[real] x: Tensor,
+    #[real] gradient: Tensor,
+    #[numeric] indices: Option<Tensor>,
+    #[input] axis_array: Option<i64>,
+    #[default(0)] axis: i64,
+    listed: &[i64],
+) -> Outcome {
     let axis = x.axis("axis", axis_array.unwrap_or(axis))?;
-    let indices = match indices {
-        Some(indices) => indices,
-        None if listed.is_empty() => return Err(mismatch!("indices", "a second input or integer arguments", Nothing)),
-        None => Tensor::of_slice(listed, &[listed.len()])?.squeeze_single()?.named("indices"),
-    };
-    along_axis(call, &x, axis, &indices)
+    let indices = given_or_listed(indices, listed)?;
+    gradient.expect_shape(&with_sizes_at(&x, axis, indices.shape()))?;
+    call.produce(Spec::new(x.dtype(), x.shape()), |out| {
+        let rows = checked_indices(&indices, x.shape()[axis])?;
+        let axis_first: Axes = [axis].into_iter().chain((0..x.rank()).filter(|&other| other != axis)).collect();
+        let gradient = gradient.reshape(&with_sizes_at(&x, axis, &[rows.len()]))?;
+        out.clear()?;
+        scatter(Combine::Add, &rows, &gradient.permute(&axis_first), &mut out.permute(&axis_first))
+    })
+}
+
+fn given_or_listed<'a>(indices: Option<Tensor<'a>>, listed: &'a [i64]) -> Result<Tensor<'a>> {
+    match indices {
+        Some(indices) => Ok(indices),
+        None if listed.is_empty() => Err(mismatch!("indices", "an input or integer arguments", Nothing)),
+        None => Ok(Tensor::of_slice(listed, &[listed.len()])?.squeeze_single()?.named("indices")),
+    }
+}
+
+/// The shape of `x` with these sizes in place of one axis.
+fn with_sizes_at(x: &Tensor, axis: usize, sizes: &[usize]) -> Vec<usize> {
+    [&x.shape()[..axis], sizes, &x.shape()[axis + 1..]].concat()
 }
 
 fn along_axis(call: Call, x: &Tensor, axis: usize, indices: &Tensor) -> Outcome {
-    let with_axis = |sizes: &[usize]| [&x.shape()[..axis], sizes, &x.shape()[axis + 1..]].concat();
-    call.produce(x.spec().with_shape(&with_axis(indices.shape())), |out| {
+    call.produce(x.spec().with_shape(&with_sizes_at(x, axis, indices.shape())), |out| {
         let positions = checked_indices(indices, x.shape()[axis])?;
-        out.reshaped(&with_axis(&[positions.len()]), |out| take(x, axis, &positions, out))
+        out.reshaped(&with_sizes_at(x, axis, &[positions.len()]), |out| take(x, axis, &positions, out))
     })
 }
 

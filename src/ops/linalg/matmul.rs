@@ -41,21 +41,22 @@ impl<'a> Factors<'a> {
 }
 
 /// `alpha * a * b + beta * output`, for vectors, matrices or batches of matrices. The integers say whether to
-/// transpose `a`, `b` and the result.
+/// transpose `a`, `b` and the result. A third input, which broadcasts, takes the place of the output's old values.
 #[op(arity(2, 1, -2, 0), aliases("dot", "gemm", "gemv", "mMul", "mmul"))]
 fn matmul(
     call: Call,
     #[numeric] a: Tensor,
     #[numeric] b: Tensor,
+    #[numeric] bias: Option<Tensor>,
     transposes: &[i64],
     #[default(1.0)] alpha: f64,
     #[default(0.0)] beta: f64,
 ) -> Outcome {
     let order = if a.layout().order() == Order::C && b.layout().order() == Order::C { Order::C } else { Order::F };
     let dtype = result_type(a.dtype(), b.dtype());
-    let call = if beta == 0.0 { call } else { call.keeping_outputs() };
-    if let (&[rows, inner], &[depth, columns], (false, [false, false])) =
-        (a.shape(), b.shape(), arrangement(transposes))
+    let call = if beta == 0.0 || bias.is_some() { call } else { call.keeping_outputs() };
+    if let (&[rows, inner], &[depth, columns], (false, [false, false]), None) =
+        (a.shape(), b.shape(), arrangement(transposes), &bias)
         && inner == depth
     {
         // Arranging two plain matrices would cost more than multiplying small ones.
@@ -63,7 +64,9 @@ fn matmul(
         return call.produce(spec, |out| kernel::matmul(&a, &b, alpha, beta, out));
     }
     let Factors { left, right, matrices, shape } = Factors::new(a, b, transposes)?;
+    bias.iter().try_for_each(|bias| bias.expect_broadcasts_to(&shape))?;
     call.produce(Spec::new(dtype, &shape).with_order(order), |out| {
+        bias.iter().try_for_each(|bias| out.assign(bias))?;
         out.reshaped(&matrices, |out| kernel::matmul(&left, &right, alpha, beta, out))
     })
 }

@@ -1,8 +1,8 @@
 //! The weights and reductions that most losses share.
 
 use super::compute_type;
-use crate::kernel::arithmetic;
 use crate::kernel::statistics::{self, every_axis};
+use crate::kernel::{arithmetic, partial};
 use crate::ops::prelude::*;
 
 /// A loss before it is weighted and reduced. Predictions and labels have one shape.
@@ -70,18 +70,31 @@ impl<'a> Weighted<'a> {
         })
     }
 
-    /// The gradients for the predictions, the weights and the labels. Unreduced losses count as their sum.
-    pub fn gradients(&self, call: Call) -> Outcome {
+    /// The gradients for the predictions, the weights and the labels. Without an incoming gradient, unreduced losses
+    /// count as their sum.
+    pub fn gradients(&self, call: Call, incoming: Option<Tensor>) -> Outcome {
         let dtype = self.predictions.dtype().or_real();
+        let (of_total, of_each) = match incoming {
+            None => (1.0, None),
+            Some(incoming) if self.reduction == Reduction::None => {
+                (1.0, Some(partial::incoming(&incoming, &self.shape)?))
+            }
+            Some(incoming) => (incoming.item()?, None),
+        };
+        let times_incoming = |values: Tensor<'static>| match &of_each {
+            Some(of_each) => arithmetic::apply(arithmetic::multiply, &values, of_each),
+            None => Ok(values),
+        };
         let specs = [self.predictions, self.weights, self.labels].map(|input| input.spec().with_dtype(dtype));
         call.produce_all(specs, |[for_predictions, for_weights, for_labels]| {
             if self.predictions.is_empty() {
                 return for_weights.clear();
             }
             let (factor, losses, weights) = (self.factor()?, self.losses()?, &self.aligned);
-            let scale =
-                Tensor::build(&Spec::new(losses.dtype(), weights.shape()), |out| affine(weights, factor, 0.0, out))?;
-            self.loss.slopes(self.predictions, self.labels, &scale, [for_predictions, for_labels])?;
+            let scale = Tensor::build(&Spec::new(losses.dtype(), weights.shape()), |out| {
+                affine(weights, factor * of_total, 0.0, out)
+            })?;
+            self.loss.slopes(self.predictions, self.labels, &times_incoming(scale)?, [for_predictions, for_labels])?;
 
             // In a mean by weight, each weight is also part of the divisor.
             let shift = match self.reduction {
@@ -89,8 +102,9 @@ impl<'a> Weighted<'a> {
                 Reduction::MeanByWeight => -self.reduce(&losses, factor)? * self.repeats() * factor,
                 _ => 0.0,
             };
+            let losses = times_incoming(losses)?;
             let totals = statistics::total_to_shape(&losses, weights.shape())?.broadcast(&self.weights_shape)?;
-            let share = weights.len() as f64 / self.weights.len() as f64;
+            let share = of_total * weights.len() as f64 / self.weights.len() as f64;
             for_weights.reshaped(&self.weights_shape, |out| affine(&totals, factor * share, shift * share, out))
         })
     }
@@ -174,9 +188,10 @@ macro_rules! weighted {
         $(#[doc = $gradient_doc])+
         #[op(arity(3, 3, $integers, $floats))]
         fn $gradient(
-            call: Call, predictions: Tensor, weights: Tensor, labels: Tensor, reduction: i64, $($parameters)*
+            call: Call, predictions: Tensor, weights: Tensor, labels: Tensor, gradient: Option<Tensor>, reduction: i64,
+            $($parameters)*
         ) -> Outcome {
-            Weighted::new(&$loss, [&predictions, &weights, &labels], reduction)?.gradients(call)
+            Weighted::new(&$loss, [&predictions, &weights, &labels], reduction)?.gradients(call, gradient)
         }
     };
 }

@@ -84,10 +84,11 @@ fn broadcast_to(call: Call, #[any] x: Tensor, shape: Ints) -> Outcome {
 }
 
 /// Repeats each sub-array along an axis, which is the last integer argument. Before it comes one count for all, or
-/// one for each.
+/// one for each; those may be a second input instead.
 #[op(arity(1, 1, -1, 0), in_place)]
-fn repeat(call: Call, #[any] x: Tensor, counts_and_axis: &[i64]) -> Outcome {
-    let [counts @ .., axis] = counts_and_axis else { return Err(mismatch!("axis", "an integer argument", Nothing)) };
+fn repeat(call: Call, #[any] x: Tensor, counts_array: Option<Ints>, counts_and_axis: &[i64]) -> Outcome {
+    let [listed @ .., axis] = counts_and_axis else { return Err(mismatch!("axis", "an integer argument", Nothing)) };
+    let counts = counts_array.as_deref().filter(|_| listed.is_empty()).unwrap_or(listed);
     let axis = x.axis("axis", *axis)?;
     let size = x.shape()[axis];
     let fits = (counts.len() == 1 || counts.len() == size) && counts.iter().all(|&count| count >= 0);

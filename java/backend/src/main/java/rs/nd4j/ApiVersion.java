@@ -18,8 +18,8 @@ public final class ApiVersion {
     /** Whether custom ops have string arguments. */
     public static final boolean HAS_STRING_ARGUMENTS = !FOUND.equals(M1_1);
 
-    /** Whether {@code SameDiff.getVariables} has the return type that we are compiled against. */
-    public static final boolean HAS_VARIABLE_TRIE = !FOUND.equals(M1_1);
+    /** Whether this is the release whose faults {@code rs.nd4j.mend} knows, and whose hooks it uses. */
+    public static final boolean IS_MENDED = FOUND.equals(M2_1);
 
     /** Whether a {@code Condition} has {@code conditionType} and {@code setValue}. */
     public static final boolean HAS_CONDITION_MODES = !FOUND.equals(M1_1);

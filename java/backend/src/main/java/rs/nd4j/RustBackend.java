@@ -8,6 +8,7 @@ import org.nd4j.linalg.factory.Nd4jBackend;
 import org.slf4j.LoggerFactory;
 import rs.nd4j.array.RustArray;
 import rs.nd4j.ffi.Natives;
+import rs.nd4j.mend.graph.Sessions;
 
 /** The service through which ND4J finds nd4j-rust. Having it on the classpath is all the set-up there is. */
 public final class RustBackend extends Nd4jBackend {
@@ -68,6 +69,9 @@ public final class RustBackend extends Nd4jBackend {
     public void logBackendInit() {
         if (ApiVersion.HAS_REPLACEABLE_NATIVE_OPS) {
             NoDevices.install(this);
+        }
+        if (ApiVersion.IS_MENDED) {
+            Sessions.bind();
         }
         if (Boolean.parseBoolean(System.getProperty(ND4JSystemProperties.LOG_INITIALIZATION, "true"))) {
             LoggerFactory.getLogger(RustBackend.class).info(buildInfo());

@@ -1,32 +1,24 @@
 package rs.nd4j.exec;
 
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.CustomOp;
-import org.nd4j.linalg.api.ops.CustomOpDescriptor;
 import org.nd4j.linalg.api.ops.OpContext;
-import org.nd4j.linalg.api.ops.impl.reduce.bp.BaseReductionBp;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
 import rs.nd4j.ApiVersion;
 import rs.nd4j.array.Call;
 import rs.nd4j.ffi.NativeOp;
-import rs.nd4j.ffi.Registry;
+import rs.nd4j.mend.Kernels;
 
 /** Plans and runs the ops that ND4J calls by name. */
 final class CustomOps {
     private static final INDArray[] NO_ARRAYS = {};
 
     private CustomOps() {}
-
-    static Map<String, CustomOpDescriptor> descriptors() {
-        return Descriptors.BY_NAME;
-    }
 
     /** No shapes at all is how nd4j-api learns that an op's inputs are still to come. */
     static List<LongShapeDescriptor> plan(CustomOp op, OpContext context) {
@@ -82,7 +74,9 @@ final class CustomOps {
     }
 
     private static Call call(NativeOp kernel, CustomOp op, OpContext context) {
-        Call call = context == null ? withArguments(kernel, op) : withArguments(kernel, op, context);
+        Call call = context == null
+                ? withArguments(kernel, op)
+                : RustOpContext.of(context).withArguments(kernel);
         int strings = ApiVersion.HAS_STRING_ARGUMENTS ? op.numSArguments() : 0;
         for (int i = 0; i < strings; i++) {
             call.stringArg(op.getSArgument(i));
@@ -92,13 +86,6 @@ final class CustomOps {
             call.input(inputs.get(i));
         }
         return call;
-    }
-
-    private static Call withArguments(NativeOp kernel, CustomOp op, OpContext context) {
-        long[] corrected = op instanceof BaseReductionBp ? ScanGradients.forwardArguments((BaseReductionBp) op) : null;
-        return corrected == null
-                ? RustOpContext.of(context).withArguments(kernel)
-                : Call.to(kernel).intArgs(corrected);
     }
 
     private static Call withArguments(NativeOp kernel, CustomOp op) {
@@ -118,29 +105,5 @@ final class CustomOps {
             call.typeArg(type);
         }
         return call;
-    }
-
-    /** Built on first use, which many programs never reach. */
-    private static final class Descriptors {
-        static final Map<String, CustomOpDescriptor> BY_NAME = describeAll();
-
-        private static Map<String, CustomOpDescriptor> describeAll() {
-            Map<String, CustomOpDescriptor> descriptors = new HashMap<>();
-            for (Map.Entry<String, NativeOp> entry : Registry.customOps().entrySet()) {
-                descriptors.put(entry.getKey(), describe(entry.getValue()));
-            }
-            return Collections.unmodifiableMap(descriptors);
-        }
-
-        private static CustomOpDescriptor describe(NativeOp op) {
-            return CustomOpDescriptor.builder()
-                    .hash(op.hash())
-                    .numInputs(op.inputs())
-                    .numOutputs(op.outputs())
-                    .numIArgs(op.intArgs())
-                    .numTArgs(op.floatArgs())
-                    .allowsInplace(op.inPlace())
-                    .build();
-        }
     }
 }

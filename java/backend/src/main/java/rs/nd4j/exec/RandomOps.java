@@ -7,6 +7,7 @@ import org.nd4j.linalg.api.ops.random.BaseRandomOp;
 import org.nd4j.linalg.api.rng.Random;
 import rs.nd4j.array.Call;
 import rs.nd4j.array.RandomState;
+import rs.nd4j.mend.Kernels;
 
 /** Runs the numbered ops that draw random numbers. */
 final class RandomOps {

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.bytedeco.javacpp.Pointer;
+import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.common.primitives.Pair;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
@@ -33,10 +34,14 @@ import org.nd4j.linalg.profiler.OpProfiler;
 import org.nd4j.linalg.profiler.ProfilerConfig;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import rs.nd4j.ApiVersion;
 import rs.nd4j.array.Call;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.Registry;
 import rs.nd4j.memory.RustBuffer;
+import rs.nd4j.mend.Descriptors;
+import rs.nd4j.mend.OpMends;
+import rs.nd4j.mend.graph.Sessions;
 
 /**
  * {@code Nd4j.getExecutioner()}: turns ND4J's op objects into calls of Rust kernels. An {@link OpContext}, where one is
@@ -130,6 +135,7 @@ public final class RustExecutioner extends DefaultOpExecutioner {
 
     @Override
     public INDArray[] exec(CustomOp op, OpContext context) {
+        mend(op);
         if (!isObserved()) {
             return CustomOps.run(op, context);
         }
@@ -165,17 +171,28 @@ public final class RustExecutioner extends DefaultOpExecutioner {
 
     @Override
     public List<LongShapeDescriptor> calculateOutputShape(CustomOp op) {
-        return CustomOps.plan(op, null);
+        return calculateOutputShape(op, null);
     }
 
     @Override
     public List<LongShapeDescriptor> calculateOutputShape(CustomOp op, OpContext context) {
+        mend(op);
         return CustomOps.plan(op, context);
+    }
+
+    private static void mend(CustomOp op) {
+        if (op instanceof DifferentialFunction) {
+            OpMends.mend((DifferentialFunction) op);
+        }
     }
 
     @Override
     public Map<String, CustomOpDescriptor> getCustomOperations() {
-        return CustomOps.descriptors();
+        if (ApiVersion.IS_MENDED) {
+            // The program may have bound a factory since. A graph asks for this whenever it gains a named op.
+            Sessions.bind();
+        }
+        return Descriptors.BY_NAME;
     }
 
     @Override

@@ -43,6 +43,11 @@ public final class NativeOp {
         return name;
     }
 
+    /** The op's name, after that of its table unless it is a custom op: {@code Scalar.relu}. */
+    public String qualifiedName() {
+        return table == Table.CUSTOM ? name : table.label() + "." + name;
+    }
+
     /** The op's number in a numbered table. */
     public int number() {
         return number;

@@ -45,7 +45,7 @@ public final class OpCall {
 
     /** The op's name, after that of its table unless it is a custom op. */
     public String name() {
-        return op.table() == Table.CUSTOM ? op.name() : op.table().label() + "." + op.name();
+        return op.qualifiedName();
     }
 
     /** Whether the call only asks for the outputs' types and shapes. */

@@ -52,6 +52,19 @@ public final class Registry {
         return op;
     }
 
+    /** The op with this {@link NativeOp#qualifiedName}. */
+    public static NativeOp qualified(String name) {
+        for (Table table : Table.values()) {
+            if (name.startsWith(table.label() + ".")) {
+                return Arrays.stream(NUMBERED[table.ordinal()])
+                        .filter(op -> op != null && op.qualifiedName().equals(name))
+                        .findFirst()
+                        .orElseThrow(() -> missing("[" + name + "]"));
+            }
+        }
+        return named(name);
+    }
+
     /** As {@link #named}, but null if there is no such op. */
     public static NativeOp findNamed(String name) {
         return CUSTOM.get(name);

@@ -328,6 +328,8 @@ final class CustomOps {
 
     private static native int gather(long frame);
 
+    private static native int gather_bp(long frame);
+
     private static native int gather_list(long frame);
 
     private static native int gather_nd(long frame);

@@ -1,7 +1,10 @@
-package rs.nd4j.exec;
+package rs.nd4j.mend;
 
+import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.linalg.api.ops.CustomOp;
 import org.nd4j.linalg.api.ops.Op;
+import org.nd4j.linalg.api.ops.ReduceOp;
+import org.nd4j.linalg.api.ops.ScalarOp;
 import org.nd4j.linalg.api.ops.TransformOp;
 import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayConcat;
 import org.nd4j.linalg.api.ops.impl.transforms.comparison.Eps;
@@ -17,31 +20,59 @@ import rs.nd4j.ffi.Table;
  * Finds the kernel for an op object. A few classes of nd4j-api report the name, table or number of another op, which
  * nd4j-native then runs; every such class is put right here.
  */
-final class Kernels {
+public final class Kernels {
     private Kernels() {}
 
-    static NativeOp copy() {
+    public static NativeOp copy() {
         return Registry.numbered(Table.TRANSFORM_ANY, 0);
     }
 
-    static NativeOp named(CustomOp op) {
+    /** The kernel that runs an op of a graph, or null for one that SameDiff runs itself. */
+    public static NativeOp of(DifferentialFunction op) {
+        if (op instanceof CustomOp) {
+            boolean hasKernel = op instanceof KernelOp || Registry.findNamed(op.opName()) != null;
+            return hasKernel && op.opType() == Op.Type.CUSTOM ? named((CustomOp) op) : null;
+        } else if (op instanceof ScalarOp) {
+            return numbered((Op) op, ((ScalarOp) op).getOpType());
+        } else if (op instanceof TransformOp) {
+            TransformOp transform = (TransformOp) op;
+            return op.args().length == 2 && isPairwise(transform) ? pairwise(transform) : unary(transform);
+        } else if (op instanceof ReduceOp) {
+            return numbered((Op) op, ((ReduceOp) op).getOpType());
+        }
+        return numbered((Op) op, op.opType());
+    }
+
+    public static NativeOp named(CustomOp op) {
+        if (op instanceof KernelOp) {
+            return ((KernelOp) op).kernel();
+        }
         return Registry.named(op instanceof TensorArrayConcat ? "tensorarrayconcatv3" : op.opName());
     }
 
-    static NativeOp numbered(Op op, Op.Type type) {
+    public static NativeOp numbered(Op op, Op.Type type) {
         return numbered(op, table(op, type));
     }
 
-    static NativeOp unary(TransformOp op) {
+    public static NativeOp unary(TransformOp op) {
         return op instanceof CopyOp || op instanceof Set ? copy() : numbered(op, op.getOpType());
     }
 
     /** Whether a transform uses the second input that it was given; most boolean transforms ignore it. */
-    static boolean isPairwise(TransformOp op) {
-        return op.getOpType() != Op.Type.TRANSFORM_BOOL || op instanceof Eps || op instanceof Not;
+    public static boolean isPairwise(TransformOp op) {
+        return op.getOpType() != Op.Type.TRANSFORM_BOOL || op instanceof Eps && !isLineSearch() || op instanceof Not;
     }
 
-    static NativeOp pairwise(TransformOp op) {
+    /**
+     * DL4J's line search gives up unless all of its parameters are within epsilon of their next values, which is the
+     * opposite of what it means. It works only because nd4j-native runs the unary op with the number of {@code Eps},
+     * which tells whether they are finite.
+     */
+    private static boolean isLineSearch() {
+        return Callers.include("org.deeplearning4j.optimize.solvers.BackTrackLineSearch", "optimize");
+    }
+
+    public static NativeOp pairwise(TransformOp op) {
         Op.Type type = op.getOpType();
         boolean compares = type == Op.Type.PAIRWISE_BOOL || type == Op.Type.TRANSFORM_BOOL;
         return numbered(op, compares ? Table.PAIRWISE_BOOL : Table.PAIRWISE);

@@ -1,0 +1,42 @@
+package rs.nd4j.mend;
+
+import java.util.List;
+import org.nd4j.autodiff.functions.DifferentialFunction;
+import org.nd4j.imports.converters.ImportClassMapping;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ops.impl.loss.CtcLoss;
+import org.nd4j.linalg.api.ops.impl.shape.CreateView;
+import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
+
+/**
+ * The classes that stand in for those of nd4j-api that cannot read back what they wrote. SameDiff takes them for the
+ * ops of a graph that it loads, and of the copy that it differentiates. A file names only the op, never the class.
+ * {@code OpValidation} wants a loaded op to have its original's class, so only an op that cannot load at all gets one.
+ */
+public final class LoadedOps {
+    private LoadedOps() {}
+
+    /** Only while nd4j-api builds its table of classes; see {@link Descriptors}. */
+    static void register() {
+        List<DifferentialFunction> ops = List.of(
+                new CreateView(), new LoadedCtcLoss(), new Replacements.SavedCompareAndSet(), new SavedVariance());
+        ops.forEach(op -> ImportClassMapping.getOpNameMapping().put(op.opName(), op));
+    }
+
+    /** Missing from the table, and cannot say the type of its result. */
+    public static final class LoadedCtcLoss extends CtcLoss {
+        @Override
+        public List<DataType> calculateOutputDataTypes(List<DataType> inputTypes) {
+            return List.of(inputTypes.get(1));
+        }
+    }
+
+    /** Never part of a graph: SameDiff asks the table's op for its number just before it writes any variance. */
+    public static final class SavedVariance extends Variance {
+        @Override
+        public int opNum() {
+            SavedProperties.mend();
+            return super.opNum();
+        }
+    }
+}

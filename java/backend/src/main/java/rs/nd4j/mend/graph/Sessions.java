@@ -1,0 +1,68 @@
+package rs.nd4j.mend.graph;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.nd4j.autodiff.listeners.At;
+import org.nd4j.autodiff.listeners.Listener;
+import org.nd4j.autodiff.samediff.InferenceFactory;
+import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.autodiff.samediff.config.ExecutionResult;
+import org.nd4j.autodiff.samediff.config.SDValue;
+import org.nd4j.autodiff.samediff.internal.InferenceSession;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.dataset.api.MultiDataSet;
+import rs.nd4j.mend.Callers;
+import rs.nd4j.mend.OpMends;
+
+/**
+ * SameDiff's factory of sessions, which is the only part of a backend that is ever shown a graph: when the graph first
+ * runs on a thread, or is first given an array for a variable.
+ */
+public final class Sessions implements InferenceFactory {
+    /** The program's own factory, which still makes the sessions. Null if it has none. */
+    private final InferenceFactory programs;
+
+    private Sessions(InferenceFactory programs) {
+        this.programs = programs;
+    }
+
+    /** Steps in front of the factory that is bound, unless that is ours. */
+    public static void bind() {
+        InferenceFactory bound = SameDiff.getInferenceFactory();
+        if (!(bound instanceof Sessions)) {
+            boolean isDefault = bound.getClass() == SameDiff.DefaultInferenceFactory.class;
+            SameDiff.bindInferenceFactory(new Sessions(isDefault ? null : bound));
+        }
+    }
+
+    @Override
+    public InferenceSession create(SameDiff graph) {
+        if (Callers.include(SameDiff.class.getName(), "createGradFunction")) {
+            Takeover.begin(graph);
+        } else {
+            OpMends.mendAll(graph);
+            MendingHolder.install(graph);
+        }
+        return programs == null ? new Session(graph) : programs.create(graph);
+    }
+
+    private static final class Session extends InferenceSession {
+        Session(SameDiff graph) {
+            super(graph);
+        }
+
+        @Override
+        public ExecutionResult output(
+                List<String> variables,
+                Map<String, INDArray> placeholders,
+                Map<String, SDValue> otherPlaceholders,
+                MultiDataSet batch,
+                Collection<String> required,
+                List<Listener> listeners,
+                At at) {
+            OpMends.mendAll(sameDiff);
+            return super.output(variables, placeholders, otherPlaceholders, batch, required, listeners, at);
+        }
+    }
+}
