@@ -1,77 +1,15 @@
 //! Calls through real frames, as Java makes them.
 #![allow(unsafe_code)]
 
-use nd4j_rust::bridge::enter;
+mod frames;
+
+use frames::{Array, Frame, MOST_ELEMENTS, op};
 use nd4j_rust::dtype::DType;
 use nd4j_rust::layout::MAX_RANK;
-use nd4j_rust::op::{Op, Table, sorted_ops};
+use nd4j_rust::op::{Op, sorted_ops};
 
 const REFUSED: i32 = 1;
 const PANICKED: i32 = 4;
-
-struct Frame(Vec<i64>);
-
-#[derive(Clone, Debug)]
-struct Array {
-    dtype: DType,
-    offset: i64,
-    shape: Vec<i64>,
-    strides: Vec<i64>,
-}
-
-impl Array {
-    fn vector(offset: i64, len: i64, stride: i64) -> Self {
-        Self { dtype: DType::I64, offset, shape: vec![len], strides: vec![stride] }
-    }
-
-    fn dense(dtype: DType, shape: &[i64]) -> Self {
-        let strides = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect();
-        Self { dtype, offset: 0, shape: shape.to_vec(), strides }
-    }
-
-    /// The elements up to the view's last, or just some if it is absurd.
-    fn reach(&self) -> usize {
-        let steps =
-            self.shape.iter().zip(&self.strides).map(|(&size, &stride)| i128::from(size - 1) * i128::from(stride));
-        let last = i128::from(self.offset) + steps.filter(|&step| step > 0).sum::<i128>();
-        if self.shape.contains(&0) { 0 } else { (last + 1).clamp(0, i128::from(8 * MOST_ELEMENTS)) as usize }
-    }
-}
-
-impl Frame {
-    fn new() -> Self {
-        Self(vec![0, 0, 7, 11, 0, 0, 0, 0])
-    }
-
-    fn array(&mut self, is_output: bool, buffer: *mut [i64], array: &Array) -> &mut Self {
-        let (address, bytes) = (buffer.expose_provenance() as i64, buffer.len() as i64 * 8);
-        let strings = if array.dtype == DType::Utf8 { array.reach() as i64 } else { 0 };
-        let rank = array.shape.len() as i64;
-        self.0.extend([is_output.into(), address, bytes, strings, array.offset, array.dtype as i64, rank]);
-        self.0.extend(array.shape.iter().chain(&array.strides));
-        self
-    }
-
-    fn argument(&mut self, tag: i64, value: i64) -> &mut Self {
-        self.0.extend([tag, value]);
-        self
-    }
-
-    /// The status and the reply.
-    fn call(&mut self, op: &Op, plan_only: bool) -> (i32, Vec<u8>) {
-        (self.0[0], self.0[1]) = (plan_only.into(), self.0.len() as i64 - 8);
-        // SAFETY: the frame is complete, the tests keep their buffers alive, and the reply is copied at once.
-        unsafe {
-            let status = enter(op, self.0.as_mut_ptr().expose_provenance() as i64);
-            let (reply, bytes) = (std::ptr::with_exposed_provenance(self.0[4] as usize), self.0[5] as usize);
-            (status, if bytes == 0 { Vec::new() } else { std::slice::from_raw_parts(reply, bytes).to_vec() })
-        }
-    }
-}
-
-fn op(name: &str) -> &'static Op {
-    sorted_ops().into_iter().find(|op| op.table == Table::Custom && op.name == name).unwrap()
-}
 
 fn add_within(mut buffer: Vec<i64>, x: &Array, y: &Array, out: &Array) -> Vec<i64> {
     let shared = &raw mut buffer[..];
@@ -106,6 +44,57 @@ fn many_outputs_are_written_whether_or_not_they_overlap() {
         (0..12).for_each(|index| _ = frame.array(true, shared, &Array::vector(index * step, 1, 1)));
         assert_eq!(frame.call(op("unstack"), false).0, 0);
         assert_eq!(outputs, expected);
+    }
+}
+
+#[test]
+fn many_outputs_may_overlap_the_inputs() {
+    let (parts, mut frame) = (2000, Frame::new());
+    let mut values: Vec<i64> = (0..parts).collect();
+    let shared = &raw mut values[..];
+    (0..parts).for_each(|index| _ = frame.array(false, shared, &Array::vector(index, 1, 1)));
+    frame.array(false, shared, &Array::vector(0, parts, 1)).argument(2, 0);
+    (0..parts).rev().for_each(|index| _ = frame.array(true, shared, &Array::vector(index, 1, 1)));
+    assert_eq!(frame.call(op("concat_bp"), false).0, 0);
+    assert!(values.into_iter().eq((0..parts).rev()));
+}
+
+#[test]
+fn lanes_that_overlap_their_results_are_read_first() {
+    let (rows, width) = (20_000, 4);
+    for shift in [0, width] {
+        let (mut values, mut frame) = (vec![1; ((rows + 1) * width) as usize], Frame::new());
+        let (shared, x) = (&raw mut values[..], Array::dense(DType::I64, &[rows, width]));
+        frame.array(false, shared, &x).array(true, shared, &Array { offset: shift, ..x });
+        assert_eq!(frame.argument(2, 0).argument(2, 0).argument(2, 1).call(op("cumsum"), false).0, 0);
+        assert!(values[shift as usize..].chunks(4).take(rows as usize).all(|row| row == [1, 2, 3, 4]));
+    }
+}
+
+/// Calls `body` once the stack has no more than this many bytes to spare.
+fn with_little_stack(bytes: usize, body: &mut dyn FnMut()) {
+    let ballast = std::hint::black_box([0u8; 1024]);
+    if nd4j_rust::parallel::has_stack(bytes) {
+        with_little_stack(bytes, body)
+    } else {
+        body()
+    }
+    std::hint::black_box(&ballast);
+}
+
+#[test]
+fn ops_finish_however_little_stack_is_left() {
+    let size = 130;
+    let mut values: Vec<_> = (0..size * size).map(|index| ((index * index % 97) as f64).to_bits() as i64).collect();
+    let (x, mut first) = (Array::dense(DType::F64, &[size, size]), None);
+    for kibibytes in [4, 60, 150, 1000] {
+        let (mut outputs, mut frame) = ([(); 3].map(|()| vec![0; (size * size) as usize]), Frame::new());
+        frame.array(false, &raw mut values[..], &x).argument(2, 1).argument(2, 1).argument(2, 16);
+        for (output, array) in outputs.iter_mut().zip([&Array::dense(DType::F64, &[size]), &x, &x]) {
+            frame.array(true, &raw mut output[..], array);
+        }
+        with_little_stack(kibibytes << 10, &mut || assert_eq!(frame.call(op("svd"), false).0, 0));
+        assert!(outputs[0][0] != 0 && *first.get_or_insert(outputs.clone()) == outputs);
     }
 }
 
@@ -215,8 +204,6 @@ impl Dice {
         pattern.into_iter().cycle().take((len * array.dtype.width()).div_ceil(8)).collect()
     }
 }
-
-const MOST_ELEMENTS: i64 = 800;
 
 /// The outputs that a plan asks for, unless they are too large to try.
 fn planned_outputs(reply: &[u8]) -> Option<Vec<Array>> {

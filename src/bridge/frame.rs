@@ -1,10 +1,9 @@
 //! The Rust side of `docs/call-frame.md`.
 
-use std::cell::RefCell;
 use std::ptr::with_exposed_provenance_mut;
 use std::slice;
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::text::TextBuffers;
 use crate::dtype::DType;
@@ -22,12 +21,13 @@ struct Header {
     entries: usize,
     random_root: u64,
     random_node: u64,
-    reply_address: usize,
+    reply_block: usize,
     reply_bytes: usize,
     list: i64,
+    capacity: usize,
 }
 
-const HEADER_WORDS: usize = 8;
+const HEADER_WORDS: usize = 9;
 
 const INPUT: i64 = 0;
 const OUTPUT: i64 = 1;
@@ -37,13 +37,11 @@ const BOOLEAN: i64 = 4;
 const DATA_TYPE: i64 = 5;
 const STRING: i64 = 6;
 
-thread_local! {
-    static REPLY: RefCell<Vec<i64>> = const { RefCell::new(Vec::new()) };
-}
-
 pub struct Frame<'a> {
     header: &'a mut Header,
     entries: &'a [i64],
+    /// The free words after the entries.
+    room: &'a mut [i64],
 }
 
 impl<'a> Frame<'a> {
@@ -51,11 +49,13 @@ impl<'a> Frame<'a> {
     /// As for [`super::enter`], for the frame's lifetime.
     pub unsafe fn at(address: i64) -> Self {
         let words = with_exposed_provenance_mut::<i64>(address as usize);
-        // SAFETY: a frame is a header followed by as many words as that says.
+        // SAFETY: a frame has as many words as its header says: that header, the entries, and free ones.
         unsafe {
             let header = &mut *words.cast::<Header>();
-            (header.reply_bytes, header.list) = (0, 0);
-            Self { entries: slice::from_raw_parts(words.add(HEADER_WORDS), header.entries), header }
+            (header.reply_block, header.reply_bytes, header.list) = (0, 0, 0);
+            let used = HEADER_WORDS + header.entries;
+            let room = slice::from_raw_parts_mut(words.add(used), header.capacity - used);
+            Self { entries: slice::from_raw_parts(words.add(HEADER_WORDS), header.entries), room, header }
         }
     }
 
@@ -125,40 +125,47 @@ impl<'a> Frame<'a> {
         unsafe { context.operands.push(is_output, Description { buffer, dtype, geometry, offset: offset as isize }) }
     }
 
-    fn reply(&mut self, words: Vec<i64>, bytes: usize) {
-        (self.header.reply_address, self.header.reply_bytes) = (words.as_ptr().expose_provenance(), bytes);
-        REPLY.set(words);
+    /// Where to write a reply of this size: in the frame if it fits, or else in a block that Java will free.
+    fn reply(&mut self, bytes: usize) -> Result<&mut [u8]> {
+        if bytes <= size_of_val(self.room) {
+            self.header.reply_bytes = bytes;
+            return Ok(&mut cast_slice_mut(self.room)[..bytes]);
+        }
+        let block = memory::allocate(bytes, true).ok_or(Error::OutOfMemory(bytes))?.as_ptr();
+        (self.header.reply_block, self.header.reply_bytes) = (block.expose_provenance(), bytes);
+        // SAFETY: the block has this many initialised bytes, and nothing else reaches it until the call returns.
+        Ok(unsafe { slice::from_raw_parts_mut(block, bytes) })
     }
 
+    /// Without memory for all of the message, it is cut short.
     pub fn reply_with_message(&mut self, message: &str) {
-        let mut words = vec![0; message.len().div_ceil(8)];
-        bytemuck::cast_slice_mut(&mut words)[..message.len()].copy_from_slice(message.as_bytes());
-        self.reply(words, message.len());
+        let mut send = |text: &[u8]| self.reply(text.len()).map(|reply| reply.copy_from_slice(text));
+        if send(message.as_bytes()).is_err() {
+            self.reply_with_message(&message[..message.floor_char_boundary(size_of_val(self.room))]);
+        }
     }
 
     pub fn reply_with_plan(&mut self, outputs: &[Spec]) -> Result {
-        let mut words = REPLY.take();
-        words.clear();
-        memory::reserve(&mut words, 1 + outputs.iter().map(|spec| 3 + spec.shape.len()).sum::<usize>())?;
-        words.push(outputs.len() as i64);
+        let rank = |spec: &Spec| if spec.shapeless { 0 } else { spec.shape.len() };
+        let len = 1 + outputs.iter().map(|spec| 3 + rank(spec)).sum::<usize>();
+        let mut words = cast_slice_mut::<_, i64>(self.reply(len * size_of::<i64>())?).iter_mut();
+        let mut put = |values: &[i64]| values.iter().zip(&mut words).for_each(|(&value, word)| *word = value);
+        put(&[outputs.len() as i64]);
         for spec in outputs {
-            let shape = if spec.shapeless { &[] } else { &spec.shape[..] };
             let order = if spec.order == Order::F { b'f' } else { b'c' };
-            words.extend([spec.dtype as i64, order.into(), if spec.shapeless { -1 } else { shape.len() as i64 }]);
-            words.extend_from_slice(cast_slice(shape));
+            put(&[spec.dtype as i64, order.into(), if spec.shapeless { -1 } else { rank(spec) as i64 }]);
+            put(cast_slice(&spec.shape[..rank(spec)]));
         }
-        let bytes = size_of_val(&words[..]);
-        self.reply(words, bytes);
         Ok(())
     }
 
     #[inline]
-    pub fn reply_after_run(&mut self, context: &Context, text: Vec<i64>) -> Result {
+    pub fn reply_after_run(&mut self, context: &Context, text: &[i64]) -> Result {
+        if !text.is_empty() {
+            self.reply(size_of_val(text))?.copy_from_slice(cast_slice(text));
+        }
         Generator { root: self.header.random_root, node: self.header.random_node } = context.random.get();
         self.header.list = context.list.get();
-        if let bytes @ 1.. = size_of_val(&text[..]) {
-            self.reply(text, bytes);
-        }
         Ok(())
     }
 }

@@ -6,9 +6,11 @@
 
 mod job;
 mod pool;
+mod stack;
 mod workers;
 
 pub use pool::{set_threads, threads};
+pub use stack::{has_stack, on_fresh_stack};
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

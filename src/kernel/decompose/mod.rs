@@ -28,6 +28,9 @@ use crate::{memory, parallel};
 /// The least work for one matrix, in the units of [`parallel`].
 const WORK_PER_MATRIX: usize = 2000;
 
+/// One of faer's small products keeps 64 KiB on the stack, below the frames of the decomposition that calls it.
+const STACK_BYTES: usize = 144 << 10;
+
 /// Calls `body` with the number of each matrix in the last two axes of `x`, that matrix, and the matching parts of
 /// `outputs`, whose leading axes are those of `x`.
 pub fn each_matrix(
@@ -35,6 +38,9 @@ pub fn each_matrix(
     outputs: &mut [TensorMut],
     body: &(dyn Fn(usize, Matrix, &mut [TensorMut]) -> Result + Sync),
 ) -> Result {
+    if !parallel::has_stack(STACK_BYTES) {
+        return parallel::on_fresh_stack(|| each_matrix(x, outputs, body))?;
+    }
     let batch = x.rank() - 2;
     let count = x.shape()[..batch].iter().product::<usize>();
     let shorter_side = x.shape()[batch].min(x.shape()[batch + 1]);

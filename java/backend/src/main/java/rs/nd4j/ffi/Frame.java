@@ -31,11 +31,12 @@ public final class Frame {
     private static final int ENTRIES = 1;
     private static final int RANDOM_ROOT = 2;
     private static final int RANDOM_NODE = 3;
-    private static final int REPLY_ADDRESS = 4;
+    private static final int REPLY_BLOCK = 4;
     private static final int REPLY_BYTES = 5;
     private static final int LIST = 6;
-    private static final int SPARE = 7;
-    private static final int HEADER_WORDS = 8;
+    private static final int CAPACITY = 7;
+    private static final int SPARE = 8;
+    private static final int HEADER_WORDS = 9;
 
     // Modes.
     private static final int RUN = 0;
@@ -60,6 +61,9 @@ public final class Frame {
 
     /** The entry that points at the spare word, and so has to follow it if the frame moves; 0 if there is none. */
     private int spareEntry;
+
+    /** The last call's reply, if it did not fit in the free words and has not been read yet. */
+    private byte[] longReply;
 
     private Frame() {
         resize(INITIAL_WORDS);
@@ -152,20 +156,16 @@ public final class Frame {
         return get(LIST);
     }
 
-    /** A copy of the last call's reply. */
+    /** The last call's reply, which can be taken once. */
     public byte[] reply() {
-        byte[] reply = new byte[Math.toIntExact(get(REPLY_BYTES))];
-        RawMemory.copyToArray(get(REPLY_ADDRESS), reply, reply.length);
+        byte[] reply = longReply != null ? longReply : copy(address + (long) used * Long.BYTES, get(REPLY_BYTES));
+        longReply = null;
         return reply;
     }
 
     /** The reply to a call that failed. */
     public String message() {
         return new String(reply(), StandardCharsets.UTF_8);
-    }
-
-    long address() {
-        return address;
     }
 
     boolean isPlan() {
@@ -212,12 +212,32 @@ public final class Frame {
     private int call(NativeOp op, int mode) {
         set(MODE, mode);
         set(ENTRIES, used - HEADER_WORDS);
-        set(REPLY_BYTES, 0);
+        longReply = null;
         if (spareEntry != 0) {
             set(spareEntry + 1, address + SPARE * Long.BYTES);
         }
         OpCall.Observer[] observers = OpCall.observers;
-        return observers == null ? op.invoke(address) : new OpCall(this, op, observers).proceed();
+        return observers == null ? invoke(op) : new OpCall(this, op, observers).proceed();
+    }
+
+    /** Calls the op's native. A reply in a block of its own moves to the heap at once, so that nothing can leak it. */
+    int invoke(NativeOp op) {
+        int status = op.invoke(address);
+        long block = get(REPLY_BLOCK);
+        if (block != 0) {
+            try {
+                longReply = copy(block, get(REPLY_BYTES));
+            } finally {
+                Natives.free(block, get(REPLY_BYTES));
+            }
+        }
+        return status;
+    }
+
+    private static byte[] copy(long from, long bytes) {
+        byte[] copy = new byte[Math.toIntExact(bytes)];
+        RawMemory.copyToArray(from, copy, bytes);
+        return copy;
     }
 
     /** Returns the index of the first of some new words. */
@@ -239,6 +259,7 @@ public final class Frame {
         storage = larger;
         address = moved;
         capacity = words;
+        set(CAPACITY, words);
     }
 
     private long get(int word) {

@@ -40,7 +40,7 @@ public final class OpCall {
 
     /** Hands the call to the next observer, or else to the op, and returns its status. */
     public int proceed() {
-        return passed < chain.length ? chain[passed++].observe(this) : op.invoke(frame.address());
+        return passed < chain.length ? chain[passed++].observe(this) : frame.invoke(op);
     }
 
     /** The op's name, after that of its table unless it is a custom op. */

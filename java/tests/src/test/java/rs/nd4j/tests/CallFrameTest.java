@@ -1,0 +1,92 @@
+package rs.nd4j.tests;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.lang.reflect.Method;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.DynamicCustomOp;
+import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.ffi.OpCall;
+
+/** Calls that do not depend on which thread of the system makes them, nor on how much of its stack is left. */
+class CallFrameTest {
+    @Test
+    void aReplyMayBeLargerThanTheFrame() {
+        INDArray[] rows = Nd4j.exec(DynamicCustomOp.builder("unstack")
+                .addInputs(Nd4j.arange(6000).reshape(3000, 2))
+                .addIntegerArguments(0)
+                .build());
+        assertEquals(3000, rows.length);
+        assertArrayEquals(new int[] {5998, 5999}, rows[2999].toIntVector());
+    }
+
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void virtualThreadsThatYieldAfterACallReadTheirOwnReplies() throws Exception {
+        OpCall.Observer yielding = call -> {
+            int status = call.proceed();
+            Thread.yield();
+            return status;
+        };
+        Nd4j.scalar(0);
+        Method virtual = Executors.class.getMethod("newVirtualThreadPerTaskExecutor");
+        ExecutorService threads = (ExecutorService) virtual.invoke(null);
+        OpCall.setObserving(yielding, true);
+        try {
+            Future<?>[] tasks = IntStream.rangeClosed(1, 64)
+                    .mapToObj(rows -> threads.submit(() -> {
+                        INDArray x = Nd4j.ones(rows, 2);
+                        for (int i = 0; i < 20; i++) {
+                            assertEquals(2 * rows, Nd4j.concat(0, x, x).rows());
+                        }
+                    }))
+                    .toArray(Future<?>[]::new);
+            for (Future<?> task : tasks) {
+                task.get();
+            }
+        } finally {
+            OpCall.setObserving(yielding, false);
+            threads.shutdown();
+        }
+    }
+
+    @Test
+    void aDecompositionAtTheEndOfTheStackFinishes() throws Exception {
+        ChildJvm.assertLine("same values: true", ChildJvm.quick().run(EndOfStack.class));
+    }
+
+    static final class EndOfStack {
+        public static void main(String[] arguments) throws InterruptedException {
+            INDArray matrix = Nd4j.rand(DataType.DOUBLE, 130, 130);
+            INDArray expected = singularValues(matrix);
+            Runnable dive = () -> System.out.println("same values: " + expected.equals(atEndOfStack(matrix)));
+            Thread thread = new Thread(null, dive, "diver", 256 << 10);
+            thread.start();
+            thread.join();
+        }
+
+        private static INDArray atEndOfStack(INDArray matrix) {
+            try {
+                return atEndOfStack(matrix);
+            } catch (StackOverflowError full) {
+                return singularValues(matrix);
+            }
+        }
+
+        private static INDArray singularValues(INDArray matrix) {
+            return Nd4j.exec(DynamicCustomOp.builder("svd")
+                    .addInputs(matrix)
+                    .addIntegerArguments(1, 1, 16)
+                    .build())[0];
+        }
+    }
+}
