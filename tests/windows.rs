@@ -5,6 +5,7 @@ mod common;
 
 use common::{Placement, config, digits, placements, to_ndarray};
 use nd4j_rust::dtype::DType;
+use nd4j_rust::kernel::random::Generator;
 use nd4j_rust::kernel::window::pool::{Pooling, pool};
 use nd4j_rust::kernel::window::{Padding, Span, columns, convolve, depthwise};
 use nd4j_rust::tensor::{Spec, Tensor, TensorMut};
@@ -169,6 +170,88 @@ proptest! {
         prop_assert_eq!(to_ndarray(&unfolded), patches);
         let folded = Tensor::build(&x.spec(), |out| columns::fold(&unfolded.permute(&by_tap), spans, out));
         prop_assert_eq!(to_ndarray(&folded.unwrap()), sums);
+    }
+}
+
+/// Values of either sign that fill the precision of FLOAT, and are zero with this probability.
+fn noise(shape: &[usize], seed: i64, zeros: f64) -> ArrayD<f64> {
+    let (generator, len) = (Generator::seeded(seed), shape.iter().product::<usize>());
+    let value = |index| match generator.unit::<f64>(2 * index * 7919) < zeros {
+        true => 0.0,
+        false => generator.between(index * 104_729 + 1, -1.0f32, 1.0).into(),
+    };
+    ArrayD::from_shape_vec(shape, (0..len).map(value).collect()).unwrap()
+}
+
+/// The largest error of a convolution and its gradients, in epsilons of the sum of the magnitudes of a result's terms.
+fn error_in_own_terms(spans: [Span; 2], operands: [ArrayD<f64>; 3], dtype: DType) -> f64 {
+    let tensors = operands
+        .map(|values| Tensor::of_slice(values.as_slice().unwrap(), values.shape()).unwrap().to_dense(dtype).unwrap());
+    let [x, weights, gradient] = tensors.each_ref().map(to_ndarray);
+    let (exact, sizes) =
+        (convolved(spans, &x, &weights, &gradient), convolved(spans, &x.abs(), &weights.abs(), &gradient.abs()));
+    let [x, weights, gradient] = &tensors;
+    let results = [
+        Tensor::build(&gradient.spec(), |out| convolve::forward(&spans, x, weights, None, out)),
+        Tensor::build(&x.spec(), |out| convolve::input_gradient(&spans, weights, gradient, out)),
+        Tensor::build(&weights.spec(), |out| convolve::weight_gradient(&spans, x, gradient, out)),
+    ];
+    let epsilon = if dtype == DType::F64 { f64::EPSILON } else { f32::EPSILON.into() };
+    let errors = results.into_iter().zip(exact).zip(sizes).flat_map(|((result, exact), sizes)| {
+        (to_ndarray(&result.unwrap()) - exact).abs() / (sizes * epsilon + f64::MIN_POSITIVE)
+    });
+    errors.map(f64::abs).max_by(f64::total_cmp).unwrap()
+}
+
+/// Which elements of an operand are scaled.
+#[derive(Clone, Copy, Debug)]
+enum Outliers {
+    One,
+    /// All at one place on the first three axes.
+    Pixel,
+    /// All in half of the second axis.
+    Region,
+    /// All at one place on the last axis.
+    Channel,
+}
+
+proptest! {
+    #![proptest_config(config(48))]
+
+    #[test]
+    fn winograds_error_is_bounded_by_each_results_own_terms(
+        spans in prop::array::uniform2((12..17usize, 0..3i64)),
+        dtype in prop::sample::select(vec![DType::F32, DType::F64]),
+        zeros in prop::array::uniform3(prop::sample::select(vec![0.0, 0.0, 0.5, 0.98])),
+        outliers in prop::sample::select(vec![Outliers::One, Outliers::Pixel, Outliers::Region, Outliers::Channel]),
+        factor in prop::sample::select(vec![0.0, 1e-25, 30.0, 300.0, -1e4, 1e6, -1e9, 1e30]),
+        (operand, seed, place) in (0..3usize, any::<i64>(), prop::array::uniform4(0..100usize)),
+    ) {
+        let spans = spans.map(|(input, padding)| Span::new(input, 3, 1, 1, Padding::Explicit(padding)).unwrap());
+        let shapes = image_shapes(spans, 3, 16, 19);
+        let mut operands = [0, 1, 2].map(|each| noise(&shapes[each], seed ^ each as i64, zeros[each]));
+        let [a, b, c, d] = [0, 1, 2, 3].map(|axis| place[axis] % shapes[operand][axis]);
+        let scaled = &mut operands[operand];
+        match outliers {
+            Outliers::One => scaled[[a, b, c, d]] = factor,
+            Outliers::Pixel => scaled.slice_mut(s![a, b, c, ..]).fill(factor),
+            Outliers::Region => scaled.slice_mut(s![.., shapes[operand][1] / 2.., .., ..]).mapv_inplace(|x| x * factor),
+            Outliers::Channel => scaled.slice_mut(s![.., .., .., d]).mapv_inplace(|x| x * factor),
+        }
+        let error = error_in_own_terms(spans, operands, dtype);
+        prop_assert!(error <= 1e4, "{error}");
+    }
+}
+
+#[test]
+fn winograds_method_keeps_a_masked_no_data_pixel_out_of_every_result() {
+    let spans = [Span::new(16, 3, 1, 1, Padding::Same).unwrap(); 2];
+    let [mut x, weights, mut gradient] = image_shapes(spans, 2, 16, 16).map(|shape| noise(&shape, 1, 0.0));
+    gradient.slice_mut(s![0, 4..7, 5..8, ..]).fill(0.0);
+    for no_data in [-9999.0, -1e9, f32::MIN.into()] {
+        x[[0, 5, 6, 3]] = no_data;
+        let error = error_in_own_terms(spans, [x.clone(), weights.clone(), gradient.clone()], DType::F32);
+        assert!(error <= 1e4, "{error} for {no_data}");
     }
 }
 

@@ -127,12 +127,13 @@ impl Square {
     }
 
     #[inline(always)]
-    fn at(self, row: usize, column: usize) -> usize {
+    pub fn at(self, row: usize, column: usize) -> usize {
         self.start + row * self.down + column * self.across
     }
 }
 
-/// Transforms a square with at least [`MIN_CHANNELS`] channels.
+/// Transforms a square with at least [`MIN_CHANNELS`] channels. A transform to points also writes the square's energy,
+/// the sum of the squares of its values, where a further row of points would start.
 pub fn transform<X: Transform<N, M>, T: Vectorized, const N: usize, const M: usize>(
     _: X,
     channels: usize,
@@ -140,10 +141,11 @@ pub fn transform<X: Transform<N, M>, T: Vectorized, const N: usize, const M: usi
     to: (&mut [T], Square),
 ) {
     assert!(channels >= MIN_CHANNELS && from.1.fits(N, channels, from.0.len()) && to.1.fits(M, channels, to.0.len()));
+    assert!(M != REACH || to.1.at(M, 0).saturating_add(channels) <= to.0.len());
     T::run(Transformation::<X, T, N, M> { channels, from, to, transform: PhantomData });
 }
 
-/// Both squares fit in their slices.
+/// Both squares fit in their slices, and so does any energy.
 struct Transformation<'a, X, T, const N: usize, const M: usize> {
     channels: usize,
     from: (&'a [T], Square),
@@ -156,23 +158,33 @@ impl<X: Transform<N, M>, T: Real, const N: usize, const M: usize> Kernel<T> for 
     #[allow(clippy::needless_range_loop, reason = "the loops index two arrays crosswise")]
     unsafe fn run<V: Vector<Element = T>>(self) {
         let Self { channels, from: (values, from), to: (results, to), .. } = self;
-        // SAFETY: the caller vouches for the CPU, both squares fit, and each vector ends within their channels.
+        // SAFETY: the caller vouches for the CPU, the squares and the energy fit, and each vector ends within their channels.
         unsafe {
             let zero = V::splat(T::ZERO);
             for channel in (0..channels).step_by(V::LANES) {
                 // The last vector moves back to overlap its neighbour.
                 let channel = channel.min(channels - V::LANES);
                 let (values, results) = (values.as_ptr().add(channel), results.as_mut_ptr().add(channel));
-                let mut rows = [[zero; N]; M];
+                let (mut rows, mut energy) = ([[zero; N]; M], zero);
                 for column in 0..N {
                     let mut line = [zero; N];
                     for row in 0..N {
                         line[row] = V::load(values.add(from.at(row, column)));
                     }
+                    if M == REACH {
+                        let mut squares = line[0] * line[0];
+                        for row in 1..N {
+                            squares = line[row].mul_add(line[row], squares);
+                        }
+                        energy = energy + squares;
+                    }
                     let line = X::apply(line);
                     for row in 0..M {
                         rows[row][column] = line[row];
                     }
+                }
+                if M == REACH {
+                    energy.store(results.add(to.at(M, 0)));
                 }
                 for row in 0..M {
                     let line = X::apply(rows[row]);

@@ -152,8 +152,8 @@ pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, bias: Option<&Tenso
     let tiling = Tiling::new(spans, x.shape()[0], convolution.channels, convolution.filters);
     with_real!(out.dtype(), T => {
         let bias = bias.map(Tensor::values::<T>).transpose()?;
-        if let Some(tiling) = tiling && tiling.forward(x, weights, bias.as_deref(), out)? {
-            return Ok(());
+        if let Some(tiling) = tiling {
+            return tiling.forward(x, weights, bias.as_deref(), out);
         }
         let (x, weights) = (x.values()?, weights.values()?);
         out.write(|out| convolution.forward(&x, &weights, bias.as_deref(), out))
@@ -164,8 +164,8 @@ pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: 
     let convolution = Convolution::new(spans, weights.shape())?;
     let tiling = Tiling::backwards(spans, out.shape()[0], convolution.channels, convolution.filters);
     with_real!(out.dtype(), T => {
-        if let Some(tiling) = tiling && tiling.forward::<T>(gradient, &mirrored(weights), None, out)? {
-            return Ok(());
+        if let Some(tiling) = tiling {
+            return tiling.forward::<T>(gradient, &mirrored(weights), None, out);
         }
         let (weights, gradient) = (weights.values::<T>()?, gradient.values()?);
         out.write(|out| convolution.input_gradient(&weights, &gradient, out))

@@ -4,6 +4,7 @@ pub mod columns;
 pub mod convolve;
 pub mod depthwise;
 pub mod pool;
+mod recheck;
 mod sweep;
 mod taps;
 mod winograd;

@@ -4,13 +4,13 @@
 //! matrix product for each point, and a quarter of the multiplications. A block of tiles at a time is copied from any
 //! layout, so the images are never transposed as a whole.
 //!
-//! A NaN or an infinity would spread over its whole tile. So each function returns whether its results are finite, and
-//! if they are not, the caller convolves directly.
+//! A large value spreads its rounding error over its whole tile. So a 37th product multiplies the operands' energies,
+//! by which [`recheck`] finds the results that may be spoilt, and sums them directly.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Span;
+use super::recheck::{self, Filters, Tile};
 use crate::dtype::Real;
 use crate::error::Result;
 use crate::kernel::matmul::{self, gemm};
@@ -25,7 +25,9 @@ use crate::simd::winograd::{
 };
 use crate::tensor::{Tensor, TensorMut};
 
-const POINTS: usize = REACH * REACH;
+/// The energies count as the last point.
+const ENERGY: usize = REACH * REACH;
+const POINTS: usize = ENERGY + 1;
 /// Enough rows to repay fetching the weights of a point.
 const BLOCK_TILES: usize = 56;
 /// With fewer outputs, transforming the weights costs more than the method saves.
@@ -73,38 +75,28 @@ impl Tiling {
         matmul::work::<T>(blocks * self.block_tiles * POINTS, self.filters, self.channels)
     }
 
-    pub fn forward<T: Gemm>(
-        &self,
-        x: &Tensor,
-        weights: &Tensor,
-        bias: Option<&[T]>,
-        out: &mut TensorMut,
-    ) -> Result<bool> {
+    pub fn forward<T: Gemm>(&self, x: &Tensor, weights: &Tensor, bias: Option<&[T]>, out: &mut TensorMut) -> Result {
         let Self { channels, filters, .. } = *self;
         let (pairs, mut factors) = (channels * filters, Points::<T>::dirty(channels, filters)?);
-        let to = factors.square(0);
-        transform(
-            FromWeights,
-            pairs,
-            (&weights.values()?, Square::in_order(0, KERNEL, pairs)),
-            (&mut factors.values, to),
-        );
+        let (weights, to) = (weights.values()?, factors.square(0));
+        transform(FromWeights, pairs, (&weights, Square::in_order(0, KERNEL, pairs)), (&mut factors.values, to));
 
-        let finite = AtomicBool::new(true);
+        let direct = Filters::new(&weights, filters, factors.energies());
         parallel::each(out.blocks(self.grid), self.work::<T>(self.grid.count()), |(ranges, mut out)| {
             let block = Block::new(ranges);
-            let inputs = block.points::<_, T, REACH>(FromInputs, x, self.padding)?;
+            let (pixels, inputs) = block.points::<_, T, REACH>(FromInputs, x, self.padding)?;
             let mut sums = Points::dirty(inputs.rows, filters)?;
             for (point, c) in sums.matrices_mut().enumerate() {
                 matmul::multiply(inputs.matrix(point), factors.matrix(point), c)?;
             }
             drop(inputs);
-            finite.fetch_and(block.store(&sums, bias, &mut out)?, Relaxed);
-            Ok(())
-        })?;
-        Ok(finite.into_inner())
+            let mut outputs = block.outputs(&sums)?;
+            direct.mend(block.each_tile(channels, &sums), &pixels, &mut outputs)?;
+            block.store(&mut outputs, bias, &mut out)
+        })
     }
 
+    /// Returns false if the caller has to convolve directly after all.
     pub fn weight_gradient<T: Gemm>(&self, x: &Tensor, gradient: &Tensor, out: &mut [T]) -> Result<bool> {
         let Self { channels, filters, .. } = *self;
         let block_bytes = self.block_tiles * POINTS * (channels + filters) * size_of::<T>();
@@ -115,8 +107,8 @@ impl Tiling {
             let work = self.work::<T>(operands.len());
             parallel::each(operands.iter_mut(), work, |(index, pair)| {
                 let block = Block::new(self.grid.ranges(*index));
-                let inputs = block.points::<_, T, REACH>(FromInputs, x, self.padding)?;
-                *pair = Some((inputs, block.points::<_, T, TILE>(FromOutputs, gradient, [0; 2])?));
+                let inputs = block.points::<_, T, REACH>(FromInputs, x, self.padding)?.1;
+                *pair = Some((inputs, block.points::<_, T, TILE>(FromOutputs, gradient, [0; 2])?.1));
                 Ok(())
             })?;
             parallel::each(sums.matrices_mut().enumerate(), work, |(point, mut c)| {
@@ -130,7 +122,7 @@ impl Tiling {
         }
         let pairs = channels * filters;
         transform(ToWeights, pairs, (&sums.values, sums.square(0)), (out, Square::in_order(0, KERNEL, pairs)));
-        Ok(are_finite(out))
+        recheck::mend_weight_gradient([x, gradient], self.padding, sums.energies(), out)
     }
 }
 
@@ -139,11 +131,7 @@ pub fn mirrored<'a>(weights: &Tensor<'a>) -> Tensor<'a> {
     weights.flip(0).flip(1).swap_axes(2, 3)
 }
 
-fn are_finite<T: Real>(values: &[T]) -> bool {
-    vectorize!(values.iter().fold(true, |finite, value| finite & value.is_finite()))
-}
-
-/// A matrix for each of the 36 points.
+/// A matrix for each point.
 struct Points<T: Real> {
     values: Buffer<T>,
     rows: usize,
@@ -166,6 +154,10 @@ impl<T: Gemm> Points<T> {
 
     fn matrix(&self, point: usize) -> Matrix<'_, T> {
         Matrix::new(&self.values[point * self.step..], self.rows, self.columns, self.columns)
+    }
+
+    fn energies(&self) -> &[T] {
+        &self.values[ENERGY * self.step..][..self.rows * self.columns]
     }
 
     fn matrices_mut(&mut self) -> impl ExactSizeIterator<Item = MatrixMut<'_, T>> + Send {
@@ -200,13 +192,24 @@ impl Block {
         corners.map(move |corner| Square { start: corner * channels, down: width * channels, across: channels })
     }
 
-    /// Transforms a square of `SIDE` pixels for each tile. Zeros surround the images, with `padding` of them in front.
+    fn each_tile<'a, T: Gemm>(&self, channels: usize, sums: &'a Points<T>) -> impl Iterator<Item = Tile<'a, T>> {
+        let ([_, down, across], filters) = (self.tiles, sums.columns);
+        let squares = self.squares(self.shape(REACH, channels)).zip(self.squares(self.shape(TILE, filters)));
+        let tiles = squares.zip(sums.energies().chunks_exact(filters)).enumerate();
+        tiles.map(move |(number, ((inputs, outputs), energies))| {
+            let inside = |axis: usize, tile: usize| TILE.min(self.ranges[axis].len() - tile * TILE);
+            Tile { inputs, outputs, sizes: [inside(1, number / across % down), inside(2, number % across)], energies }
+        })
+    }
+
+    /// The dense pixels under the tiles, and the transform of a square of `SIDE` of them for each tile. Zeros surround the
+    /// images, with `padding` of them in front.
     fn points<X: Transform<SIDE, REACH> + Copy, T: Gemm, const SIDE: usize>(
         &self,
         kind: X,
         images: &Tensor,
         padding: [usize; 2],
-    ) -> Result<Points<T>> {
+    ) -> Result<(Buffer<T>, Points<T>)> {
         let shape @ [.., channels] = self.shape(SIDE, images.shape()[3]);
         let pixels = self.load::<T>(images, padding, shape)?;
         let mut points = Points::dirty(self.tiles.iter().product(), channels)?;
@@ -214,7 +217,7 @@ impl Block {
             let to = points.square(tile);
             transform(kind, channels, (&pixels, from), (&mut points.values, to));
         }
-        Ok(points)
+        Ok((pixels, points))
     }
 
     fn load<T: Real>(&self, images: &Tensor, padding: [usize; 2], shape: [usize; 4]) -> Result<Buffer<T>> {
@@ -233,18 +236,21 @@ impl Block {
         Ok(pixels)
     }
 
-    /// Writes the outputs, and returns whether they are finite.
-    fn store<T: Gemm>(&self, sums: &Points<T>, bias: Option<&[T]>, out: &mut TensorMut) -> Result<bool> {
+    fn outputs<T: Gemm>(&self, sums: &Points<T>) -> Result<Buffer<T>> {
         let shape @ [.., filters] = self.shape(TILE, sums.columns);
         let mut pixels = Buffer::dirty(shape.iter().product())?;
         for (tile, to) in self.squares(shape).enumerate() {
             transform(ToOutputs, filters, (&sums.values, sums.square(tile)), (&mut pixels, to));
         }
+        Ok(pixels)
+    }
+
+    fn store<T: Gemm>(&self, pixels: &mut [T], bias: Option<&[T]>, out: &mut TensorMut) -> Result {
+        let shape @ [.., filters] = self.shape(TILE, out.shape()[3]);
         if let Some(bias) = bias {
             vectorize!(pixels.chunks_exact_mut(filters).for_each(|pixel| super::add(bias, pixel)));
         }
         let cuts = self.ranges.clone().map(|range| Cut::from(0..range.len()));
-        out.assign(&Tensor::of_slice(&pixels, &shape)?.cut(&cuts))?;
-        Ok(are_finite(&pixels))
+        out.assign(&Tensor::of_slice(pixels, &shape)?.cut(&cuts))
     }
 }

@@ -1,0 +1,324 @@
+//! Finding the results that Winograd's method has spoilt, and summing them directly.
+//!
+//! The method mixes all the values under a tile, so its rounding error grows with the largest of them, even for a
+//! result whose own terms are small. That error is in proportion to the root of the result's *energy*: the sum, over
+//! what the product adds up, of the squares in one operand's tile times the squares in the other's. An ordinary result
+//! is about a sixth of that root. One that is far smaller may be mostly error, and is not trusted; nor is one whose
+//! energy is out of range, which also confines NaN and the infinities to their windows.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::dtype::Real;
+use crate::error::Result;
+use crate::kernel::matmul;
+use crate::memory::{self, Buffer};
+use crate::parallel;
+use crate::simd::block::copy_slice;
+use crate::simd::gemm::{Gemm, Matrix, MatrixMut};
+use crate::simd::vectorize;
+use crate::simd::winograd::{KERNEL, MIN_CHANNELS, Square, TILE};
+use crate::tensor::{Runs, Tensor};
+
+/// A result this many times smaller than the root of its energy is lost. One ordinary result in 200 is, by chance.
+const LOST: f64 = 1024.0;
+/// One in 13 is faint by chance, so a pixel that is faint for most of a run of filters lies next to far larger ones.
+const FAINT: f64 = 64.0;
+/// How many results are tested at once. No convolution that suits the method has fewer filters.
+const RUN: usize = MIN_CHANNELS;
+/// A product sums all of some results in about the time that one in this many take singly.
+const SINGLE_SHARE: usize = 48;
+const PIXELS: usize = TILE * TILE;
+/// How many pixels are multiplied at once.
+const BATCH_PIXELS: usize = 96;
+
+/// Whether a result with this square stands out from its rounding error.
+#[inline(always)]
+fn stands_out<T: Real>(square: T, energy: T, ratio: f64) -> bool {
+    square * T::of(ratio * ratio) > energy
+}
+
+#[inline(always)]
+fn is_trusted<T: Real>(result: T, energy: T, ratio: f64) -> bool {
+    stands_out(result * result, energy, ratio) | ((result == T::ZERO) & (energy == T::ZERO))
+}
+
+/// A tile of output pixels, in dense blocks of inputs and outputs.
+pub struct Tile<'a, T> {
+    pub inputs: Square,
+    pub outputs: Square,
+    /// The rows and columns that lie inside the image.
+    pub sizes: [usize; 2],
+    /// One for each filter.
+    pub energies: &'a [T],
+}
+
+impl<T: Real> Tile<'_, T> {
+    /// Lists the filters for which some pixel's result may be lost.
+    #[inline(always)]
+    fn find_lost_filters(&self, outputs: &[T], lost: &mut Vec<usize>) {
+        for next in (0..self.energies.len()).step_by(RUN) {
+            // The last run moves back to overlap its neighbour.
+            let first = next.min(self.energies.len() - RUN);
+            let (mut least, mut largest) = ([T::HIGHEST; RUN], [T::ZERO; RUN]);
+            for row in 0..self.sizes[0] {
+                for column in 0..self.sizes[1] {
+                    let results = &outputs[self.outputs.at(row, column) + first..][..RUN];
+                    for lane in 0..RUN {
+                        least[lane] = least[lane].smaller(results[lane].abs());
+                        largest[lane] = largest[lane].larger(results[lane].abs());
+                    }
+                }
+            }
+            // Through memory, or the compiler shapes the loop above for the mask and splits its vectors.
+            let (least, largest) = std::hint::black_box((least, largest));
+            let energies = &self.energies[first..][..RUN];
+            let mask = lost_mask(&least, energies) | lost_mask(&largest, energies);
+            set_bits(mask >> (next - first)).for_each(|lane| lost.push(next + lane));
+        }
+    }
+}
+
+/// The weights of a convolution, in row-major order.
+pub struct Filters<'a, T> {
+    weights: &'a [T],
+    count: usize,
+    are_finite: bool,
+}
+
+/// The rows of inputs under a kernel.
+type Window<'a, T> = [&'a [T]; KERNEL];
+
+impl<'a, T: Gemm> Filters<'a, T> {
+    pub fn new(weights: &'a [T], count: usize, energies: &[T]) -> Self {
+        let are_finite = vectorize!(energies.iter().fold(true, |finite, energy| finite & energy.is_finite()));
+        Self { weights, count, are_finite }
+    }
+
+    /// Mends the outputs of some tiles.
+    pub fn mend<'e>(&self, tiles: impl Iterator<Item = Tile<'e, T>>, inputs: &[T], outputs: &mut [T]) -> Result {
+        let (mut lost, mut direct) = (Vec::new(), Vec::new());
+        for tile in tiles {
+            lost.clear();
+            vectorize!(tile.find_lost_filters(outputs, &mut lost));
+            if !lost.is_empty() {
+                self.mend_tile(&tile, &lost, inputs, outputs, &mut direct);
+            }
+        }
+        direct.chunks(BATCH_PIXELS).try_for_each(|pixels| self.multiply(pixels, outputs))
+    }
+
+    /// Looks at the results of the `lost` filters, and leaves the pixels that a product sums more quickly in `direct`.
+    fn mend_tile<'i>(
+        &self,
+        tile: &Tile<T>,
+        lost: &[usize],
+        inputs: &'i [T],
+        outputs: &mut [T],
+        direct: &mut Vec<(Window<'i, T>, usize)>,
+    ) {
+        let (width, most) = (self.weights.len() / self.count / KERNEL, self.count.div_ceil(SINGLE_SHARE));
+        let window = |pixel: usize| {
+            std::array::from_fn(|down| &inputs[tile.inputs.at(pixel / TILE + down, pixel % TILE)..][..width])
+        };
+        let places: [usize; PIXELS] = std::array::from_fn(|pixel| tile.outputs.at(pixel / TILE, pixel % TILE));
+        // A bit for each pixel that is not settled yet.
+        let mut open = (0..tile.sizes[0]).fold(0, |open, row| open | ((1 << tile.sizes[1]) - 1) << (row * TILE));
+        if lost.len() > self.count / 3 {
+            for pixel in set_bits(open) {
+                let results = &mut outputs[places[pixel]..][..self.count];
+                if count_untrusted(&results[..RUN], &tile.energies[..RUN], FAINT) > RUN / 2 {
+                    let is_zero = |row: &[T]| vectorize!(row.iter().fold(true, |zero, &x| zero & (x == T::ZERO)));
+                    if self.are_finite && window(pixel).into_iter().all(is_zero) {
+                        results.fill(T::ZERO);
+                    } else {
+                        direct.push((window(pixel), places[pixel]));
+                    }
+                    open &= !(1 << pixel);
+                }
+            }
+        }
+        let mut summed = [0; PIXELS];
+        for &filter in lost {
+            let energy = tile.energies[filter];
+            for pixel in set_bits(open & lost_mask(&places.map(|place| outputs[place + filter]), &[energy; PIXELS])) {
+                let Some(sum) = self.sum_if_small(window(pixel), filter, energy) else { continue };
+                (outputs[places[pixel] + filter], summed[pixel]) = (sum, summed[pixel] + 1);
+                if summed[pixel] > most {
+                    direct.push((window(pixel), places[pixel]));
+                    open &= !(1 << pixel);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn sum_if_small(&self, window: Window<T>, filter: usize, energy: T) -> Option<T> {
+        let (mut sum, row_len) = (Sum::new(energy), self.weights.len() / KERNEL);
+        for (inputs, weights) in window.into_iter().zip(self.weights.chunks_exact(row_len)) {
+            for (&x, &weight) in inputs.iter().zip(weights[filter..].iter().step_by(self.count)) {
+                if x != T::ZERO || !self.are_finite {
+                    sum.add(x, weight)?;
+                }
+            }
+        }
+        Some(sum.total())
+    }
+
+    /// Writes all results of these pixels, each given by its window and its place in `outputs`.
+    fn multiply(&self, pixels: &[(Window<T>, usize)], outputs: &mut [T]) -> Result {
+        let (rows, depth, count) = (pixels.len(), self.weights.len() / self.count, self.count);
+        let (mut patches, mut sums) = (Buffer::dirty(rows * depth)?, Buffer::dirty(rows * count)?);
+        let inputs = pixels.iter().flat_map(|(window, _)| window);
+        inputs.zip(patches.chunks_exact_mut(depth / KERNEL)).for_each(|(row, patch)| copy_slice(row, patch));
+        let (a, b) = (Matrix::new(&patches, rows, depth, depth), Matrix::new(self.weights, depth, count, count));
+        matmul::multiply(a, b, MatrixMut::new_mut(&mut sums, rows, count, count))?;
+        for (&(_, place), sums) in pixels.iter().zip(sums.chunks_exact(count)) {
+            copy_slice(sums, &mut outputs[place..][..count]);
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn count_untrusted<T: Real>(results: &[T], energies: &[T], ratio: f64) -> usize {
+    let mut count = 0u32;
+    for (&result, &energy) in results.iter().zip(energies) {
+        count += u32::from(!is_trusted(result, energy, ratio));
+    }
+    count as usize
+}
+
+/// A bit for each result that is lost.
+#[inline(always)]
+fn lost_mask<T: Real, const N: usize>(results: &[T; N], energies: &[T]) -> u32 {
+    let mut mask = 0;
+    for lane in 0..N {
+        mask |= u32::from(!is_trusted(results[lane], energies[lane], LOST)) << lane;
+    }
+    mask
+}
+
+#[inline(always)]
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = std::num::NonZero::new(mask)?.trailing_zeros();
+        mask &= mask - 1;
+        Some(lowest as usize)
+    })
+}
+
+/// Vectors skip the runs in which nothing is lost.
+#[inline(always)]
+fn for_each_lost<T: Real>(results: &mut [T], energies: &[T], mut body: impl FnMut(usize, &mut T)) {
+    for (number, (run, energies)) in results.chunks_mut(RUN).zip(energies.chunks(RUN)).enumerate() {
+        if run.len() < RUN || count_untrusted(&run[..RUN], &energies[..RUN], LOST) > 0 {
+            for (index, (result, &energy)) in (number * RUN..).zip(run.iter_mut().zip(energies)) {
+                if !is_trusted(*result, energy, LOST) {
+                    body(index, result);
+                }
+            }
+        }
+    }
+}
+
+/// The direct sum for a lost result. It is called off once the terms stand out from the energy: then they only happened
+/// to cancel, and the error is small beside them. Ordinary data shows that within a few terms.
+struct Sum<T> {
+    total: f64,
+    squares: T,
+    energy: T,
+}
+
+impl<T: Real> Sum<T> {
+    fn new(energy: T) -> Self {
+        Self { total: 0.0, squares: T::ZERO, energy }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, a: T, b: T) -> Option<()> {
+        self.total += a.cast::<f64>() * b.cast::<f64>();
+        self.squares += (a * b).powi(2);
+        (!stands_out(self.squares, self.energy, LOST)).then_some(())
+    }
+
+    fn total(self) -> T {
+        T::of(self.total)
+    }
+}
+
+/// Mends the gradient for the weights, given the energy of each pair of a channel and a filter. Gives up and returns
+/// false if so much is spoilt that the direct method is quicker.
+pub fn mend_weight_gradient<T: Real>(
+    [x, gradient]: [&Tensor; 2],
+    padding: [usize; 2],
+    energies: &[T],
+    out: &mut [T],
+) -> Result<bool> {
+    let (channels, filters) = (x.shape()[3], gradient.shape()[3]);
+    let (summed, most, work) = (AtomicUsize::new(0), out.len() / SINGLE_SHARE, 2 * out.len());
+    parallel::row_runs(out, filters, work, &|first, rows| {
+        memory::with_scratch(2 * Runs::<T>::SCRATCH_LEN, |scratch| {
+            let mut terms = Terms::new([x, gradient], padding, scratch);
+            vectorize!(for (row, results) in (first..).zip(rows.chunks_exact_mut(filters)) {
+                let (tap, channel) = (row / channels, row % channels);
+                let energies = &energies[channel * filters..][..filters];
+                for_each_lost(results, energies, |filter, result| {
+                    if summed.load(Relaxed) <= most
+                        && let Some(sum) =
+                            terms.sum_if_small([tap / KERNEL, tap % KERNEL], [channel, filter], energies[filter])
+                    {
+                        *result = sum;
+                        summed.fetch_add(1, Relaxed);
+                    }
+                });
+            });
+            Ok(())
+        })
+    })?;
+    Ok(summed.into_inner() <= most)
+}
+
+/// The products that add up to the gradient for a weight.
+struct Terms<'a, T> {
+    /// The images and the incoming gradient.
+    operands: [&'a Tensor<'a>; 2],
+    readers: [Runs<'a, T>; 2],
+    padding: [usize; 2],
+}
+
+impl<'a, T: Real> Terms<'a, T> {
+    fn new(operands: [&'a Tensor<'a>; 2], padding: [usize; 2], scratch: &'a mut [u64]) -> Self {
+        let mut slots = scratch.chunks_mut(Runs::<T>::SCRATCH_LEN);
+        let readers =
+            operands.map(|each| Runs::new(each, each.layout().strides()[2], slots.next().unwrap_or_default()));
+        Self { operands, readers, padding }
+    }
+
+    #[inline(never)]
+    fn sum_if_small(&mut self, tap: [usize; 2], channels: [usize; 2], energy: T) -> Option<T> {
+        let ([x, gradient], padding) = (self.operands, self.padding);
+        let [rows, columns] = [0, 1].map(|axis| {
+            let end = (x.shape()[axis + 1] + padding[axis]).saturating_sub(tap[axis]).min(gradient.shape()[axis + 1]);
+            padding[axis].saturating_sub(tap[axis])..end
+        });
+        let offset = |operand: &Tensor, index: [usize; 4]| {
+            index.iter().zip(operand.layout().strides()).map(|(&index, stride)| index as isize * stride).sum()
+        };
+        let mut sum = Sum::new(energy);
+        // The images take turns, as a few of them may have nearly all of the gradient. The middle rows come first, as
+        // a background is often zero.
+        let middle = rows.start + rows.len() / 2;
+        for row in (middle..rows.end).chain(rows.start..middle) {
+            for image in 0..x.shape()[0] {
+                for column in columns.clone().step_by(Runs::<T>::MAX_LEN) {
+                    let (len, [inputs, gradients]) = (Runs::<T>::MAX_LEN.min(columns.end - column), &mut self.readers);
+                    let under = [image, row + tap[0] - padding[0], column + tap[1] - padding[1], channels[0]];
+                    let inputs = inputs.read(offset(x, under), len);
+                    let gradients = gradients.read(offset(gradient, [image, row, column, channels[1]]), len);
+                    inputs.iter().zip(gradients).try_for_each(|(&x, &gradient)| sum.add(x, gradient))?;
+                }
+            }
+        }
+        Some(sum.total())
+    }
+}
