@@ -9,6 +9,7 @@ pub mod lanes;
 pub mod limits;
 pub mod map;
 pub mod matmul;
+pub mod norm;
 pub mod partial;
 pub mod random;
 pub mod reduce;

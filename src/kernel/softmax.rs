@@ -1,8 +1,9 @@
 //! Softmax over dense lanes. The largest element is subtracted first, so nothing overflows.
 
 use super::lanes;
-use super::map::COSTLY;
-use super::reduce::{fold, widen};
+use super::map::{COSTLY, map};
+use super::reduce::{fold, sum, widen};
+use super::statistics::{self, finish, reduced_len};
 use crate::dtype::{Number, Real, with_real};
 use crate::error::Result;
 use crate::simd::{math, vectorize};
@@ -12,6 +13,8 @@ use crate::tensor::{Tensor, TensorMut};
 const SHORT: usize = 128;
 const BATCH_LANES: usize = 64;
 const BATCH_LEN: usize = 1024;
+/// A lane longer than this is not copied.
+const LONG: usize = 8 * lanes::SLAB_LEN;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -19,15 +22,31 @@ pub enum Form {
     Logarithms,
 }
 
-/// The softmax along `axes`, in the compute type of `out`.
+/// The softmax along `axes`, in the compute type of `x`.
 pub fn along(form: Form, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
-    with_real!(out.dtype(), T => lanes::map_runs(x, axes, out, COSTLY, &|lanes: &[T], len, out: &mut [T]| {
+    if reduced_len(x, axes) > LONG && !with_real!(x.dtype(), T => lanes::are_slices::<T, T>(&[x], axes, out)) {
+        return with_real!(x.dtype(), T => in_passes::<T>(form, x, axes, out));
+    }
+    with_real!(x.dtype(), T => lanes::map_runs(x, axes, out, COSTLY, &|lanes: &[T], len, out: &mut [T]| {
         let batch_len = len * (BATCH_LEN / len).clamp(1, BATCH_LANES);
         for (lanes, out) in lanes.chunks(batch_len).zip(out.chunks_mut(batch_len)) {
             of_batch::<T, BATCH_LANES>(form, lanes, len, out);
         }
         Ok(())
     }))
+}
+
+/// Reads the lanes where they lie, at the price of taking each exponential twice.
+fn in_passes<T: Real>(form: Form, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
+    let max = statistics::max(x, axes)?;
+    let sums = sum!(axes, T, [x, max] => math::exp(x - max))?;
+    if form == Form::Probabilities {
+        let scale = finish(&sums, f64::recip)?;
+        map!(out, CHEAP, T, [x, max, scale] => math::exp(x - max) * scale)
+    } else {
+        let log_sum = finish(&sums, math::ln)?;
+        map!(out, CHEAP, T, [x, max, log_sum] => x - max - log_sum)
+    }
 }
 
 pub fn softmax<T: Real>(lane: &[T], out: &mut [T]) {

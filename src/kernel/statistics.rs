@@ -108,10 +108,6 @@ pub fn squared_norm(x: &Tensor, axes: &[usize]) -> Reduced {
     with_real!(real_type(x), T => sum!(axes, T, [x] => widen(x) * widen(x)))
 }
 
-pub fn norm(x: &Tensor, axes: &[usize]) -> Reduced {
-    finish(&squared_norm(x, axes)?, f64::sqrt)
-}
-
 pub fn squared_distance(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
     with_real!(real_type(x), T => sum!(axes, T, [x, y] => (widen(x) - widen(y)).powi(2)))
 }
@@ -153,15 +149,54 @@ pub enum Extreme {
 /// Writes the row-major position of the first extreme within each sub-array over `axes`, skipping NaN. `out` keeps
 /// those axes with size 1.
 pub fn position_of(extreme: Extreme, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
-    with_number!(x.dtype(), T => lanes::map_runs(x, axes, out, 1, &|lanes: &[T], len, positions: &mut [i64]| {
-        match extreme {
-            Extreme::Max => first_bests(lanes, len, positions, T::LOWEST, |x| x, T::larger),
-            Extreme::Min => first_bests(lanes, len, positions, T::HIGHEST, |x| x, T::smaller),
-            Extreme::AbsMax => first_bests(lanes, len, positions, T::ZERO, T::magnitude, T::larger),
-            Extreme::AbsMin => first_bests(lanes, len, positions, T::HIGHEST, T::magnitude, T::smaller),
+    with_number!(x.dtype(), T => {
+        if x.len() <= lanes::SLAB_LEN || lanes::are_slices::<T, i64>(&[x], axes, out) {
+            return lanes::map_runs(x, axes, out, 1, &|lanes: &[T], len, positions| {
+                extreme.locate(lanes, len, positions);
+                Ok(())
+            });
+        }
+        out.write(|positions| {
+            lanes::summarise(x, axes, positions, 2, &|group, positions| extreme.locate_in_segments::<T>(group, positions))
+        })
+    })
+}
+
+impl Extreme {
+    fn locate<T: Number>(self, lanes: &[T], len: usize, positions: &mut [i64]) {
+        match self {
+            Self::Max => first_bests(lanes, len, positions, T::LOWEST, |x| x, T::larger),
+            Self::Min => first_bests(lanes, len, positions, T::HIGHEST, |x| x, T::smaller),
+            Self::AbsMax => first_bests(lanes, len, positions, T::ZERO, T::magnitude, T::larger),
+            Self::AbsMin => first_bests(lanes, len, positions, T::HIGHEST, T::magnitude, T::smaller),
+        }
+    }
+
+    fn locate_in_segments<T: Number>(self, group: &lanes::Group, positions: &mut [i64]) -> Result {
+        let (mut winners, mut found) = (Vec::<[T; 2]>::new(), Vec::new());
+        for (range, segment) in group.segments() {
+            let (values, len) = (segment.values::<T>()?, range.len());
+            if range.start == 0 {
+                self.locate(&values, len, positions);
+                if len < group.lane_len() {
+                    winners.extend(values.chunks(len).zip(&*positions).map(|(lane, &at)| [lane[at as usize]; 2]));
+                }
+                continue;
+            }
+            // Each lane's winner so far meets that of this segment, as a lane of two.
+            found.resize(2 * positions.len(), 0);
+            let (places, verdicts) = found.split_at_mut(positions.len());
+            self.locate(&values, len, places);
+            for ((pair, lane), &place) in winners.iter_mut().zip(values.chunks(len)).zip(&*places) {
+                pair[1] = lane[place as usize];
+            }
+            self.locate(winners.as_flattened(), 2, verdicts);
+            for lane in (0..positions.len()).filter(|&lane| verdicts[lane] == 1) {
+                (winners[lane][0], positions[lane]) = (winners[lane][1], range.start as i64 + places[lane]);
+            }
         }
         Ok(())
-    }))
+    }
 }
 
 /// A boolean array that is true where [`position_of`] points.

@@ -1,10 +1,12 @@
 //! Picking sub-arrays by index.
 
-use crate::dtype::with_bits;
+use std::ops::Range;
+
+use crate::dtype::{Element, with_bits};
 use crate::error::{Result, ensure};
-use crate::layout::Order;
+use crate::layout::{Nest, Order};
 use crate::simd::block::copy_slice;
-use crate::tensor::{Tensor, TensorMut};
+use crate::tensor::{Runs, Tensor, TensorMut};
 use crate::{memory, parallel};
 
 /// The elements of `indices`, each checked to lie in `0..size`.
@@ -19,17 +21,21 @@ pub fn check_indices(argument: &str, indices: &[i64], size: usize) -> Result<Vec
     }))
 }
 
-/// Writes the sub-arrays of `x` at `indices` along `axis`. `out` has the type of `x`, and its shape but for that axis.
+/// Writes the sub-arrays of `x` at `indices` along `axis`. `out` has the type of `x`, and any shape.
 pub fn take(x: &Tensor, axis: usize, indices: &[usize], out: &mut TensorMut) -> Result {
+    take_across(x, axis..axis + 1, indices, out)
+}
+
+/// [`take`] along several axes, over which the indices count in row-major order.
+pub fn take_across(x: &Tensor, axes: Range<usize>, indices: &[usize], out: &mut TensorMut) -> Result {
     if out.is_empty() {
         return Ok(());
     }
-    let (size, inner) = (x.shape()[axis], x.shape()[axis + 1..].iter().product::<usize>());
-    // Making a large view dense would cost more than the few parts that are wanted from it.
-    if !x.layout().is_dense(Order::C) && indices.len() * 1000 + out.len() * 4 < x.len() {
-        let mut wanted = indices.iter().enumerate();
-        return wanted.try_for_each(|(place, &index)| out.select(axis, place).assign(&x.select(axis, index)));
+    // Making a view dense repays only if much of it is wanted.
+    if !x.layout().is_dense(Order::C) && out.len() * 4 < x.len() {
+        return with_bits!(x.dtype(), T => out.bits().write(|target| take_strided::<T>(&x.bits(), axes, indices, target)));
     }
+    let [size, inner] = [&x.shape()[axes.clone()], &x.shape()[axes.end..]].map(|sizes| sizes.iter().product::<usize>());
     let work = out.len() + out.len() / inner * 4;
     with_bits!(x.dtype(), T => {
         let source = x.bits().values::<T>()?;
@@ -43,6 +49,27 @@ pub fn take(x: &Tensor, axis: usize, indices: &[usize], out: &mut TensorMut) -> 
                 }
                 Ok(())
             })
+        })
+    })
+}
+
+fn take_strided<T: Element>(x: &Tensor, axes: Range<usize>, indices: &[usize], target: &mut [T]) -> Result {
+    let loops = |axes: Range<usize>| Nest::in_order(x.shape(), axes, &[x.layout()]);
+    let (outer, mut inner, picked) = (loops(0..axes.start), loops(axes.end..x.rank()), loops(axes));
+    let run = inner.take_inner();
+    let (runs, stride, work) = (inner.count(), run.strides[0], 4 * target.len());
+    parallel::row_runs(target, run.len, work, &|first, target| {
+        memory::with_scratch(Runs::<T>::SCRATCH_LEN, |scratch| {
+            let mut reader = Runs::<T>::new(x, stride, scratch);
+            for (number, target) in (first..).zip(target.chunks_mut(run.len)) {
+                let (row, index) = (number / runs / indices.len(), indices[number / runs % indices.len()]);
+                let mut offset = outer.offsets(row)[0] + picked.offsets(index)[0] + inner.offsets(number % runs)[0];
+                for part in target.chunks_mut(Runs::<T>::MAX_LEN) {
+                    copy_slice(reader.read(offset, part.len()), part);
+                    offset += part.len() as isize * stride;
+                }
+            }
+            Ok(())
         })
     })
 }

@@ -4,10 +4,12 @@ mod axes;
 mod grid;
 mod nest;
 mod shape;
+mod slabs;
 
 pub use grid::Grid;
 pub use nest::{Loop, MAX_OPERANDS, Nest};
 pub use shape::{Axes, MAX_RANK, Shape, axes, axis, broadcast, count, reduced, same, shape_of, sizes};
+pub use slabs::Slabs;
 
 use std::ops::Range;
 

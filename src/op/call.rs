@@ -94,8 +94,8 @@ impl<'a> Call<'a> {
         self.finish_once(specs, Aliasing::Exclusive, body)
     }
 
-    /// [`Self::produce`] for a body that writes in a single `map!` or `assign`. It needs no temporary in place, but
-    /// the output may have another type than planned.
+    /// [`Self::produce`] for a body that writes in a single `map!`, `assign` or pass over lanes. It needs no temporary
+    /// in place, but the output may have another type than planned.
     pub fn elementwise(self, spec: Spec, body: impl FnOnce(&mut TensorMut) -> Result) -> Outcome {
         self.elementwise_all([spec], |[out]| body(out))
     }

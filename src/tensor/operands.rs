@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -10,7 +11,7 @@ use crate::dtype::Class;
 use crate::error::{Result, ensure};
 use crate::layout::{self, Layout};
 
-/// Up to this many outputs are compared in pairs; more are sorted by address first.
+/// Up to this many outputs are compared with each other operand; for more, the operands are sorted by address.
 const FEW_OUTPUTS: usize = 8;
 
 /// Whether an op can write an output while it still reads an input in the same memory.
@@ -19,7 +20,7 @@ pub enum Aliasing {
     /// It cannot: such an output, or one of another type than planned, is computed aside and then copied.
     Exclusive,
     /// It writes everything in one pass of [`copy`](super::copy) or [`map_runs`](super::map_runs), which resolve
-    /// overlaps and convert types themselves.
+    /// overlaps and convert types themselves, or in one such pass for each part of [`TensorMut::safe_to_read`] inputs.
     Elementwise,
 }
 
@@ -83,7 +84,7 @@ impl Operands {
     ) -> Result {
         assert!(!self.outputs_taken.replace(true));
         if let [spec] = planned
-            && let Some(mut only) = self.direct_output(0, spec, aliasing)
+            && let Some(mut only) = self.direct_output(0, spec, aliasing, |bytes| touches(&self.inputs, bytes))
         {
             return body(std::slice::from_mut(&mut only));
         }
@@ -100,14 +101,19 @@ impl Operands {
     ) -> Result {
         let mut tensors = SmallVec::<[TensorMut; 1]>::new();
         let mut aside = SmallVec::<[usize; 4]>::new();
-        let apart = self.outputs.len() > FEW_OUTPUTS && all_apart(&self.outputs)?;
+        let are_many = self.outputs.len() > FEW_OUTPUTS;
+        let sorted = if are_many { Some((Extents::of(&self.inputs)?, Extents::of(&self.outputs)?)) } else { None };
         for (index, spec) in planned.iter().enumerate() {
             if index >= self.outputs.len() {
                 tensors.push(TensorMut::zeroed(spec)?);
                 continue;
             }
-            let alone = apart || !overlaps_another(&self.outputs, index);
-            tensors.push(match self.direct_output(index, spec, aliasing).filter(|_| alone) {
+            let bytes = self.outputs[index].bytes();
+            let (aliased, alone) = match &sorted {
+                Some((inputs, outputs)) => (inputs.touching(&bytes) > 0, outputs.touching(&bytes) <= 1),
+                None => (touches(&self.inputs, &bytes), !overlaps_another(&self.outputs, index)),
+            };
+            tensors.push(match self.direct_output(index, spec, aliasing, |_| aliased).filter(|_| alone) {
                 Some(tensor) => tensor,
                 None => {
                     aside.push(index);
@@ -125,10 +131,15 @@ impl Operands {
     }
 
     #[inline(always)]
-    fn direct_output(&self, index: usize, spec: &Spec, aliasing: Aliasing) -> Option<TensorMut<'_>> {
+    fn direct_output(
+        &self,
+        index: usize,
+        spec: &Spec,
+        aliasing: Aliasing,
+        touches_input: impl FnOnce(&Range<usize>) -> bool,
+    ) -> Option<TensorMut<'_>> {
         let output = self.outputs.get(index)?;
-        let bytes = output.bytes();
-        let aliased = self.inputs.iter().any(|input| input.may_touch(&bytes));
+        let aliased = touches_input(&output.bytes());
         let fits = aliasing == Aliasing::Elementwise || !aliased && output.dtype == spec.dtype;
         if !fits || output.layout.may_overlap_itself() {
             return None;
@@ -139,15 +150,39 @@ impl Operands {
     }
 }
 
+#[inline(always)]
+fn touches(views: &[View], bytes: &Range<usize>) -> bool {
+    views.iter().any(|view| view.may_touch(bytes))
+}
+
 fn overlaps_another(views: &[View], index: usize) -> bool {
     views.iter().enumerate().any(|(other, view)| other != index && view.may_overlap(&views[index]))
 }
 
-/// Whether no two might share a byte.
-fn all_apart(views: &[View]) -> Result<bool> {
-    let mut spans = crate::memory::collect(views.iter().map(View::bytes).filter(|span| !span.is_empty()))?;
-    spans.sort_unstable_by_key(|span| span.start);
-    Ok(spans.windows(2).all(|pair| pair[0].end <= pair[1].start))
+/// Where some arrays start and where they end in memory, each in ascending order.
+struct Extents {
+    starts: Vec<usize>,
+    ends: Vec<usize>,
+}
+
+impl Extents {
+    fn of(views: &[View]) -> Result<Self> {
+        let sorted = |edge: fn(Range<usize>) -> usize| {
+            let mut edges =
+                crate::memory::collect(views.iter().map(View::bytes).filter(|bytes| !bytes.is_empty()).map(edge))?;
+            edges.sort_unstable();
+            Result::<_>::Ok(edges)
+        };
+        Ok(Self { starts: sorted(|bytes| bytes.start)?, ends: sorted(|bytes| bytes.end)? })
+    }
+
+    /// How many of them might share one of these bytes.
+    fn touching(&self, bytes: &Range<usize>) -> usize {
+        if bytes.is_empty() {
+            return 0;
+        }
+        self.starts.partition_point(|&start| start < bytes.end) - self.ends.partition_point(|&end| end <= bytes.start)
+    }
 }
 
 fn write_back(result: &Tensor, output: &View) -> Result {

@@ -5,10 +5,12 @@ use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Spec, Tensor, View, copy};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
-use crate::layout::{self, Axes, Cut, Grid, Layout, Order};
+use crate::layout::{self, Axes, Cut, Grid, Layout, Order, Slabs};
 use crate::memory::Buffer;
 use crate::simd::gemm::MatrixMut;
 
@@ -132,6 +134,25 @@ impl<'a> TensorMut<'a> {
         })
     }
 
+    /// Every slab of the first axes, with its cuts, to be written side by side.
+    pub fn slabs<'s>(
+        &'s mut self,
+        slabs: &'s Slabs,
+    ) -> impl ExactSizeIterator<Item = (SmallVec<[Cut; 4]>, TensorMut<'s>)> + Send {
+        let view = &self.view;
+        (0..slabs.count()).map(move |index| {
+            let cuts = slabs.get(index).1;
+            let slab = TensorMut::borrowed(view.derive(view.layout.cut(&cuts)));
+            (cuts, slab)
+        })
+    }
+
+    /// `input`, or a copy of it if writing a part of this array might change another part of the input.
+    pub fn safe_to_read<'i>(&self, input: &Tensor<'i>) -> Result<Tensor<'i>> {
+        let is_shifted = self.aliased && input.may_overlap(self) && !input.coincides_with(self);
+        if is_shifted { input.copied(&input.spec()) } else { Ok(input.clone()) }
+    }
+
     /// Lets `body` overwrite this array under another shape, through a temporary if strides cannot express it.
     pub fn reshaped(&mut self, shape: &[usize], body: impl FnOnce(&mut TensorMut) -> Result) -> Result {
         if layout::same(self.shape(), shape) {
@@ -159,8 +180,13 @@ impl<'a> TensorMut<'a> {
         crate::dtype::with_bits!(self.dtype, T => self.bits().fill::<T>(0))
     }
 
+    /// Whether [`Self::write`] needs no temporary.
+    pub fn lends_slice<T: Element>(&self) -> bool {
+        self.lies_as_slice::<T>() && !self.aliased
+    }
+
     fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
-        let lies_so = self.lies_as_slice::<T>() && !self.aliased;
+        let lies_so = self.lends_slice::<T>();
         // SAFETY: the elements are dense, aligned, of this type, and nothing else reaches them.
         lies_so.then(|| unsafe { std::slice::from_raw_parts_mut(self.address(0).cast(), self.len()) })
     }
@@ -178,7 +204,7 @@ impl<'a> TensorMut<'a> {
 
     fn with_slice<T: Element>(&mut self, load: bool, body: impl FnOnce(&mut [T]) -> Result) -> Result {
         let mut spare = None;
-        body(match self.as_mut_slice::<T>().is_some() {
+        body(match self.lends_slice::<T>() {
             true => self.as_mut_slice().unwrap_or_default(),
             false => spare.insert(self.stand_in(T::DTYPE, load)?).as_mut_slice().unwrap_or_default(),
         })?;

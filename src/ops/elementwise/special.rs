@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use super::pair_ops;
 use crate::kernel::arithmetic::broadcast_spec;
+use crate::kernel::reduce::sum;
+use crate::kernel::statistics::every_axis;
 use crate::ops::prelude::*;
 
 fn of_one(call: Call, x: &Tensor, function: fn(f64) -> f64) -> Outcome {
@@ -18,10 +20,12 @@ fn of_two(call: Call, x: &Tensor, y: &Tensor, function: fn(f64, f64) -> f64) -> 
 
 /// Refuses elements outside a function's domain. NaN passes, and gives NaN.
 fn expect_all(x: &Tensor, domain: &str, contains: fn(f64) -> bool) -> Result {
-    match x.values::<f64>()?.iter().find(|&&value| !contains(value) && !value.is_nan()) {
-        Some(value) => Err(mismatch!(x.name(), "elements {domain}", value)),
-        None => Ok(()),
+    let is_outside = |value: f64| !contains(value) && !value.is_nan();
+    if sum!(&every_axis(x), f64, [x] => i64::from(is_outside(x)))?.item::<i64>()? == 0 {
+        return Ok(());
     }
+    let first = x.values::<f64>()?.iter().copied().find(|&value| is_outside(value));
+    first.map_or(Ok(()), |value| Err(mismatch!(x.name(), "elements {domain}", value)))
 }
 
 /// The logarithm of the magnitude of the gamma function.

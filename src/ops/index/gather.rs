@@ -3,7 +3,7 @@
 use super::coordinates::Coordinates;
 use crate::kernel::join::stacked;
 use crate::kernel::scatter::{Combine, scatter};
-use crate::kernel::take::{checked_indices, take};
+use crate::kernel::take::{checked_indices, take, take_across};
 use crate::memory;
 use crate::ops::prelude::*;
 
@@ -60,7 +60,7 @@ fn with_sizes_at(x: &Tensor, axis: usize, sizes: &[usize]) -> Vec<usize> {
 fn along_axis(call: Call, x: &Tensor, axis: usize, indices: &Tensor) -> Outcome {
     call.produce(x.spec().with_shape(&with_sizes_at(x, axis, indices.shape())), |out| {
         let positions = checked_indices(indices, x.shape()[axis])?;
-        out.reshaped(&with_sizes_at(x, axis, &[positions.len()]), |out| take(x, axis, &positions, out))
+        take(x, axis, &positions, out)
     })
 }
 
@@ -68,11 +68,8 @@ fn along_axis(call: Call, x: &Tensor, axis: usize, indices: &Tensor) -> Outcome 
 #[op(arity(2, 1, 0, 0))]
 fn gather_nd(call: Call, #[any] x: Tensor, #[numeric] indices: Tensor) -> Outcome {
     let coordinates = Coordinates::new(&indices, x.shape())?;
-    let (outer, inner) = x.shape().split_at(coordinates.depth);
     call.produce(Spec::new(x.dtype(), &coordinates.picked_shape()), |out| {
-        let (rows, row_len) = (coordinates.rows()?, inner.iter().product());
-        let x = x.reshape(&[outer.iter().product(), row_len])?;
-        out.reshaped(&[rows.len(), row_len], |out| take(&x, 0, &rows, out))
+        take_across(&x, 0..coordinates.depth, &coordinates.rows()?, out)
     })
 }
 

@@ -1,14 +1,60 @@
 //! The largest or smallest elements along the last axis. NaN ranks last, and equal elements by their position.
 
 use super::keys::keys;
+use crate::dtype::Real;
 use crate::kernel::map::COSTLY;
 use crate::kernel::random::tabulate;
-use crate::kernel::take::take;
+use crate::kernel::reduce::sum;
+use crate::kernel::take::take_across;
+use crate::kernel::{lanes, sort};
+use crate::memory;
 use crate::ops::prelude::*;
-use crate::{memory, parallel};
 
-/// An element's key and its row-major position.
+/// An element's key and its position in the lane.
 type Entry = (u64, usize);
+
+/// The fewest entries that are gathered between two weedings.
+const MIN_SPARE: usize = 64;
+
+/// The `count` lowest entries of those seen so far, and some that are yet to be weeded out.
+struct Leaders {
+    entries: Vec<Entry>,
+    count: usize,
+    /// How many entries bring on a weeding.
+    most: usize,
+    /// The highest entry that the last weeding left.
+    bar: Entry,
+}
+
+impl Leaders {
+    fn new(count: usize, lane_len: usize) -> Result<Self> {
+        let (mut entries, most) = (Vec::new(), count + count.max(MIN_SPARE));
+        memory::reserve(&mut entries, most.min(lane_len))?;
+        Ok(Self { entries, count, most, bar: (u64::MAX, usize::MAX) })
+    }
+
+    fn offer(&mut self, keys: &[u64], first: usize) {
+        for entry in keys.iter().copied().zip(first..) {
+            if entry < self.bar {
+                self.entries.push(entry);
+                if self.entries.len() == self.most {
+                    self.weed();
+                }
+            }
+        }
+    }
+
+    /// Leaves the lowest, with the highest of them last.
+    fn weed(&mut self) {
+        self.bar = *self.entries.select_nth_unstable(self.count - 1).1;
+        self.entries.truncate(self.count);
+    }
+
+    fn clear(&mut self) {
+        self.entries.clear();
+        self.bar = (u64::MAX, usize::MAX);
+    }
+}
 
 fn lane_len(x: &Tensor) -> Result<usize> {
     x.expect_min_rank(1)?;
@@ -16,28 +62,43 @@ fn lane_len(x: &Tensor) -> Result<usize> {
 }
 
 /// Fills `out` with as many elements from each lane of `x`, and returns their row-major positions in `x`. `arrange`
-/// moves the wanted entries of a lane to its front.
+/// gets the lane's `count` first entries by rank, of which the last is in its place, and moves the wanted ones to the end.
 fn pick(
     x: &Tensor,
     descending: bool,
+    count: usize,
     out: &mut TensorMut,
     arrange: &(dyn Fn(&mut [Entry]) + Sync),
 ) -> Result<Vec<usize>> {
-    let (keys, len) = (keys(x, descending)?, lane_len(x)?);
-    let count = out.len() / (x.len() / len);
+    let len = lane_len(x)?;
+    let wanted = out.len() / (x.len() / len);
     let mut positions = memory::collect(std::iter::repeat_n(0, out.len()))?;
-    parallel::row_runs(&mut positions, count, x.len() * COSTLY, &|first, run| {
-        let mut entries = Vec::new();
-        memory::reserve(&mut entries, len)?;
-        for (lane, picked) in (first..).zip(run.chunks_mut(count)) {
-            entries.clear();
-            entries.extend(keys[lane * len..][..len].iter().copied().zip(lane * len..));
-            arrange(&mut entries);
-            picked.iter_mut().zip(&entries).for_each(|(position, entry)| *position = entry.1);
+    lanes::summarise(x, &[x.rank() - 1], &mut positions, COSTLY, &|group, positions| {
+        let mut leaders = Vec::new();
+        for (range, segment) in group.segments() {
+            for (lane, keys) in keys(&segment, descending)?.chunks(range.len()).enumerate() {
+                // Lanes that come whole need no leaders of their own.
+                let slot = if range.len() == len { 0 } else { lane };
+                if slot == leaders.len() {
+                    leaders.push(Leaders::new(count, len)?);
+                }
+                let leaders = &mut leaders[slot];
+                leaders.offer(keys, range.start);
+                if range.end == len {
+                    leaders.weed();
+                    arrange(&mut leaders.entries);
+                    for (position, entry) in
+                        positions[lane * wanted..].iter_mut().zip(&leaders.entries[count - wanted..])
+                    {
+                        *position = (group.lanes.start + lane) * len + entry.1;
+                    }
+                    leaders.clear();
+                }
+            }
         }
         Ok(())
     })?;
-    out.reshaped(&[positions.len()], |out| take(&x.flatten()?, 0, &positions, out))?;
+    take_across(x, 0..x.rank(), &positions, out)?;
     Ok(positions)
 }
 
@@ -61,12 +122,11 @@ fn top_k(
     let k = k as usize;
     let shape = [&x.shape()[..x.rank() - 1], &[k]].concat();
     call.produce_all([Spec::new(x.dtype(), &shape), Spec::new(DType::I64, &shape)], |[values, indices]| {
-        let positions = pick(&x, true, values, &|entries| {
-            entries.select_nth_unstable(k - 1);
+        let positions = pick(&x, true, k, values, &|entries| {
             if !sorted {
-                entries[..k].iter_mut().for_each(|entry| entry.0 = 0);
+                entries.iter_mut().for_each(|entry| entry.0 = 0);
             }
-            entries[..k].sort_unstable();
+            entries.sort_unstable();
         })?;
         tabulate(indices, 1, |number| (positions[number] % len) as i64)
     })
@@ -85,24 +145,40 @@ fn nth_element(
     let len = lane_len(&x)?;
     ensure!(n < len, "n", "one in 0..{len}", n);
     call.produce(Spec::new(x.dtype(), &x.shape()[..x.rank() - 1]), |out| {
-        pick(&x, descending, out, &|entries| entries[0] = *entries.select_nth_unstable(n).1).map(drop)
+        // The leaders take 32 bytes each, so for a high rank a copy of the lane is smaller.
+        if n < MIN_SPARE.max(len / 32) {
+            return pick(&x, descending, n + 1, out, &|_| ()).map(drop);
+        }
+        let last = x.rank() - 1;
+        with_number!(x.dtype(), T => sort::nth_along::<T>(&x, &[last], n, descending, &mut out.expand(last)))
     })
 }
 
 /// Whether each row's target class has a finite prediction that fewer than k others exceed.
 #[op(arity(2, 1, 1, 0), in_place)]
 fn in_top_k(call: Call, #[real] predictions: Tensor, #[integer] targets: Tensor, k: usize) -> Outcome {
-    let [rows, classes] = predictions.sizes()?;
+    let [rows, _] = predictions.sizes()?;
     targets.expect_shape(&[rows])?;
     call.produce(Spec::new(DType::Bool, &[rows]), |out| {
         let targets = targets.integers()?;
-        with_real!(predictions.dtype(), T => {
-            let predictions = predictions.values::<T>()?;
-            tabulate(out, classes, |row| {
-                let scores = &predictions[row * classes..][..classes];
-                let own = scores.get(targets[row] as usize).filter(|own| own.is_finite());
-                Bool::new(own.is_some_and(|own| scores.iter().filter(|&score| score > own).count() < k))
-            })
-        })
+        out.write(|verdicts| with_real!(predictions.dtype(), T => judge::<T>(&predictions, &targets, k, verdicts)))
     })
+}
+
+fn judge<T: Real>(predictions: &Tensor, targets: &[i64], k: usize, verdicts: &mut [Bool]) -> Result {
+    let classes = predictions.shape()[1];
+    if classes == 0 {
+        verdicts.fill(Bool::new(false));
+        return Ok(());
+    }
+    let class = |row: usize| Some(targets[row] as usize).filter(|&class| class < classes);
+    let places = memory::collect((0..targets.len()).map(|row| row * classes + class(row).unwrap_or(0)))?;
+    let spec = Spec::new(predictions.dtype(), &[places.len(), 1]);
+    let own = Tensor::build(&spec, |own| take_across(predictions, 0..2, &places, own))?;
+    let (higher, own) =
+        (sum!(&[1], T, [predictions, own] => i64::from(predictions > own))?.values::<i64>()?, own.values::<T>()?);
+    for (row, verdict) in verdicts.iter_mut().enumerate() {
+        *verdict = Bool::new(class(row).is_some() && own[row].is_finite() && (higher[row] as usize) < k);
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use crate::ops::prelude::*;
 #[op(table = Internal)]
 fn sort(call: Call, x: Tensor, axes: &[i64], #[default(false)] descending: bool) -> Outcome {
     let axes = layout::axes("axes", axes, x.rank())?;
-    call.produce(x.spec(), |out| {
+    call.elementwise(x.spec(), |out| {
         with_number!(x.dtype(), T => lanes::map(&x, &axes, out, SLOW, &|lane: &[T], sorted: &mut [T]| {
             sorted.copy_from_slice(lane);
             kernel::sort(sorted, descending);

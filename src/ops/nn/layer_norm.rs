@@ -56,7 +56,7 @@ fn standardised_gradient(x: &Tensor, gradient: &Tensor, axes: &[usize], out: &mu
 #[op(arity(1, 1, -2, 0), in_place)]
 fn standardize(call: Call, #[real] x: Tensor, axes_array: Option<Ints>, axes: &[i64]) -> Outcome {
     let axes = layout::axes("axes", axes_array.as_deref().unwrap_or(axes), x.rank())?;
-    call.produce(x.spec(), |out| standardised(&x, &axes, out))
+    call.elementwise(x.spec(), |out| standardised(&x, &axes, out))
 }
 
 /// The gradient of `standardize`. The axes may be an input before the gradient.
@@ -73,7 +73,7 @@ fn standardize_bp(
         None => (layout::axes("axes", axes, x.rank())?, axes_array.named("gradient")),
     };
     gradient.expect_shape(x.shape())?;
-    call.produce(x.spec(), |out| standardised_gradient(&x, &gradient, &axes, out))
+    call.elementwise(x.spec(), |out| standardised_gradient(&x, &gradient, &axes, out))
 }
 
 /// `standardize`, then a gain and a bias for each channel: along axis 1, or the last if the flag is cleared.

@@ -9,7 +9,7 @@ macro_rules! backward {
     ($call:expr, $axis:expr, [$x:ident, $gradient:ident], $T:ident, |$out:ident| $body:expr) => {{
         let axes = layout::axes("axis", &[$axis], $x.rank())?;
         let $gradient = partial::incoming(&$gradient, $x.shape())?;
-        $call.produce($x.spec(), |out| {
+        $call.elementwise($x.spec(), |out| {
             with_real!($x.dtype(), $T => {
                 lanes::zip::<$T, $T, _>([&$x, &$gradient], &axes, out, COSTLY, &|[$x, $gradient], $out| {
                     $body;
@@ -22,7 +22,7 @@ macro_rules! backward {
 
 fn forward(call: Call, form: Form, x: &Tensor, axis: i64) -> Outcome {
     let axes = layout::axes("axis", &[axis], x.rank())?;
-    call.produce(x.spec(), |out| kernel::along(form, x, &axes, out))
+    call.elementwise(x.spec(), |out| kernel::along(form, x, &axes, out))
 }
 
 /// `e^x`, scaled to a sum of 1 along the axis.

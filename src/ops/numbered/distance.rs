@@ -3,6 +3,7 @@
 use super::table;
 use crate::kernel::arithmetic::{self, apply};
 use crate::kernel::lanes::axes_last;
+use crate::kernel::norm::{cosine, distance};
 use crate::kernel::reduce::{sum, widen};
 use crate::kernel::statistics::{self, Reduced, finish, real_type, reduced_len};
 use crate::ops::prelude::*;
@@ -57,11 +58,6 @@ fn every_pair<'a>(x: &Tensor<'a>, y: &Tensor<'a>, axes: &[i64]) -> Result<(Tenso
     Ok((x.expand(1).broadcast(&shape)?, y.broadcast(&shape)?, Axes::from_slice(&[2])))
 }
 
-fn cosine(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
-    let norms = apply(arithmetic::multiply, &statistics::norm(x, axes)?, &statistics::norm(y, axes)?)?;
-    apply(arithmetic::divide, &statistics::dot(x, y, axes)?, &norms)
-}
-
 fn jaccard(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
     let (shared, joint) = (sum!(axes, f64, [x, y] => x.smaller(y))?, sum!(axes, f64, [x, y] => x.larger(y))?);
     finish(&apply(arithmetic::divide, &shared, &joint)?, |similarity| 1.0 - similarity)
@@ -77,7 +73,7 @@ table! {
     /// The sum of the distances between the elements.
     0 manhattan => &|x, y, axes| with_real!(real_type(x), T => sum!(axes, T, [x, y] => (widen(x) - widen(y)).abs()));
     /// The Euclidean distance.
-    1 euclidean => &|x, y, axes| finish(&statistics::squared_distance(x, y, axes)?, f64::sqrt);
+    1 euclidean => &distance;
     /// The cosine of the angle between them.
     2 cosinesimilarity => &cosine;
     /// The dot product.

@@ -2,9 +2,9 @@
 
 use super::table;
 use crate::kernel::condition::{self, Condition};
-use crate::kernel::lanes;
 use crate::kernel::reduce::{sum, widen};
 use crate::kernel::statistics::{self, Reduced, finish, real_type, reduced_len};
+use crate::kernel::{lanes, norm};
 use crate::ops::prelude::*;
 use crate::simd::math;
 
@@ -62,7 +62,7 @@ table! {
     /// The sum of the magnitudes.
     2 reduce_norm1 => &statistics::abs_total;
     /// The Euclidean norm.
-    3 reduce_norm2 => &statistics::norm;
+    3 reduce_norm2 => &norm::norm;
     /// The largest magnitude.
     4 reduce_normmax => &statistics::abs_max;
     /// The sum of the squares.
@@ -121,7 +121,7 @@ fn deviation(
     keep_axes: Option<bool>,
     #[default(true)] corrected: bool,
 ) -> Outcome {
-    to_real(call, &x, axes, &keep_axes, &|x, axes| finish(&statistics::variance(x, axes, corrected)?, f64::sqrt))
+    to_real(call, &x, axes, &keep_axes, &|x, axes| norm::standard_deviation(x, axes, corrected))
 }
 
 fn search(call: Call, x: &Tensor, axes: &[i64], keep_axes: &Option<bool>, condition: &[f64; 3], last: bool) -> Outcome {

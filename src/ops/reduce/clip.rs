@@ -3,6 +3,7 @@
 use super::along::Along;
 use crate::dtype::Class;
 use crate::kernel::arithmetic::{apply, multiply};
+use crate::kernel::norm;
 use crate::kernel::partial::{incoming, outgoing};
 use crate::kernel::statistics::{self, every_axis, finish, reduced_len};
 use crate::memory;
@@ -34,7 +35,7 @@ impl Limit {
     fn forward(&self, call: Call, x: &Tensor, along: &Along) -> Outcome {
         let axes = along.axes(x)?;
         call.elementwise(x.spec(), |out| {
-            multiply(x.dtype(), x, &finish(&statistics::norm(x, &axes)?, |norm| self.factor(norm))?, out)
+            multiply(x.dtype(), x, &finish(&norm::norm(x, &axes)?, |norm| self.factor(norm))?, out)
         })
     }
 
@@ -42,7 +43,7 @@ impl Limit {
     fn backward(&self, call: Call, x: &Tensor, gradient: &Tensor, along: &Along) -> Outcome {
         let (axes, gradient) = (along.axes(x)?, incoming(gradient, x.shape())?);
         call.elementwise(outgoing(x, &gradient), |out| {
-            let norm = statistics::norm(x, &axes)?;
+            let norm = norm::norm(x, &axes)?;
             let factor = finish(&norm, |norm| self.factor(norm))?;
             let weight = finish(&norm, |norm| if norm > self.0 { norm.powi(-2) } else { 0.0 })?;
             let share = apply(multiply, &weight, &statistics::dot(x, &gradient, &axes)?)?;
@@ -82,8 +83,8 @@ fn clipbyavgnorm_bp(call: Call, #[real] x: Tensor, gradient: Tensor, limit: Limi
 fn clip_by_global_norm(call: Call, #[real] arrays: Vec<Tensor>, limit: f64) -> Outcome {
     let specs = memory::collect(arrays.iter().map(|x| x.spec()).chain([Spec::scalar(arrays[0].dtype())]))?;
     call.produce_many(&specs, |outputs| {
-        let squares = arrays.iter().map(|x| statistics::squared_norm(x, &every_axis(x))?.item::<f64>());
-        let norm = squares.sum::<Result<f64>>()?.sqrt();
+        let norms = memory::try_collect(arrays.iter().map(|x| norm::norm(x, &every_axis(x))?.item::<f64>()))?;
+        let norm = norm::norm(&Tensor::of_slice(&norms, &[norms.len()])?, &[0])?.item()?;
         let factor = Tensor::scalar(Limit(limit).factor(norm))?;
         arrays.iter().zip(&mut *outputs).try_for_each(|(x, out)| multiply(x.dtype(), x, &factor, out))?;
         outputs[arrays.len()].fill(norm)

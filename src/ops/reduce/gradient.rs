@@ -6,6 +6,7 @@ use super::along::Along;
 use crate::dtype::Real;
 use crate::kernel::arithmetic::{self, apply, multiply};
 use crate::kernel::lanes;
+use crate::kernel::norm;
 use crate::kernel::partial::outgoing;
 use crate::kernel::statistics::{self, Extreme, finish, real_type, reduced_len};
 use crate::ops::prelude::*;
@@ -101,7 +102,7 @@ impl Backward<'_> {
     }
 
     fn norm(&self, out: &mut TensorMut) -> Result {
-        let scale = apply(arithmetic::reverse_divide, &statistics::norm(self.x, self.axes)?, self.gradient)?;
+        let scale = apply(arithmetic::reverse_divide, &norm::norm(self.x, self.axes)?, self.gradient)?;
         multiply(self.dtype, self.x, &scale, out)
     }
 
@@ -111,8 +112,8 @@ impl Backward<'_> {
     }
 
     fn deviation(&self, out: &mut TensorMut) -> Result {
-        let [mean, variance] = statistics::moments(self.x, self.axes, self.bias_corrected)?;
-        let spread = finish(&variance, |variance| variance.sqrt() * self.degrees_of_freedom())?;
+        let [mean, deviation] = norm::mean_and_deviation(self.x, self.axes, self.bias_corrected)?;
+        let spread = finish(&deviation, |deviation| deviation * self.degrees_of_freedom())?;
         self.centred(&mean, &apply(arithmetic::reverse_divide, &spread, self.gradient)?, out)
     }
 

@@ -47,8 +47,8 @@ impl Direction {
         });
     }
 
-    fn sums(self, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
-        with_number!(out.dtype(), T => lanes::map(x, axes, out, 2, &|lane: &[T], sums: &mut [T]| {
+    fn sums(self, dtype: DType, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
+        with_number!(dtype, T => lanes::map(x, axes, out, 2, &|lane: &[T], sums: &mut [T]| {
             self.scan(lane, sums, Number::ZERO, Number::plus);
             Ok(())
         }))
@@ -59,14 +59,14 @@ impl Direction {
 #[op(arity(1, 1, 2, 0), in_place)]
 fn cumsum(call: Call, #[numeric] x: Tensor, direction: Direction, along: Along) -> Outcome {
     let axes = along.axes(&x)?;
-    call.produce(x.spec(), |out| direction.sums(&x, &axes, out))
+    call.elementwise(x.spec(), |out| direction.sums(x.dtype(), &x, &axes, out))
 }
 
 /// The running product along the axes.
 #[op(arity(1, 1, 2, 0), in_place)]
 fn cumprod(call: Call, #[numeric] x: Tensor, direction: Direction, along: Along) -> Outcome {
     let axes = along.axes(&x)?;
-    call.produce(x.spec(), |out| {
+    call.elementwise(x.spec(), |out| {
         with_number!(x.dtype(), T => lanes::map(&x, &axes, out, 2, &|lane: &[T], products: &mut [T]| {
             direction.scan(lane, products, Number::ONE, Number::times);
             Ok(())
@@ -98,7 +98,7 @@ fn chain(
 /// The gradient of `cumsum`.
 #[op(arity(2, -1, 2, 0), in_place)]
 fn cumsum_bp(call: Call, x: Tensor, gradient: Vec<Tensor>, direction: Direction, axes: &[i64]) -> Outcome {
-    chain(call, &x, &gradient, axes, |gradient, axes, out| direction.opposite().sums(gradient, axes, out))
+    chain(call, &x, &gradient, axes, |gradient, axes, out| direction.opposite().sums(out.dtype(), gradient, axes, out))
 }
 
 /// The gradient of `cumprod`.

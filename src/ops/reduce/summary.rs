@@ -3,7 +3,7 @@
 use super::along::{Along, store};
 use crate::kernel::reduce::sum;
 use crate::kernel::statistics::{self, Reduced, finish, real_type, reduced_len};
-use crate::kernel::{arithmetic, lanes, sort};
+use crate::kernel::{arithmetic, norm, sort};
 use crate::ops::prelude::*;
 use crate::simd::math;
 
@@ -15,11 +15,11 @@ fn run(call: Call, dtype: DType, x: &Tensor, along: &Along, reducer: Reducer) ->
 }
 
 macro_rules! reductions {
-    ($dtype:path, $($(#[$doc:meta])* $name:ident: $reducer:ident;)+) => {$(
+    ($dtype:path, $($(#[$doc:meta])* $name:ident: $reducer:path;)+) => {$(
         $(#[$doc])*
         #[op(arity(-1, 1, 0, 0))]
         fn $name(call: Call, x: Tensor, along: Along) -> Outcome {
-            run(call, $dtype(x.dtype()), &x, &along, &statistics::$reducer)
+            run(call, $dtype(x.dtype()), &x, &along, &$reducer)
         }
     )+};
 }
@@ -27,27 +27,27 @@ macro_rules! reductions {
 reductions! {
     std::convert::identity,
     /// The sum along the axes.
-    reduce_sum: total;
+    reduce_sum: statistics::total;
     /// The product along the axes.
-    reduce_prod: product;
+    reduce_prod: statistics::product;
     /// The largest element along the axes, skipping NaN.
-    reduce_max: max;
+    reduce_max: statistics::max;
     /// The smallest element along the axes, skipping NaN.
-    reduce_min: min;
+    reduce_min: statistics::min;
 }
 
 reductions! {
     DType::or_real,
     /// The mean along the axes.
-    reduce_mean: mean;
+    reduce_mean: statistics::mean;
     /// The sum of the magnitudes along the axes.
-    reduce_norm1: abs_total;
+    reduce_norm1: statistics::abs_total;
     /// The Euclidean norm along the axes.
-    reduce_norm2: norm;
+    reduce_norm2: norm::norm;
     /// The largest magnitude along the axes.
-    reduce_norm_max: abs_max;
+    reduce_norm_max: statistics::abs_max;
     /// The sum of the squares along the axes.
-    reduce_sqnorm: squared_norm;
+    reduce_sqnorm: statistics::squared_norm;
 }
 
 /// The variance along the axes.
@@ -59,9 +59,7 @@ fn reduce_variance(call: Call, x: Tensor, along: Along) -> Outcome {
 /// The standard deviation along the axes.
 #[op(arity(-1, 1, 0, 0))]
 fn reduce_stdev(call: Call, x: Tensor, along: Along) -> Outcome {
-    run(call, x.dtype().or_real(), &x, &along, &|x, axes| {
-        finish(&statistics::variance(x, axes, along.bias_corrected)?, f64::sqrt)
-    })
+    run(call, x.dtype().or_real(), &x, &along, &|x, axes| norm::standard_deviation(x, axes, along.bias_corrected))
 }
 
 /// The logarithm of the sum of `e^x` along the axes.
@@ -78,7 +76,7 @@ fn reduce_logsumexp(call: Call, x: Tensor, along: Along) -> Outcome {
 #[op(arity(1, 1, -2, 1))]
 fn norm(call: Call, x: Tensor, mode: f64, along: Along) -> Outcome {
     let reducer: Reducer = match mode {
-        0.0 | 1.0 | 3.0 => &statistics::norm,
+        0.0 | 1.0 | 3.0 => &norm::norm,
         2.0 => &statistics::abs_total,
         4.0 => &statistics::abs_max,
         _ => return Err(mismatch!("mode", "0, 1, 2, 3 or 4", mode)),
@@ -102,16 +100,7 @@ fn percentile(call: Call, x: Tensor, percent: f64, #[default(2.0)] rounding: f64
     };
     let rank = (len - 1).saturating_sub(from_top as usize);
     run(call, x.dtype(), &x, &along, &|x, axes| {
-        let rows = x.permute(&lanes::axes_last(x.rank(), axes)).reshape(&[x.len() / len, len])?;
-        let spec = Spec::new(x.dtype().compute(), rows.shape());
-        Ok(Tensor::build(&spec, |out| with_number!(x.dtype(), T => sort_rows::<T>(&rows, out)))?.select(1, rank))
-    })
-}
-
-fn sort_rows<T: Number>(rows: &Tensor, out: &mut TensorMut) -> Result {
-    lanes::map(rows, &[1], out, crate::kernel::map::SLOW, &|row: &[T], sorted: &mut [T]| {
-        sorted.copy_from_slice(row);
-        sort::sort(sorted, false);
-        Ok(())
+        let spec = Spec::new(x.dtype().compute(), &layout::reduced(x.shape(), axes, true));
+        Tensor::build(&spec, |out| with_number!(x.dtype(), T => sort::nth_along::<T>(x, axes, rank, false, out)))
     })
 }
