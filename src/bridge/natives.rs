@@ -44,8 +44,16 @@ natives! {
     }
 
     fn allocate(_, bytes: jlong, zeroed: jboolean) -> jlong {
-        let block = usize::try_from(bytes).ok().and_then(|bytes| memory::allocate(bytes, zeroed));
-        block.map_or(0, |block| block.as_ptr().expose_provenance() as jlong)
+        address_of(usize::try_from(bytes).ok().and_then(|bytes| memory::allocate(bytes, zeroed)))
+    }
+
+    fn reuse(_, bytes: jlong) -> jlong {
+        address_of(usize::try_from(bytes).ok().and_then(memory::reuse))
+    }
+
+    fn zero(_, address: jlong, bytes: jlong) {
+        // SAFETY: Java passes a block that it holds, and keeps other threads out of it meanwhile.
+        unsafe { with_exposed_provenance_mut::<u8>(address as usize).write_bytes(0, bytes as usize) };
     }
 
     fn free(_, address: jlong, bytes: jlong) {
@@ -67,6 +75,18 @@ natives! {
         memory::set_cache_limit(bytes.max(0) as usize);
     }
 
+    fn trimCache(_, bytes: jlong) {
+        memory::trim_cache(bytes.max(0) as usize);
+    }
+
+    fn releaseAll(_) {
+        memory::release_all();
+    }
+
+    fn releaseUnused(_) {
+        memory::release_unused();
+    }
+
     fn mapFile(mut env, path: JString<'local>, bytes: jlong) -> jlong {
         let mapped = env.with_env(|env| {
             let address = memory::map_file(&path.try_to_string(env)?, bytes.max(0) as usize);
@@ -82,6 +102,10 @@ natives! {
     fn releaseList(_, list: jlong) {
         ops::release_list(list);
     }
+}
+
+fn address_of(block: Option<NonNull<u8>>) -> jlong {
+    block.map_or(0, |block| block.as_ptr().expose_provenance() as jlong)
 }
 
 fn java_string(mut env: EnvUnowned<'_>, text: fn() -> String) -> JString<'_> {

@@ -1,6 +1,5 @@
 //! Owned, typed memory.
 
-use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
@@ -71,20 +70,4 @@ impl<T: Pod> Drop for Buffer<T> {
         // SAFETY: the block was allocated with this size, and the buffer ends here.
         unsafe { heap::free(self.start.cast(), self.len * size_of::<T>()) }
     }
-}
-
-/// Lends `len` dirty elements that this thread keeps between calls, so they stay in its CPU's cache. For tiles and
-/// packed blocks, whose size is bounded; use a [`Buffer`] for the rest.
-pub fn with_scratch<T: Pod, R>(len: usize, body: impl FnOnce(&mut [T]) -> Result<R>) -> Result<R> {
-    thread_local! {
-        static SCRATCH: Cell<Option<Buffer<u8>>> = const { Cell::new(None) };
-    }
-    let bytes = len * size_of::<T>();
-    let mut scratch = match SCRATCH.take() {
-        Some(kept) if kept.len() >= bytes => kept,
-        _ => Buffer::dirty(bytes)?,
-    };
-    let result = body(bytemuck::cast_slice_mut(&mut scratch[..bytes]));
-    SCRATCH.set(Some(scratch));
-    result
 }

@@ -7,13 +7,27 @@ mod buffer;
 mod heap;
 mod mapped;
 mod pages;
+mod scratch;
 mod spans;
 
-pub use buffer::{Buffer, with_scratch};
-pub use heap::{ALIGNMENT, allocate, cached_bytes, free, live_bytes, set_cache_limit};
+pub use buffer::Buffer;
+pub use heap::{ALIGNMENT, allocate, cached_bytes, free, live_bytes, reuse, set_cache_limit, trim_cache};
 pub use mapped::{map_file, unmap_file};
+pub use scratch::with_scratch;
 
 use crate::error::{Error, Result};
+
+/// Gives the system all memory that is only kept for reuse.
+pub fn release_all() {
+    scratch::release_all();
+    heap::release_all();
+}
+
+/// Gives the system the memory that was kept for reuse, but not needed, ever since the last call.
+pub fn release_unused() {
+    scratch::release_unused();
+    heap::release_unused();
+}
 
 /// Makes room for `additional` more elements, so that pushing them cannot abort.
 pub fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result {

@@ -13,6 +13,20 @@ pub const LARGE: usize = 16 << 10;
 /// Whether large blocks may be cut and joined at whole pages before they are released.
 pub const DIVISIBLE: bool = cfg!(unix);
 
+/// Whether a block is given whole pages of its own.
+pub fn is_large(bytes: usize) -> bool {
+    #[cfg(unix)]
+    return bytes >= LARGE && fills_pages(bytes, anonymous::page_bytes());
+    #[cfg(not(unix))]
+    return bytes >= LARGE;
+}
+
+/// Rounding up then adds at most a quarter to what is counted, also where a page has 16 or 64 KiB.
+#[cfg(unix)]
+fn fills_pages(bytes: usize, page_bytes: usize) -> bool {
+    bytes >= 4 * page_bytes
+}
+
 /// The size in which a large block is obtained and released.
 #[cfg(unix)]
 pub fn rounded(bytes: usize) -> Option<usize> {
@@ -58,4 +72,27 @@ pub fn obtain(bytes: usize, zeroed: bool) -> Option<NonNull<u8>> {
 pub unsafe fn release(block: NonNull<u8>, bytes: usize) {
     // SAFETY: `obtain` checked this layout and allocated with it.
     unsafe { alloc::dealloc(block.as_ptr(), Layout::from_size_align_unchecked(bytes.max(1), alignment(bytes))) }
+}
+
+/// Returns the free pages of the system's allocator. Others do so by themselves, but glibc's only at the end of a heap.
+pub fn trim() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this touches only memory that is free, under the allocator's own locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::{LARGE, fills_pages};
+
+    #[test]
+    fn whole_pages_waste_at_most_a_quarter_at_any_page_size() {
+        for page in [4 << 10, 16 << 10, 64 << 10] {
+            let mut large = (LARGE..1 << 20).step_by(509).filter(|&bytes| fills_pages(bytes, page)).peekable();
+            assert!(large.peek().is_some());
+            assert!(large.all(|bytes| bytes.next_multiple_of(page) <= bytes + bytes / 4));
+        }
+    }
 }

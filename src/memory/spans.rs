@@ -42,6 +42,10 @@ impl Spans {
         span
     }
 
+    pub fn overlaps(&self, span: Span) -> bool {
+        self.ends_by_start.range(..span.end).next_back().is_some_and(|(_, &end)| end > span.start)
+    }
+
     /// The length of the shortest range that has at least `len` bytes.
     pub fn shortest_from(&self, len: usize) -> Option<usize> {
         self.lengths_and_starts.range((len, 0)..).next().map(|&(len, _)| len)
@@ -82,5 +86,6 @@ mod tests {
         assert_eq!(spans.absorb_neighbours(10..20), 0..30);
         assert_eq!(spans.absorb_neighbours(35..40), 35..40);
         assert_eq!(spans.bytes(), 9);
+        assert_eq!([0..41, 0..42, 49..60, 50..60].map(|span| spans.overlaps(span)), [false, true, true, false]);
     }
 }

@@ -20,7 +20,7 @@ pub enum Mode {
     #[default]
     Run,
     Plan,
-    /// A run into outputs that were just allocated, and hold nothing.
+    /// A run into outputs that hold nothing yet. If it succeeds, it has written all of them.
     RunFresh,
 }
 
@@ -192,6 +192,9 @@ impl<'a> Call<'a> {
                 }
                 body(outputs)
             })?;
+        }
+        if *mode == Mode::RunFresh && supplied.len() > specs.len() {
+            operands.clear_outputs_from(specs.len())?;
         }
         Ok(Done(()))
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{Description, Spec, Tensor, TensorMut, View};
-use crate::dtype::Class;
+use crate::dtype::{Class, DType};
 use crate::error::{Result, ensure};
 use crate::layout::{self, Layout};
 
@@ -89,6 +89,15 @@ impl Operands {
             return body(std::slice::from_mut(&mut only));
         }
         self.write_several(planned, aliasing, keep_values, body)
+    }
+
+    /// Zeroes the outputs that the op has no result for, once it has written the others.
+    #[cold]
+    pub fn clear_outputs_from(&self, first: usize) -> Result {
+        self.outputs[first..]
+            .iter()
+            .filter(|output| output.dtype != DType::Utf8)
+            .try_for_each(|output| write_back(&TensorMut::zeroed(&output.spec())?.as_tensor(), output))
     }
 
     #[inline(never)]

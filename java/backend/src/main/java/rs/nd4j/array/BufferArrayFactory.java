@@ -57,18 +57,18 @@ abstract class BufferArrayFactory extends BaseNDArrayFactory {
 
     @Override
     public INDArray createUninitialized(long[] shape, char ordering) {
-        return RustArray.uninitialized(Nd4j.dataType(), shape, ordering);
+        return unspecified(
+                Nd4j.dataType(), shape, ordering, Nd4j.getMemoryManager().getCurrentWorkspace());
     }
 
     @Override
     public INDArray createUninitialized(DataType type, long[] shape, char ordering, MemoryWorkspace workspace) {
-        return RustArray.allocate(type, shape, ordering, false, workspace);
+        return unspecified(type, shape, ordering, workspace);
     }
 
-    /** Zeroed, as on nd4j-native: SameDiff's outputs come from here, and an imported Gemm adds to its output. */
     @Override
     public INDArray createUninitializedDetached(DataType type, char ordering, long... shape) {
-        return RustArray.allocate(type, shape, ordering, true, null);
+        return unspecified(type, shape, ordering, null);
     }
 
     @Override
@@ -140,6 +140,12 @@ abstract class BufferArrayFactory extends BaseNDArrayFactory {
 
     final INDArray dense(DataBuffer data, long[] shape, long offset, char ordering) {
         return over(data, offset, Layout.dense(data.dataType(), shape, ordering));
+    }
+
+    /** Outside workspaces it holds zeros, which nd4j-api leans on: an imported Gemm adds to its output, for one. */
+    static RustArray unspecified(DataType type, long[] shape, char ordering, MemoryWorkspace workspace) {
+        Layout layout = Layout.dense(type, shape, ordering);
+        return new RustArray(RustBuffer.unspecified(type, layout.info.getLength(), workspace), layout);
     }
 
     static long[] longs(int[] values) {

@@ -190,8 +190,8 @@ public final class Call {
 
     /** Only a run into new outputs can be repeated: an output that the caller supplied may be an input too. */
     private void execute(boolean fresh) {
-        Frame frame = encode(true);
-        int status = fresh ? frame.runFresh(op) : frame.run(op);
+        Frame frame = encode(fresh);
+        int status = fresh ? frame.runFresh(op) : Outputs.runInto(outputs, op, frame);
         if (status == Frame.OUT_OF_MEMORY && fresh) {
             NativeMemory.reclaim();
             status = encode(true).runFresh(op);

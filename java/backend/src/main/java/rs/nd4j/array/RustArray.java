@@ -337,7 +337,7 @@ public final class RustArray extends StridedArray {
 
     @Override
     public RustArray ulike() {
-        return uninitialized(dataType(), jvmShapeInfo.getShape(), ordering());
+        return BufferArrayFactory.unspecified(dataType(), jvmShapeInfo.getShape(), ordering(), currentWorkspace());
     }
 
     @Override

@@ -38,7 +38,7 @@ final class Shortcuts {
         if (!areAlike(x, y) || !x.dataType().isNumerical() || isProfiling()) {
             return null;
         }
-        RustArray z = x.ulike();
+        RustArray z = RustArray.uninitialized(x.dataType(), x.info().getShape(), x.ordering());
         combineAlike(operation, x, (RustArray) y, z);
         return z;
     }
@@ -190,9 +190,7 @@ final class Shortcuts {
     }
 
     private static void finish(NativeOp op, Frame frame, INDArray z) {
-        Region output = Operands.add(frame, Frame.OUTPUT, op, z);
-        int status = frame.run(op);
-        Reference.reachabilityFence(output);
+        int status = Outputs.runInto(z, op, frame);
         if (status != Frame.OK) {
             throw Operands.runFailure(op, status, frame.message());
         }

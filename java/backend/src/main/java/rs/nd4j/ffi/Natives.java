@@ -27,7 +27,13 @@ public final class Natives {
     /** Returns the address of a block aligned to 64 bytes, or 0 if there is no room. */
     public static native long allocate(long bytes, boolean zeroed);
 
-    /** Gives back a block from {@link #allocate}, with the size that was asked for. */
+    /** As {@link #allocate} without zeroing, but returns 0 rather than fresh pages, which are zero at no cost. */
+    public static native long reuse(long bytes);
+
+    /** Zeroes memory, faster than the JVM does and without holding up its safepoints. */
+    public static native void zero(long address, long bytes);
+
+    /** Gives back a block from {@link #allocate} or {@link #reuse}, with the size that was asked for. */
     public static native void free(long address, long bytes);
 
     /** The bytes that Rust has handed out and not got back, tensor lists included. */
@@ -38,6 +44,15 @@ public final class Natives {
 
     /** Caps {@link #cachedBytes}, and releases what exceeds the cap. */
     public static native void setCacheLimit(long bytes);
+
+    /** Releases the cached bytes beyond these, this once. */
+    public static native void trimCache(long bytes);
+
+    /** Gives the system all freed blocks, and the scratch space that no op is using. */
+    public static native void releaseAll();
+
+    /** Gives the system as much of those as was not needed since the last call. */
+    public static native void releaseUnused();
 
     /** Maps the start of a file for reading and writing. Returns 0 on failure. */
     public static native long mapFile(String path, long bytes);

@@ -1,5 +1,6 @@
 package rs.nd4j.memory;
 
+import java.lang.ref.Reference;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import rs.nd4j.ffi.Natives;
 
@@ -10,6 +11,8 @@ import rs.nd4j.ffi.Natives;
  * Otherwise the collector frees it. So nobody reads freed memory, yet an access needs no lock and no counter.
  */
 final class Block {
+    private static final Runnable NOTHING = () -> {};
+
     final long address;
 
     private final long creator = Thread.currentThread().getId();
@@ -19,18 +22,35 @@ final class Block {
     private volatile boolean shared;
     private volatile boolean retired;
 
-    private Block(long address, Runnable release) {
+    /** Null if the block never needed any. */
+    private final PendingZeros zeros;
+
+    private Block(long address, PendingZeros zeros, Runnable release) {
         this.address = address;
+        this.zeros = zeros;
         claim = Reclaimer.register(this, release);
     }
 
     static Block allocate(long bytes, boolean zeroed) {
-        return allocate(bytes, zeroed, () -> {});
+        return allocate(bytes, zeroed, NOTHING);
     }
 
     static Block allocate(long bytes, boolean zeroed, Runnable afterFreeing) {
-        long address = NativeMemory.allocate(bytes, zeroed);
-        return new Block(address, () -> {
+        NativeMemory.noteGrowth(bytes);
+        return owning(NativeMemory.allocate(bytes, zeroed), bytes, null, afterFreeing);
+    }
+
+    /** A block that holds zeros for whoever {@linkplain #enter enters} it. */
+    static Block zeroedOnDemand(long bytes) {
+        NativeMemory.noteGrowth(bytes);
+        long used = NativeMemory.reuse(bytes);
+        return used != 0
+                ? owning(used, bytes, new PendingZeros(used, bytes), NOTHING)
+                : owning(NativeMemory.allocate(bytes, true), bytes, null, NOTHING);
+    }
+
+    private static Block owning(long address, long bytes, PendingZeros zeros, Runnable afterFreeing) {
+        return new Block(address, zeros, () -> {
             Natives.free(address, bytes);
             afterFreeing.run();
         });
@@ -41,7 +61,7 @@ final class Block {
         if (address == 0) {
             throw new ND4JIllegalStateException("Cannot map " + bytes + " bytes of " + path + " into memory");
         }
-        return new Block(address, () -> Natives.unmapFile(address));
+        return new Block(address, null, () -> Natives.unmapFile(address));
     }
 
     /** Precedes every access. If it returns true, the memory stays until the caller lets go of this object. */
@@ -49,7 +69,19 @@ final class Block {
         if (!shared && creator != Thread.currentThread().getId()) {
             shared = true;
         }
-        return !retired;
+        if (retired) {
+            return false;
+        }
+        if (zeros != null && zeros.arePending()) {
+            zeros.write();
+            Reference.reachabilityFence(this);
+        }
+        return true;
+    }
+
+    /** The zeros that the block has yet to be given, or null. */
+    PendingZeros pendingZeros() {
+        return zeros != null && zeros.arePending() ? zeros : null;
     }
 
     /** Leaves the freeing to the collector, because code that does not call {@link #enter} may use the memory. */

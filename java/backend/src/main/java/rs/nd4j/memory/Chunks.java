@@ -13,8 +13,10 @@ final class Chunks {
     private static final int CHUNK_BYTES = 16 << 10;
     private static final int ALIGNMENT = 32;
 
-    /** One survivor pins a whole chunk. While chunks hold this much, small buffers get blocks of their own. */
+    // One survivor pins a whole chunk. While chunks hold this much, or this fraction of the process's memory, small
+    // buffers get blocks of their own.
     private static final long MOST_HELD = 512L << 20;
+    private static final int MOST_HELD_FRACTION = 4;
 
     private static final AtomicLong HELD = new AtomicLong();
     private static final ThreadLocal<Chunks> OF_THREAD = ThreadLocal.withInitial(Chunks::new);
@@ -30,7 +32,7 @@ final class Chunks {
         return (bytes + ALIGNMENT - 1) & -ALIGNMENT;
     }
 
-    /** Uninitialised memory, or null if chunks hold too much already. */
+    /** Zeroed memory, or null if chunks hold too much already. */
     Region take(long bytes) {
         if (bytes > CHUNK_BYTES - used && !refill()) {
             return null;
@@ -41,10 +43,11 @@ final class Chunks {
     }
 
     private boolean refill() {
-        if (HELD.get() >= MOST_HELD) {
+        if (HELD.get() >= Math.min(MOST_HELD, NativeMemory.ceiling() / MOST_HELD_FRACTION)) {
             return false;
         }
-        chunk = Block.allocate(CHUNK_BYTES, false, () -> HELD.addAndGet(-CHUNK_BYTES));
+        // Zeroing it all at once costs next to nothing for each buffer.
+        chunk = Block.allocate(CHUNK_BYTES, true, () -> HELD.addAndGet(-CHUNK_BYTES));
         used = 0;
         HELD.addAndGet(CHUNK_BYTES);
         return true;

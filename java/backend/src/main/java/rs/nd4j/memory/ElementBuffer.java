@@ -19,6 +19,9 @@ abstract class ElementBuffer extends BaseDataBuffer {
     /** The root's memory, after checking that it is neither closed nor out of its workspace's scope. */
     abstract Region accessibleRegion();
 
+    /** See {@link RustBuffer#claim}. */
+    abstract PendingZeros claim(long elements);
+
     /** The address of the first of some elements, after checking that they all exist. */
     final long addressOf(Region memory, long first, long count) {
         long capacity = memory.bytes() >> Integer.numberOfTrailingZeros(elementSize);
@@ -33,9 +36,18 @@ abstract class ElementBuffer extends BaseDataBuffer {
 
     /** Stores the first bytes of a primitive array as elements. */
     final void copyIn(Object array, long first, int count) {
-        Region memory = accessibleRegion();
-        RawMemory.copyFromArray(array, addressOf(memory, first, count), (long) count * elementSize);
-        Reference.reachabilityFence(memory);
+        PendingZeros claim = claim(count);
+        boolean copied = false;
+        try {
+            Region memory = accessibleRegion();
+            RawMemory.copyFromArray(array, addressOf(memory, first, count), (long) count * elementSize);
+            copied = true;
+            Reference.reachabilityFence(memory);
+        } finally {
+            if (claim != null) {
+                claim.endClaim(copied);
+            }
+        }
     }
 
     /** Copies elements to the first bytes of a primitive array, which must have room. */

@@ -1,7 +1,6 @@
 package rs.nd4j.memory;
 
 import java.util.concurrent.atomic.AtomicLong;
-import org.bytedeco.javacpp.Pointer;
 import rs.nd4j.ffi.Natives;
 
 /**
@@ -10,11 +9,10 @@ import rs.nd4j.ffi.Natives;
  */
 public final class NativeMemory {
     private static final long MIB = 1 << 20;
-    private static final long SMALLEST_DEFAULT_LIMIT = 768 * MIB;
-    private static final long LIMIT = configuredLimit();
+    private static final long WANTED_LIMIT = wantedLimit();
 
     /** Growth beyond this causes a collection, once the program has rested from the last. */
-    private static final long ALLOWANCE = Math.min(LIMIT, 256 * MIB);
+    private static final long ALLOWANCE = 256 * MIB;
 
     /** The program runs this many times as long as a collection took before the next is requested. */
     private static final int REST_FACTOR = 9;
@@ -26,9 +24,16 @@ public final class NativeMemory {
     private static final long WORTHWHILE_GROWTH = 128 * MIB;
     private static final long DRY_CACHE = 8 * MIB;
 
-    private static final long CACHE_LIMIT = Math.min(LIMIT, SMALLEST_DEFAULT_LIMIT);
-    private static final long CACHE_SLACK = CACHE_LIMIT / 8;
+    /** A program that holds less is never kept waiting for the ceilings to be measured, or for a collection at rest. */
+    private static final long NEGLIGIBLE = 32 * MIB;
 
+    /** The budget follows the heap and the arrays in use, each time that this much has been allocated. */
+    private static final long BUDGET_STEP = 4 * MIB;
+
+    /** A burst is over when a period allocates less than this fraction of what the busiest one did. */
+    private static final int QUIET_FRACTION = 8;
+
+    private static final AtomicLong ALLOCATED_IN_PERIOD = new AtomicLong();
     private static final AtomicLong PEAK = new AtomicLong();
 
     /** The fewest live bytes since the last collection: what it left, once all that it found has been freed. */
@@ -36,10 +41,14 @@ public final class NativeMemory {
 
     private static volatile long lastCollectionEnd = System.nanoTime();
     private static volatile long lastCollectionNanos;
-    private static volatile boolean allocatedLately;
+    private static volatile Ceilings ceilings = Ceilings.GUESSED;
+    private static volatile Budget budget;
+
+    /** The most that one period has allocated since the last burst ended. Guarded by the class's lock. */
+    private static long busiestPeriod;
 
     static {
-        Natives.setCacheLimit(CACHE_LIMIT);
+        updateBudget();
     }
 
     private NativeMemory() {}
@@ -60,19 +69,40 @@ public final class NativeMemory {
         return Natives.cachedBytes();
     }
 
-    /** How far {@link #liveBytes} may grow between collections, however slow those are. */
+    /** How far {@link #liveBytes} may now grow between collections, however slow those are. */
     public static long limit() {
-        return LIMIT;
+        measureCeilings();
+        return budget.limit;
     }
 
     /** Frees all that can be freed, as the last resort before an {@link OutOfMemoryError}. */
     public static void reclaim() {
         collect();
-        releaseCache();
+        Natives.releaseAll();
     }
 
+    /** Gives back what has not been needed since the last call. A daemon thread calls this every ten seconds. */
+    public static synchronized void endPeriod() {
+        long allocated = ALLOCATED_IN_PERIOD.getAndSet(0);
+        busiestPeriod = Math.max(busiestPeriod, allocated);
+        // What a burst has dropped would otherwise wait for growth that may never come.
+        if (busiestPeriod > NEGLIGIBLE && allocated < busiestPeriod / QUIET_FRACTION && hasRested(REST_FACTOR)) {
+            busiestPeriod = 0;
+            if (liveBytes() > NEGLIGIBLE) {
+                reclaim();
+            }
+        }
+        Natives.releaseUnused();
+        updateBudget();
+    }
+
+    /** The lowest ceiling on the process's memory, as far as that is known. */
+    static long ceiling() {
+        return ceilings.lowest(FLOOR.get());
+    }
+
+    /** Call {@link #noteGrowth} first. */
     static long allocate(long bytes, boolean zeroed) {
-        noteGrowth(bytes);
         long address = Natives.allocate(bytes, zeroed);
         if (address == 0) {
             reclaim();
@@ -82,17 +112,26 @@ public final class NativeMemory {
             throw new OutOfMemoryError("Cannot allocate " + bytes + " bytes of native memory, with "
                     + Natives.liveBytes() + " bytes in use");
         }
-        long live = Natives.liveBytes();
-        if (live > PEAK.get()) {
-            PEAK.accumulateAndGet(live, Math::max);
+        noteAllocation();
+        return address;
+    }
+
+    /** As {@link #allocate}, but only memory that has been used before. Returns 0 if there is none. */
+    static long reuse(long bytes) {
+        long address = Natives.reuse(bytes);
+        if (address != 0) {
+            noteAllocation();
         }
         return address;
     }
 
     /** Frees what is known to be garbage, and looks for more if these further bytes call for it. */
     static void noteGrowth(long bytes) {
-        if (!allocatedLately) {
-            allocatedLately = true;
+        if (ALLOCATED_IN_PERIOD.getAndAdd(bytes) % BUDGET_STEP + bytes >= BUDGET_STEP) {
+            if (ceilings == Ceilings.GUESSED && Natives.liveBytes() + cachedBytes() + bytes > NEGLIGIBLE) {
+                measureCeilings();
+            }
+            updateBudget();
         }
         if (isCollectionDue(bytes)) {
             synchronized (NativeMemory.class) {
@@ -101,28 +140,33 @@ public final class NativeMemory {
                 }
             }
         }
+    }
+
+    private static void noteAllocation() {
+        long live = Natives.liveBytes();
+        if (live > PEAK.get()) {
+            PEAK.accumulateAndGet(live, Math::max);
+        }
         // Garbage and cached blocks share one budget, or a program whose sizes change would hold both in full.
-        long room = Math.max(0, CACHE_LIMIT - (Natives.liveBytes() - FLOOR.get()));
-        if (cachedBytes() > room + CACHE_SLACK) {
-            trimCache(room);
+        long cacheLimit = budget.cacheLimit;
+        long room = Math.max(0, cacheLimit - (live - FLOOR.get()));
+        if (cachedBytes() > room + cacheLimit / 8) {
+            Natives.trimCache(room);
         }
     }
 
-    static void releaseCache() {
-        trimCache(0);
-    }
-
-    /** Gives the cache back to the system if nothing was allocated since the last call. */
-    static void releaseCacheIfIdle() {
-        if (!allocatedLately && cachedBytes() > 0) {
-            releaseCache();
+    private static synchronized void measureCeilings() {
+        if (ceilings == Ceilings.GUESSED) {
+            ceilings = Ceilings.measure();
+            updateBudget();
         }
-        allocatedLately = false;
     }
 
-    private static synchronized void trimCache(long bytes) {
-        Natives.setCacheLimit(bytes);
-        Natives.setCacheLimit(CACHE_LIMIT);
+    /** Threads may race here, as each finds nearly the same. */
+    private static void updateBudget() {
+        Budget next = new Budget(WANTED_LIMIT, ceiling(), Runtime.getRuntime().totalMemory(), FLOOR.get());
+        budget = next;
+        Natives.setCacheLimit(next.cacheLimit);
     }
 
     private static boolean isCollectionDue(long bytes) {
@@ -131,8 +175,11 @@ public final class NativeMemory {
             FLOOR.accumulateAndGet(live, Math::min);
         }
         long growth = live - FLOOR.get();
-        // The new block is no garbage, so it counts only where a collection could make room for it.
-        boolean overLimit = growth > ALLOWANCE / 2 && bytes > LIMIT - growth;
+        Budget now = budget;
+        // The new block is no garbage, so it counts only where a collection could make room for it. Where it would not
+        // fit at all, that may be because arrays that survived the last collection have been dropped since.
+        boolean mayFindRoom = growth > Math.min(now.limit, ALLOWANCE) / 2 || bytes > now.spare - growth;
+        boolean overLimit = mayFindRoom && bytes > now.limit - growth;
         return overLimit
                 || growth > ALLOWANCE && hasRested(REST_FACTOR)
                 || growth > EARLY_ALLOWANCE && repaysEarlyCollection(growth, bytes);
@@ -150,18 +197,17 @@ public final class NativeMemory {
     }
 
     private static synchronized void collect() {
+        measureCeilings();
         long start = System.nanoTime();
         Reclaimer.collect();
         lastCollectionEnd = System.nanoTime();
         lastCollectionNanos = lastCollectionEnd - start;
         FLOOR.set(liveBytes());
+        updateBudget();
     }
 
-    /** Leaves JavaCPP alone unless its setting is present, as touching {@link Pointer} loads a library. */
-    private static long configuredLimit() {
-        String text = System.getProperty("org.bytedeco.javacpp.maxbytes");
-        text = System.getProperty("org.bytedeco.javacpp.maxBytes", text);
-        long configured = text == null ? 0 : Pointer.maxBytes();
-        return configured > 0 ? configured : Math.max(Runtime.getRuntime().maxMemory(), SMALLEST_DEFAULT_LIMIT);
+    private static long wantedLimit() {
+        long configured = Ceilings.configuredMaxBytes();
+        return configured > 0 ? configured : Budget.defaultLimit();
     }
 }

@@ -1,26 +1,20 @@
 package rs.nd4j.memory;
 
-import java.lang.management.ManagementFactory;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
-import java.lang.ref.WeakReference;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Releases native resources whose owners were collected. Unlike with {@link java.lang.ref.Cleaner}, allocating threads
  * share the work, so they cannot outrun it and they reuse a block as soon as it is known to be free.
  */
 final class Reclaimer {
-    private static final long IDLE_MILLIS = 10_000;
-    private static final long HANDOVER_MILLIS = 1_000;
-    private static final int BALLAST_BYTES = 64 << 10;
+    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final ReferenceQueue<Object> COLLECTED = new ReferenceQueue<>();
 
     /** The head of a circular list that keeps pending claims reachable, and the lock that guards it. */
     private static final Claim PENDING = new Claim(null, null);
-
-    /** Never read: it keeps the compiler from leaving out the allocations. */
-    private static volatile byte[] ballast;
 
     static {
         Thread thread = new Thread(null, Reclaimer::serve, "nd4j-rust reclaimer", 0, false);
@@ -56,19 +50,9 @@ final class Reclaimer {
 
     /** Requests a collection, and releases what it finds. */
     static void collect() {
-        ReferenceQueue<Object> witnessed = new ReferenceQueue<>();
-        WeakReference<Object> witness = new WeakReference<>(new Object(), witnessed);
-        System.gc();
-        if (witness.get() != null && areRequestsDisabled()) {
-            fillHeapUntilCleared(witness);
-        }
-        if (witness.get() != null) {
-            return;
-        }
         try {
-            // Another thread of the JVM hands the garbage over: wait until it has begun, and then until it stops.
-            witnessed.remove(HANDOVER_MILLIS);
-            Reference.reachabilityFence(witness);
+            Collector.run();
+            // Another thread of the JVM hands the garbage over: wait until it stops.
             for (Reference<?> claim = COLLECTED.remove(1); claim != null; claim = COLLECTED.remove(1)) {
                 ((Claim) claim).release();
             }
@@ -77,32 +61,31 @@ final class Reclaimer {
         }
     }
 
-    private static boolean areRequestsDisabled() {
-        return ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-XX:+DisableExplicitGC");
-    }
-
-    /** Brings the next ordinary collection forward. It finds the arrays that died young, without a full pause. */
-    private static void fillHeapUntilCleared(Reference<?> witness) {
-        long most = Runtime.getRuntime().maxMemory();
-        for (long filled = 0; filled < most && witness.get() != null; filled += BALLAST_BYTES) {
-            ballast = new byte[BALLAST_BYTES];
-        }
-        ballast = null;
-    }
-
     private static void serve() {
         try {
             while (true) {
-                Claim claim = (Claim) COLLECTED.remove(IDLE_MILLIS);
-                if (claim == null) {
-                    NativeMemory.releaseCacheIfIdle();
-                } else {
-                    claim.release();
+                drainForOnePeriod();
+                try {
+                    NativeMemory.endPeriod();
+                } catch (OutOfMemoryError heapIsFull) {
+                    // That is for the program's own threads to report, and the next period may find room.
                 }
             }
         } catch (InterruptedException shuttingDown) {
             // Allocating threads go on draining the queue.
             Thread.currentThread().interrupt();
+        } catch (NoClassDefFoundError loaderClosed) {
+            // The application that loaded us is gone.
+        }
+    }
+
+    private static void drainForOnePeriod() throws InterruptedException {
+        long end = System.nanoTime() + PERIOD_NANOS;
+        for (long left = PERIOD_NANOS; left > 0; left = end - System.nanoTime()) {
+            Claim claim = (Claim) COLLECTED.remove(TimeUnit.NANOSECONDS.toMillis(left) + 1);
+            if (claim != null) {
+                claim.release();
+            }
         }
     }
 

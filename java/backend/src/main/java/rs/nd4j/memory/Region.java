@@ -1,8 +1,5 @@
 package rs.nd4j.memory;
 
-import java.lang.ref.Reference;
-import rs.nd4j.ffi.RawMemory;
-
 /** The memory behind a buffer and its views. Whoever uses the address keeps this object reachable meanwhile. */
 public final class Region {
     /** The memory of a buffer without elements. */
@@ -31,15 +28,11 @@ public final class Region {
             return NONE;
         }
         Region small = bytes <= Chunks.LARGEST ? Chunks.ofThisThread().take(bytes) : null;
-        if (small == null) {
-            Block block = Block.allocate(bytes, zeroed);
-            return within(block, block.address, bytes);
+        if (small != null) {
+            return small;
         }
-        if (zeroed) {
-            RawMemory.zero(small.address, Chunks.roundUp(bytes));
-            Reference.reachabilityFence(small);
-        }
-        return small;
+        Block block = zeroed ? Block.zeroedOnDemand(bytes) : Block.allocate(bytes, false);
+        return within(block, block.address, bytes);
     }
 
     /** Part or all of a block that may be retired. */
@@ -72,6 +65,11 @@ public final class Region {
     /** See {@link Block#enter}. */
     boolean enter() {
         return block == null || block.enter();
+    }
+
+    /** See {@link Block#pendingZeros}. */
+    PendingZeros pendingZeros() {
+        return block == null ? null : block.pendingZeros();
     }
 
     /** See {@link Block#share}. */

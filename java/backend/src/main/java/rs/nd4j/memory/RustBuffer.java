@@ -59,7 +59,10 @@ public final class RustBuffer extends ElementBuffer {
         wrappedDataBuffer = root;
     }
 
-    /** A buffer in the workspace, if that is not null. Strings start empty, and never live in a workspace. */
+    /**
+     * A buffer in the workspace, if that is not null. Unless it is zeroed, the caller must write every element. Strings
+     * start empty, and never live in a workspace.
+     */
     public static RustBuffer allocate(DataType type, long length, boolean zeroed, MemoryWorkspace workspace) {
         if (type == DataType.UTF8) {
             return new RustBuffer(type, Strings.blank(length));
@@ -71,6 +74,11 @@ public final class RustBuffer extends ElementBuffer {
         RustBuffer buffer = new RustBuffer(type, ((RustWorkspace) workspace).take(bytes, type, zeroed));
         buffer.attach(workspace);
         return buffer;
+    }
+
+    /** What ND4J calls an uninitialised buffer. As on nd4j-native, it holds zeros unless it is in a workspace. */
+    public static RustBuffer unspecified(DataType type, long length, MemoryWorkspace workspace) {
+        return allocate(type, length, !(workspace instanceof RustWorkspace), workspace);
     }
 
     public static RustBuffer ofStrings(Collection<String> strings) {
@@ -160,6 +168,27 @@ public final class RustBuffer extends ElementBuffer {
         return memory;
     }
 
+    /**
+     * Spares a new buffer its zeroing, if the caller is about to overwrite this many elements from its start and they
+     * are all that its memory holds. Access whatever is to be read first, and end a claim in a {@code finally} block.
+     *
+     * @return null if there is nothing to spare
+     */
+    @Override
+    public PendingZeros claim(long elements) {
+        Region memory = root().region;
+        PendingZeros zeros = memory == null ? null : memory.pendingZeros();
+        return zeros != null && offset == 0 && type != DataType.UTF8 && zeros.claim(elements * elementSize)
+                ? zeros
+                : null;
+    }
+
+    /** Whether {@link #claim} might succeed. */
+    public boolean awaitsZeros() {
+        Region memory = root().region;
+        return memory != null && memory.pendingZeros() != null;
+    }
+
     @Override
     Region accessibleRegion() {
         RustBuffer owner = root();
@@ -196,10 +225,19 @@ public final class RustBuffer extends ElementBuffer {
     /** Copies the first elements of a buffer of the same width. The two may overlap. */
     public void copyFrom(RustBuffer source, long count) {
         Region from = source.accessibleRegion();
-        Region to = region();
-        RawMemory.copy(source.addressOf(from, 0, count), addressOf(to, 0, count), count * elementSize);
-        Reference.reachabilityFence(from);
-        Reference.reachabilityFence(to);
+        PendingZeros claim = claim(count);
+        boolean copied = false;
+        try {
+            Region to = region();
+            RawMemory.copy(source.addressOf(from, 0, count), addressOf(to, 0, count), count * elementSize);
+            copied = true;
+            Reference.reachabilityFence(from);
+            Reference.reachabilityFence(to);
+        } finally {
+            if (claim != null) {
+                claim.endClaim(copied);
+            }
+        }
     }
 
     @Override

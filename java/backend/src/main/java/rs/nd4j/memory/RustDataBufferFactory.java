@@ -20,7 +20,9 @@ public final class RustDataBufferFactory extends IntegerBufferMethods {
 
     @Override
     public DataBuffer create(DataType type, long length, boolean initialize, MemoryWorkspace workspace) {
-        return RustBuffer.allocate(type, length, initialize, workspace);
+        return initialize
+                ? RustBuffer.allocate(type, length, true, workspace)
+                : RustBuffer.unspecified(type, length, workspace);
     }
 
     @Override

@@ -11,6 +11,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.performance.PerformanceTracker;
 import org.nd4j.linalg.compression.CompressedDataBuffer;
 import org.nd4j.linalg.compression.CompressionDescriptor;
+import rs.nd4j.ffi.Natives;
 
 /** Raw memory for workspaces and for ND4J's own copies. */
 public final class RustMemoryManager extends BasicMemoryManager {
@@ -86,7 +87,7 @@ public final class RustMemoryManager extends BasicMemoryManager {
 
     @Override
     public void purgeCaches() {
-        NativeMemory.releaseCache();
+        Natives.releaseAll();
     }
 
     /** There is no bus to a device. */
