@@ -26,7 +26,6 @@ final class Shortcuts {
     static final int MIN = 2;
     static final int MEAN = 0;
     private static final int COPY = 0;
-    private static final int SET_SCALAR = 14;
 
     /** Up to this many elements, a dense copy is quicker without leaving Java. */
     private static final int SHORT_COPY = 2048;
@@ -66,7 +65,10 @@ final class Shortcuts {
         if (!takesScalar(x, value, x)) {
             return false;
         }
-        runWithScalar(Registry.numbered(Table.SCALAR, SET_SCALAR), x, value, x);
+        // A copy of the scalar, as the scalar op would take the array for an input, and so have a new one zeroed.
+        Frame frame = Frame.begin();
+        addScalar(frame, value, x.dataType());
+        finish(Registry.numbered(Table.TRANSFORM_ANY, COPY), frame, x);
         return true;
     }
 
@@ -171,13 +173,17 @@ final class Shortcuts {
     private static void runWithScalar(NativeOp op, RustArray x, Number y, INDArray z) {
         Frame frame = Frame.begin();
         Region input = Operands.add(frame, Frame.INPUT, op, x);
-        if (x.dataType() == DataType.FLOAT) {
-            frame.addScalar(DataType.DOUBLE.toInt(), Double.doubleToRawLongBits(y.floatValue()));
-        } else {
-            Operands.addScalar(frame, y);
-        }
+        addScalar(frame, y, x.dataType());
         finish(op, frame, z);
         Reference.reachabilityFence(input);
+    }
+
+    private static void addScalar(Frame frame, Number value, DataType arrayType) {
+        if (arrayType == DataType.FLOAT) {
+            frame.addScalar(DataType.DOUBLE.toInt(), Double.doubleToRawLongBits(value.floatValue()));
+        } else {
+            Operands.addScalar(frame, value);
+        }
     }
 
     /** Adds the operands to a frame that may hold arguments, and runs. The second input may be null. */
