@@ -23,21 +23,24 @@ fn col2im(
     size: [usize; 2],
     dilation: [i64; 2],
 ) -> Outcome {
-    let sizes @ [batch, channels, ..] = unfolded.sizes::<6>()?;
-    let span = |axis: usize| {
-        Span::with_output(
-            size[axis],
-            sizes[4 + axis],
-            sizes[2 + axis] as i64,
-            stride[axis],
-            dilation[axis],
-            padding[axis],
-        )
-    };
-    let spans = [span(0)?, span(1)?];
-    call.produce(Spec::new(unfolded.dtype(), &[batch, channels, size[0], size[1]]), |out| {
-        columns::fold(&unfolded, spans, out)
-    })
+    let (shape, spans) = folded(&unfolded, [stride, padding, dilation], size)?;
+    call.produce(Spec::new(unfolded.dtype(), &shape), |out| columns::fold(&unfolded, spans, out))
+}
+
+/// The gradient of `col2im`.
+#[op(arity(2, 1, 9, 0))]
+fn col2im_bp(
+    call: Call,
+    unfolded: Tensor,
+    #[real] gradient: Tensor,
+    stride: [i64; 2],
+    padding: [i64; 2],
+    size: [usize; 2],
+    dilation: [i64; 2],
+) -> Outcome {
+    let (shape, spans) = folded(&unfolded, [stride, padding, dilation], size)?;
+    gradient.expect_shape(&shape)?;
+    call.produce(Spec::new(gradient.dtype(), unfolded.shape()), |out| columns::unfold(&gradient, spans, 0.0, out))
 }
 
 /// The gradient of `im2col`.
@@ -46,6 +49,20 @@ fn im2col_bp(call: Call, images: Tensor, #[numeric] gradient: Tensor, window: Wi
     let spans = window.spans(&images)?;
     gradient.expect_shape(&unfolded_shape(&images, spans))?;
     call.produce(images.spec().with_dtype(gradient.dtype()), |out| columns::fold(&gradient, spans, out))
+}
+
+/// The shape of the images, and the window that unfolds them so.
+fn folded(
+    unfolded: &Tensor,
+    [stride, padding, dilation]: [[i64; 2]; 3],
+    size: [usize; 2],
+) -> Result<([usize; 4], [Span; 2])> {
+    let sizes @ [batch, channels, ..] = unfolded.sizes::<6>()?;
+    let span = |axis: usize| {
+        let (kernel, output) = (sizes[2 + axis] as i64, sizes[4 + axis]);
+        Span::with_output(size[axis], output, kernel, stride[axis], dilation[axis], padding[axis])
+    };
+    Ok(([batch, channels, size[0], size[1]], [span(0)?, span(1)?]))
 }
 
 fn unfolded_shape(images: &Tensor, [rows, columns]: [Span; 2]) -> [usize; 6] {

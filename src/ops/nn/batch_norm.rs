@@ -62,8 +62,39 @@ fn batchnorm_bp(
     axes: &[i64],
     epsilon: f64,
 ) -> Outcome {
-    let (gradient, arrays) = (arrays[arrays.len() - 1].clone().named("gradient"), &arrays[..arrays.len() - 1]);
-    let Normaliser { mean, precision, gain, .. } = Normaliser::new(&x, arrays, flags, axes, epsilon)?;
+    gradients(call, &x, &arrays, flags, (axes, epsilon), Statistics::Given)
+}
+
+/// `batchnorm_bp` where the mean and the variance are those of `x`, so that its gradient also passes through them.
+#[op(table = Internal)]
+fn training_batchnorm_bp(
+    call: Call,
+    #[real] x: Tensor,
+    #[real] arrays: Vec<Tensor>,
+    flags: [i64; 2],
+    axes: &[i64],
+    epsilon: f64,
+) -> Outcome {
+    gradients(call, &x, &arrays, flags, (axes, epsilon), Statistics::OfBatch)
+}
+
+#[derive(Clone, Copy)]
+enum Statistics {
+    Given,
+    OfBatch,
+}
+
+fn gradients(
+    call: Call,
+    x: &Tensor,
+    arrays: &[Tensor],
+    flags: [i64; 2],
+    (axes, epsilon): (&[i64], f64),
+    statistics: Statistics,
+) -> Outcome {
+    let (gradient, arrays) = arrays.split_last().ok_or_else(|| mismatch!("gradient", "an input array", Nothing))?;
+    let gradient = gradient.clone().named("gradient");
+    let Normaliser { mean, precision, gain, .. } = Normaliser::new(x, arrays, flags, axes, epsilon)?;
     gradient.expect_shape(x.shape())?;
     let parameters = 2 + flags.iter().filter(|&&flag| flag != 0).count();
     let mut specs = vec![arrays[0].spec().with_dtype(x.dtype()); 1 + parameters];
@@ -71,11 +102,19 @@ fn batchnorm_bp(
 
     call.produce_many(&specs, |outputs| {
         let scale = apply(multiply, &precision, &gain)?;
-        multiply(x.dtype(), &gradient, &scale, &mut outputs[0])?;
-        let centred = like(&x, |out| subtract(x.dtype(), &x, &mean, out))?;
+        let centred = like(x, |out| subtract(x.dtype(), x, &mean, out))?;
         let total = statistics::total_to_shape(&gradient, mean.shape())?;
         let moment = statistics::total_to_shape(&apply(multiply, &centred, &gradient)?, mean.shape())?;
 
+        match statistics {
+            Statistics::Given => multiply(x.dtype(), &gradient, &scale, &mut outputs[0])?,
+            Statistics::OfBatch => {
+                let share = mean.len() as f64 / x.len() as f64;
+                map!(&mut outputs[0], CHEAP, f64, [gradient, centred, total, moment, scale, precision] => {
+                    scale * (gradient - share * (total + centred * moment * precision * precision))
+                })?;
+            }
+        }
         outputs[1].reshaped(mean.shape(), |out| map!(out, CHEAP, f64, [total, scale] => -total * scale))?;
         outputs[2].reshaped(
             mean.shape(),

@@ -47,7 +47,15 @@ public final class Kernels {
         if (op instanceof KernelOp) {
             return ((KernelOp) op).kernel();
         }
-        return Registry.named(op instanceof TensorArrayConcat ? "tensorarrayconcatv3" : op.opName());
+        String name = op instanceof TensorArrayConcat ? "tensorarrayconcatv3" : op.opName();
+        return "batchnorm_bp".equals(name) && isBatchNormHelper()
+                ? Registry.qualified("Internal.training_batchnorm_bp")
+                : Registry.named(name);
+    }
+
+    /** DL4J's oneDNN helper counts on nd4j-native's {@code batchnorm_bp}, which takes the statistics for the batch's. */
+    private static boolean isBatchNormHelper() {
+        return Callers.include("org.deeplearning4j.nn.layers.mkldnn.MKLDNNBatchNormHelper", "backpropGradient");
     }
 
     public static NativeOp numbered(Op op, Op.Type type) {

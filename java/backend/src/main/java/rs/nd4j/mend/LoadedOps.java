@@ -1,6 +1,8 @@
 package rs.nd4j.mend;
 
 import java.util.List;
+import java.util.Map;
+import org.nd4j.linalg.api.ops.impl.layers.convolution.Col2Im;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.imports.converters.ImportClassMapping;
 import org.nd4j.linalg.api.buffer.DataType;
@@ -19,8 +21,19 @@ public final class LoadedOps {
     /** Only while nd4j-api builds its table of classes; see {@link Descriptors}. */
     static void register() {
         List<DifferentialFunction> ops = List.of(
-                new CreateView(), new LoadedCtcLoss(), new Replacements.SavedCompareAndSet(), new SavedVariance());
+                new CreateView(), new LoadedCol2Im(), new LoadedCtcLoss(), new Replacements.SavedCompareAndSet(), new SavedVariance());
         ops.forEach(op -> ImportClassMapping.getOpNameMapping().put(op.opName(), op));
+    }
+
+    /** Reads as a number the mode of padding that it wrote as text. The kernel needs only the integer arguments. */
+    public static final class LoadedCol2Im extends Col2Im {
+        @Override
+        public Map<String, Object> propertiesForFunction() {
+            return Map.of();
+        }
+
+        @Override
+        public void setPropertiesForFunction(Map<String, Object> properties) {}
     }
 
     /** Missing from the table, and cannot say the type of its result. */

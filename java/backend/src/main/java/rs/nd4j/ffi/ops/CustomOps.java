@@ -156,6 +156,8 @@ final class CustomOps {
 
     private static native int col2im(long frame);
 
+    private static native int col2im_bp(long frame);
+
     private static native int compare_and_bitpack(long frame);
 
     private static native int compat_sparse_to_dense(long frame);

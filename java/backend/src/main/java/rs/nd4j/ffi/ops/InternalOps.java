@@ -9,4 +9,6 @@ final class InternalOps {
     private static native int sort(long frame);
 
     private static native int symmetric_eigen(long frame);
+
+    private static native int training_batchnorm_bp(long frame);
 }

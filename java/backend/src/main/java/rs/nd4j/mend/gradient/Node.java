@@ -104,6 +104,10 @@ final class Node {
                 .toArray();
     }
 
+    double real(int index, double otherwise) {
+        return index < floats().length ? floats()[index] : otherwise;
+    }
+
     boolean[] booleans() {
         return function() instanceof CustomOp ? ((CustomOp) function()).bArgs() : new boolean[0];
     }

@@ -31,6 +31,9 @@ public final class Rules {
         IndexRules.addTo(this);
         ProductRules.addTo(this);
         LayerRules.addTo(this);
+        ConvolutionRules.addTo(this);
+        LinearAlgebraRules.addTo(this);
+        DecompositionRules.addTo(this);
         LossRules.addTo(this);
         RandomRules.addTo(this);
     }

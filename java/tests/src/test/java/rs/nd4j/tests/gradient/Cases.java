@@ -15,6 +15,8 @@ final class Cases {
         ShapeCases.addTo(this);
         IndexCases.addTo(this);
         LayerCases.addTo(this);
+        ConvolutionCases.addTo(this);
+        LinearAlgebraCases.addTo(this);
         LossCases.addTo(this);
     }
 
