@@ -32,11 +32,27 @@ impl Weights {
         Ok(())
     }
 
+    /// For each of the `old` rows or columns, the new ones that it is part of. Blending by these gives the gradient.
+    pub fn transposed(&self, old: usize) -> Result<Self> {
+        let by_old = |new| self.taps_of(new).iter().map(move |&(old, weight)| (old, new, weight));
+        let mut taps = memory::collect((0..self.ends.len()).flat_map(by_old))?;
+        taps.sort_unstable_by_key(|&(old, new, _)| (old, new));
+        Ok(Self {
+            ends: memory::collect((0..old).map(|row| taps.partition_point(|tap| tap.0 <= row)))?,
+            taps: memory::collect(taps.iter().map(|&(_, new, weight)| (new, weight)))?,
+        })
+    }
+
+    #[inline(always)]
+    fn taps_of(&self, index: usize) -> &[(usize, f64)] {
+        &self.taps[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+
     /// Writes new row number `index` from `rows`, which are as long as `out`.
     #[inline(always)]
     fn apply<T: Real>(&self, index: usize, rows: &[T], out: &mut [T]) {
         out.fill(T::ZERO);
-        for &(row, weight) in &self.taps[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]] {
+        for &(row, weight) in self.taps_of(index) {
             let (row, weight) = (&rows[row * out.len()..], T::of(weight));
             out.iter_mut().zip(row).for_each(|(sum, &value)| *sum += weight * value);
         }

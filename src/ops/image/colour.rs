@@ -4,7 +4,7 @@ use crate::dtype::Real;
 use crate::kernel::map::COSTLY;
 use crate::kernel::{lanes, statistics};
 use crate::ops::prelude::*;
-use crate::parallel;
+use crate::{memory, parallel};
 
 /// The weights of the three input channels, for each output channel. These are TensorFlow's.
 type Mix<const N: usize> = [[f64; 3]; N];
@@ -17,6 +17,9 @@ const YIQ_TO_RGB: Mix<3> =
 const RGB_TO_YUV: Mix<3> = [LUMA, [-0.14714119, -0.2888691, 0.43601035], [0.61497538, -0.51496512, -0.10001026]];
 const YUV_TO_RGB: Mix<3> = [[1.0, 0.0, 1.13988303], [1.0, -0.394642334, -0.58062185], [1.0, 2.03206185, 0.0]];
 
+/// How much a hue lacks of red, green and blue is `sign * |6 * hue - sixth| + offset`, for these triples.
+const LACKS: [(f64, f64, f64); 3] = [(3.0, -1.0, 2.0), (2.0, 1.0, -1.0), (4.0, 1.0, -1.0)];
+
 /// Turns the three channels of each pixel into `N`.
 fn map_pixels<T: Real, const N: usize>(
     call: Call,
@@ -24,6 +27,18 @@ fn map_pixels<T: Real, const N: usize>(
     axis: i64,
     function: impl Fn([T; 3]) -> [T; N] + Sync,
 ) -> Outcome {
+    zip_pixels(call, [images], axis, |[pixel]| function(pixel))
+}
+
+/// The same for the pixels at each place of several arrays of one shape.
+fn zip_pixels<T: Real, const ARRAYS: usize, const N: usize>(
+    call: Call,
+    arrays: [&Tensor; ARRAYS],
+    axis: i64,
+    function: impl Fn([[T; 3]; ARRAYS]) -> [T; N] + Sync,
+) -> Outcome {
+    let images = arrays[0];
+    arrays.iter().try_for_each(|array| array.expect_shape(images.shape()))?;
     if images.is_empty() && N == 3 {
         return call.give(images);
     }
@@ -33,12 +48,12 @@ fn map_pixels<T: Real, const N: usize>(
     spec.shape[axis] = N;
     call.produce(spec, |out| {
         let order = lanes::axes_last(images.rank(), &[axis]);
-        let values = images.permute(&order).values::<T>()?;
-        let pixels = values.as_chunks::<3>().0;
+        let values = memory::try_collect(arrays.iter().map(|array| array.permute(&order).values::<T>()))?;
+        let pixels: [&[[T; 3]]; ARRAYS] = std::array::from_fn(|array| values[array].as_chunks().0);
         out.permute(&order).write::<T>(|results| {
             parallel::row_runs(results, N, images.len() * COSTLY, &|first, run| {
-                for (result, &pixel) in run.as_chunks_mut::<N>().0.iter_mut().zip(&pixels[first..]) {
-                    *result = function(pixel);
+                for (result, index) in run.as_chunks_mut::<N>().0.iter_mut().zip(first..) {
+                    *result = function(pixels.map(|pixels| pixels[index]));
                 }
                 Ok(())
             })
@@ -71,9 +86,40 @@ fn hsv_of<T: Real>([red, green, blue]: [T; 3]) -> [T; 3] {
 
 #[inline]
 fn rgb_of<T: Real>([hue, saturation, value]: [T; 3]) -> [T; 3] {
-    let from = |sixth: f64| (hue * T::of(6.0) - T::of(sixth)).abs();
-    let lacks = [T::of(2.0) - from(3.0), from(2.0) - T::ONE, from(4.0) - T::ONE];
-    lacks.map(|lack| value - value * saturation * within_unit(lack))
+    LACKS.map(|(sixth, sign, offset)| {
+        let lack = T::of(sign) * (hue * T::of(6.0) - T::of(sixth)).abs() + T::of(offset);
+        value - value * saturation * within_unit(lack)
+    })
+}
+
+/// Of equal channels, the first counts as the largest and as the smallest, as in [`hsv_of`].
+fn hsv_of_back<T: Real>([rgb, [for_hue, for_saturation, for_value]]: [[T; 3]; 2]) -> [T; 3] {
+    let best =
+        |beats: fn(&T, &T) -> bool| (1..3).fold(0, |best, at| if beats(&rgb[at], &rgb[best]) { at } else { best });
+    let over = |a: T, b: T| if b == T::ZERO { b } else { a / b };
+    let (top, bottom) = (best(T::gt), best(T::lt));
+    let (next, previous, value, chroma) = ((top + 1) % 3, (top + 2) % 3, rgb[top], rgb[top] - rgb[bottom]);
+    let (for_difference, per_value) = (over(for_hue, T::of(6.0) * chroma), over(for_saturation, value));
+    let for_chroma = per_value - for_difference * over(rgb[next] - rgb[previous], chroma);
+    let mut gradient = [T::ZERO; 3];
+    (gradient[next], gradient[previous]) = (for_difference, -for_difference);
+    gradient[top] = for_value + for_chroma - per_value * over(chroma, value);
+    gradient[bottom] -= for_chroma;
+    gradient
+}
+
+fn rgb_of_back<T: Real>([[hue, saturation, value], gradient]: [[T; 3]; 2]) -> [T; 3] {
+    let (mut turning, mut lacking, mut total) = (T::ZERO, T::ZERO, T::ZERO);
+    for ((sixth, sign, offset), gradient) in LACKS.into_iter().zip(gradient) {
+        let from = hue * T::of(6.0) - T::of(sixth);
+        let lack = T::of(sign) * from.abs() + T::of(offset);
+        if lack > T::ZERO && lack < T::ONE {
+            turning += gradient * T::of(sign) * T::of(6.0).copysign(from);
+        }
+        lacking += gradient * within_unit(lack);
+        total += gradient;
+    }
+    [-value * saturation * turning, -value * lacking, total - saturation * lacking]
 }
 
 #[inline]
@@ -121,6 +167,18 @@ fn rgb_to_hsv(call: Call, #[real] images: Tensor, #[default(-1)] axis: i64) -> O
 #[op(arity(1, 1, 0, 0), in_place)]
 fn hsv_to_rgb(call: Call, #[real] images: Tensor, #[default(-1)] axis: i64) -> Outcome {
     with_real!(images.dtype(), T => map_pixels(call, &images, axis, rgb_of::<T>))
+}
+
+/// The gradient of `rgb_to_hsv`.
+#[op(arity(2, 1, 0, 0))]
+fn rgb_to_hsv_bp(call: Call, #[real] images: Tensor, #[real] gradient: Tensor, #[default(-1)] axis: i64) -> Outcome {
+    with_real!(images.dtype(), T => zip_pixels(call, [&images, &gradient], axis, hsv_of_back::<T>))
+}
+
+/// The gradient of `hsv_to_rgb`.
+#[op(arity(2, 1, 0, 0))]
+fn hsv_to_rgb_bp(call: Call, #[real] images: Tensor, #[real] gradient: Tensor, #[default(-1)] axis: i64) -> Outcome {
+    with_real!(images.dtype(), T => zip_pixels(call, [&images, &gradient], axis, rgb_of_back::<T>))
 }
 
 fn amount(name: &str, input: Option<f64>, argument: Option<f64>) -> Result<f64> {

@@ -13,6 +13,12 @@ struct Between<T> {
     fraction: T,
 }
 
+impl<T: Real> Between<T> {
+    fn shares(&self) -> [(usize, T); 2] {
+        [(self.before, T::ONE - self.fraction), (self.after, self.fraction)]
+    }
+}
+
 /// One axis of the image and of the crops.
 #[derive(Clone, Copy)]
 struct Scale {
@@ -69,6 +75,55 @@ fn crop<T: Real>(
     })
 }
 
+fn spread<T: Real>(
+    gradient: &Tensor,
+    (boxes, owners): (&Tensor, &[i64]),
+    [rows, columns]: [Scale; 2],
+    out: &mut TensorMut,
+) -> Result {
+    let (channels, work) = (gradient.shape()[3], gradient.len() * COSTLY);
+    let (gradient, boxes) = (gradient.values::<T>()?, boxes.values::<T>()?);
+    let crops = || boxes.as_chunks::<4>().0.iter().zip(gradient.chunks(rows.crop * columns.crop * channels));
+    out.write::<T>(|images| {
+        parallel::rows(images, rows.image * columns.image * channels, work, |image, sums| {
+            sums.fill(T::ZERO);
+            for ((&[top, left, bottom, right], crop), _) in crops().zip(owners).filter(|each| *each.1 == image as i64) {
+                for (index, pixel) in crop.chunks_exact(channels).enumerate() {
+                    let y = rows.locate(top, bottom, index / columns.crop);
+                    let Some((y, x)) = y.zip(columns.locate(left, right, index % columns.crop)) else { continue };
+                    for (row, row_share) in y.shares() {
+                        for (column, column_share) in x.shares() {
+                            let sums = sums[(row * columns.image + column) * channels..].iter_mut();
+                            sums.zip(pixel).for_each(|(sum, &value)| *sum += value * row_share * column_share);
+                        }
+                    }
+                }
+            }
+            Ok(())
+        })
+    })
+}
+
+/// Checks the boxes, and gives the scales and the shape of the crops.
+fn plan(
+    images: &Tensor,
+    boxes: &Tensor,
+    box_indices: &[i64],
+    size: &[i64],
+    nearest: Option<bool>,
+) -> Result<([Scale; 2], [usize; 4])> {
+    let [batch, height, width, channels] = images.sizes()?;
+    boxes.expect_shape(&[box_indices.len(), 4])?;
+    let in_batch = box_indices.iter().all(|index| (0..batch as i64).contains(index));
+    ensure!(in_batch, "box_indices", "indices of the {batch} image(s)", box_indices);
+    let &[new_height @ 1..=i64::MAX, new_width @ 1..=i64::MAX] = size else {
+        return Err(mismatch!("size", "a height and a width of 1 or more", size));
+    };
+    let scale = |image, crop: i64| Scale { image, crop: crop as usize, nearest: nearest == Some(true) };
+    let scales = [scale(height, new_height), scale(width, new_width)];
+    Ok((scales, [box_indices.len(), scales[0].crop, scales[1].crop, channels]))
+}
+
 /// Cuts boxes `[top, left, bottom, right]`, in fractions of an image, out of the images that a third input names, and
 /// resizes them bilinearly or from the nearest pixel.
 #[op(arity(4, 1, 0, 0))]
@@ -81,20 +136,30 @@ fn crop_and_resize(
     #[flag] nearest: Option<bool>,
     #[default(0.0)] outside: f64,
 ) -> Outcome {
-    let [batch, height, width, channels] = images.sizes()?;
-    boxes.expect_shape(&[box_indices.len(), 4])?;
-    let in_batch = box_indices.iter().all(|index| (0..batch as i64).contains(index));
-    ensure!(in_batch, "box_indices", "indices of the {batch} image(s)", box_indices);
-    let &[new_height @ 1..=i64::MAX, new_width @ 1..=i64::MAX] = &size[..] else {
-        return Err(mismatch!("size", "a height and a width of 1 or more", size));
-    };
-    let scale = |image, crop: i64| Scale { image, crop: crop as usize, nearest: nearest == Some(true) };
-    let scales = [scale(height, new_height), scale(width, new_width)];
-    let shape = [box_indices.len(), scales[0].crop, scales[1].crop, channels];
+    let (scales, shape) = plan(&images, &boxes, &box_indices, &size, nearest)?;
     let precision = if images.dtype().is_real() { images.dtype() } else { DType::F64 };
     call.produce(
         images.spec().with_shape(&shape),
         |out| with_real!(precision, T => crop::<T>(&images, (&boxes, &box_indices), scales, outside, out)),
+    )
+}
+
+/// The gradient of `crop_and_resize` for the images.
+#[op(arity(5, 1, 0, 0))]
+fn crop_and_resize_bp(
+    call: Call,
+    #[real] images: Tensor,
+    #[numeric] boxes: Tensor,
+    #[integer] box_indices: Ints,
+    #[integer] size: Ints,
+    #[real] gradient: Tensor,
+    #[flag] nearest: Option<bool>,
+) -> Outcome {
+    let (scales, shape) = plan(&images, &boxes, &box_indices, &size, nearest)?;
+    gradient.expect_shape(&shape)?;
+    call.produce(
+        images.spec(),
+        |out| with_real!(images.dtype(), T => spread::<T>(&gradient, (&boxes, &box_indices), scales, out)),
     )
 }
 

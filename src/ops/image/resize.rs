@@ -7,11 +7,17 @@ use crate::ops::prelude::*;
 const KEYS_CUBIC: f32 = -0.5;
 const LEGACY_CUBIC: f32 = -0.75;
 
-fn resize(call: Call, images: &Tensor, size: &[i64], keep_aspect: bool, method: Method, dtype: DType) -> Outcome {
+/// The height, width and channels.
+fn sizes(images: &Tensor) -> Result<[usize; 3]> {
     let (&[.., height, width, channels], 3 | 4) = (images.shape(), images.rank()) else {
-        return Err(mismatch!("images", "rank 3 or 4", images));
+        return Err(mismatch!(images.name(), "rank 3 or 4", images));
     };
-    ensure!(height > 0 && width > 0, "images", "a height and width of 1 or more", images);
+    ensure!(height > 0 && width > 0, images.name(), "a height and width of 1 or more", images);
+    Ok([height, width, channels])
+}
+
+fn resize(call: Call, images: &Tensor, size: &[i64], keep_aspect: bool, method: Method, dtype: DType) -> Outcome {
+    let [height, width, channels] = sizes(images)?;
     let &[new_height @ 1..=i64::MAX, new_width @ 1..=i64::MAX] = size else {
         return Err(mismatch!("size", "a height and a width of 1 or more", size));
     };
@@ -28,6 +34,16 @@ fn resize(call: Call, images: &Tensor, size: &[i64], keep_aspect: bool, method: 
         Method::Blend(filter) => {
             resample::blend(images, &filter.weights(height, new_height)?, &filter.weights(width, new_width)?, out)
         }
+    })
+}
+
+/// The gradient has the new size, so these ops need only the method.
+fn resize_back(call: Call, images: &Tensor, gradient: &Tensor, method: Method) -> Outcome {
+    let ([height, width, channels], [new_height, new_width, _]) = (sizes(images)?, sizes(gradient)?);
+    gradient.expect_shape(&[&images.shape()[..images.rank() - 3], &[new_height, new_width, channels]].concat())?;
+    call.produce(images.spec(), |out| {
+        let back = |old, new| method.weights(old, new)?.transposed(old);
+        resample::blend(gradient, &back(height, new_height)?, &back(width, new_width)?, out)
     })
 }
 
@@ -77,6 +93,18 @@ fn resize_nearest_neighbor(
     resize(call, &images, given_size(&size_array, size), false, method, images.dtype())
 }
 
+/// The gradient of `resize_nearest_neighbor`.
+#[op(arity(2, 1, 0, 0))]
+fn resize_nearest_neighbor_bp(
+    call: Call,
+    #[real] images: Tensor,
+    #[real] gradient: Tensor,
+    align_corners: Option<bool>,
+    half_pixel_centers: Option<bool>,
+) -> Outcome {
+    resize_back(call, &images, &gradient, nearest(grid(align_corners, half_pixel_centers)?))
+}
+
 /// Resizes by interpolating between the four nearest pixels.
 #[op(arity(1, 1, -2, 0))]
 fn resize_bilinear(
@@ -91,6 +119,18 @@ fn resize_bilinear(
     resize(call, &images, given_size(&size_array, size), false, method, images.dtype().or_real())
 }
 
+/// The gradient of `resize_bilinear`.
+#[op(arity(2, 1, 0, 0))]
+fn resize_bilinear_bp(
+    call: Call,
+    #[real] images: Tensor,
+    #[real] gradient: Tensor,
+    align_corners: Option<bool>,
+    half_pixel_centers: Option<bool>,
+) -> Outcome {
+    resize_back(call, &images, &gradient, Method::Blend(Filter::Linear(grid(align_corners, half_pixel_centers)?)))
+}
+
 /// Resizes by cubic interpolation between the sixteen nearest pixels, to FLOAT.
 #[op(arity(2, 1, 0, 0))]
 fn resize_bicubic(
@@ -101,6 +141,18 @@ fn resize_bicubic(
     half_pixel_centers: Option<bool>,
 ) -> Outcome {
     resize(call, &images, &size, false, bicubic(grid(align_corners, half_pixel_centers)?), DType::F32)
+}
+
+/// The gradient of `resize_bicubic`.
+#[op(arity(2, 1, 0, 0))]
+fn resize_bicubic_bp(
+    call: Call,
+    #[real] images: Tensor,
+    #[real] gradient: Tensor,
+    align_corners: Option<bool>,
+    half_pixel_centers: Option<bool>,
+) -> Outcome {
+    resize_back(call, &images, &gradient, bicubic(grid(align_corners, half_pixel_centers)?))
 }
 
 /// Resizes by averaging the area that each new pixel covers, to FLOAT.
@@ -114,6 +166,17 @@ fn resize_area(
 ) -> Outcome {
     let method = Method::Blend(Filter::Area(grid(align_corners, None)?));
     resize(call, &images, given_size(&size_array, size), false, method, DType::F32)
+}
+
+/// The gradient of `resize_area`.
+#[op(arity(2, 1, 0, 0))]
+fn resize_area_bp(
+    call: Call,
+    #[real] images: Tensor,
+    #[real] gradient: Tensor,
+    align_corners: Option<bool>,
+) -> Outcome {
+    resize_back(call, &images, &gradient, Method::Blend(Filter::Area(grid(align_corners, None)?)))
 }
 
 /// TensorFlow 1's resize, to FLOAT: bilinear (0), nearest (1), bicubic (2) or area (3). The size and then the method
@@ -153,6 +216,41 @@ fn image_resize(
     #[default(true)] skips_outside: bool,
     #[default(KEYS_CUBIC.into())] coefficient: f64,
 ) -> Outcome {
+    let method = numbered_method(method, coordinates, rounding, antialias, skips_outside, coefficient)?;
+    let dtype = if matches!(method, Method::Nearest(..)) { images.dtype() } else { DType::F32 };
+    resize(call, &images, &size, keep_aspect, method, dtype)
+}
+
+/// The gradient of `image_resize`.
+#[op(arity(2, 1, -2, -2))]
+fn image_resize_bp(
+    call: Call,
+    #[real] images: Tensor,
+    #[real] gradient: Tensor,
+    #[default(0)] method: i64,
+    coordinates: Option<i64>,
+    #[default(0)] rounding: i64,
+    #[default(false)] _keep_aspect: bool,
+    #[default(false)] antialias: bool,
+    #[default(true)] skips_outside: bool,
+    #[default(KEYS_CUBIC.into())] coefficient: f64,
+) -> Outcome {
+    resize_back(
+        call,
+        &images,
+        &gradient,
+        numbered_method(method, coordinates, rounding, antialias, skips_outside, coefficient)?,
+    )
+}
+
+fn numbered_method(
+    method: i64,
+    coordinates: Option<i64>,
+    rounding: i64,
+    antialias: bool,
+    skips_outside: bool,
+    coefficient: f64,
+) -> Result<Method> {
     use super::sampling::Kernel::{Gaussian, Keys, Lanczos, Mitchell, Triangle};
     let grid = match coordinates.unwrap_or(if method == 1 { 2 } else { 1 }) {
         0 => Grid::Asymmetric,
@@ -170,7 +268,7 @@ fn image_resize(
     );
 
     let (coefficient, windowed) = (coefficient as f32, |kernel| Method::Blend(Filter::Windowed { kernel, antialias }));
-    let method = match method {
+    Ok(match method {
         0 => windowed(Triangle),
         1 => Method::Nearest(grid, Rounding::from_code(rounding)?),
         2 if antialias => windowed(Keys(coefficient)),
@@ -181,7 +279,5 @@ fn image_resize(
         6 => windowed(Lanczos(5.0)),
         7 => windowed(Mitchell),
         other => return Err(mismatch!("method", "one from 0 to 7", other)),
-    };
-    let dtype = if matches!(method, Method::Nearest(..)) { images.dtype() } else { DType::F32 };
-    resize(call, &images, &size, keep_aspect, method, dtype)
+    })
 }

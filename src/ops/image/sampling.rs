@@ -170,3 +170,16 @@ impl Filter {
         }
     }
 }
+
+impl Method {
+    pub fn weights(self, old: usize, new: usize) -> Result<Weights> {
+        match self {
+            Self::Blend(filter) => filter.weights(old, new),
+            Self::Nearest(grid, rounding) => {
+                let mut weights = Weights::default();
+                grid.nearest(rounding, old, new)?.into_iter().try_for_each(|old| weights.add([(old, 1.0)], false))?;
+                Ok(weights)
+            }
+        }
+    }
+}

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 
 /** The ops of the loaded library, by name and by number. */
@@ -56,8 +57,8 @@ public final class Registry {
     public static NativeOp qualified(String name) {
         for (Table table : Table.values()) {
             if (name.startsWith(table.label() + ".")) {
-                return Arrays.stream(NUMBERED[table.ordinal()])
-                        .filter(op -> op != null && op.qualifiedName().equals(name))
+                Stream<NativeOp> ops = table == Table.INTERNAL ? INTERNAL.values().stream() : Arrays.stream(NUMBERED[table.ordinal()]);
+                return ops.filter(op -> op != null && op.qualifiedName().equals(name))
                         .findFirst()
                         .orElseThrow(() -> missing("[" + name + "]"));
             }

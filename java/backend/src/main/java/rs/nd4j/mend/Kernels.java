@@ -49,7 +49,7 @@ public final class Kernels {
         }
         String name = op instanceof TensorArrayConcat ? "tensorarrayconcatv3" : op.opName();
         return "batchnorm_bp".equals(name) && isBatchNormHelper()
-                ? Registry.qualified("Internal.training_batchnorm_bp")
+                ? Registry.internal("training_batchnorm_bp")
                 : Registry.named(name);
     }
 

@@ -2,6 +2,7 @@ package rs.nd4j.mend;
 
 import java.util.List;
 import java.util.Map;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.Svd;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.Col2Im;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.imports.converters.ImportClassMapping;
@@ -21,7 +22,7 @@ public final class LoadedOps {
     /** Only while nd4j-api builds its table of classes; see {@link Descriptors}. */
     static void register() {
         List<DifferentialFunction> ops = List.of(
-                new CreateView(), new LoadedCol2Im(), new LoadedCtcLoss(), new Replacements.SavedCompareAndSet(), new SavedVariance());
+                new CreateView(), new LoadedCol2Im(), new LoadedCtcLoss(), new LoadedSvd(), new Replacements.SavedCompareAndSet(), new SavedVariance());
         ops.forEach(op -> ImportClassMapping.getOpNameMapping().put(op.opName(), op));
     }
 
@@ -41,6 +42,14 @@ public final class LoadedOps {
         @Override
         public List<DataType> calculateOutputDataTypes(List<DataType> inputTypes) {
             return List.of(inputTypes.get(1));
+        }
+    }
+
+    /** Counts its outputs by a field that it does not read back, and so would lose U and V. */
+    public static final class LoadedSvd extends Svd {
+        @Override
+        public int getNumOutputs() {
+            return -1;
         }
     }
 

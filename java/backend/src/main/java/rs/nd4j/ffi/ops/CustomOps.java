@@ -200,6 +200,8 @@ final class CustomOps {
 
     private static native int crop_and_resize(long frame);
 
+    private static native int crop_and_resize_bp(long frame);
+
     private static native int cross(long frame);
 
     private static native int ctc_beam(long frame);
@@ -374,6 +376,8 @@ final class CustomOps {
 
     private static native int hsv_to_rgb(long frame);
 
+    private static native int hsv_to_rgb_bp(long frame);
+
     private static native int huber_loss(long frame);
 
     private static native int huber_loss_grad(long frame);
@@ -393,6 +397,8 @@ final class CustomOps {
     private static native int im2col_bp(long frame);
 
     private static native int image_resize(long frame);
+
+    private static native int image_resize_bp(long frame);
 
     private static native int in_top_k(long frame);
 
@@ -708,13 +714,21 @@ final class CustomOps {
 
     private static native int resize_area(long frame);
 
+    private static native int resize_area_bp(long frame);
+
     private static native int resize_bicubic(long frame);
 
+    private static native int resize_bicubic_bp(long frame);
+
     private static native int resize_bilinear(long frame);
+
+    private static native int resize_bilinear_bp(long frame);
 
     private static native int resize_images(long frame);
 
     private static native int resize_nearest_neighbor(long frame);
+
+    private static native int resize_nearest_neighbor_bp(long frame);
 
     private static native int reverse(long frame);
 
@@ -737,6 +751,8 @@ final class CustomOps {
     private static native int rgb_to_grs(long frame);
 
     private static native int rgb_to_hsv(long frame);
+
+    private static native int rgb_to_hsv_bp(long frame);
 
     private static native int rgb_to_yiq(long frame);
 

@@ -2,6 +2,7 @@ package rs.nd4j.mend.gradient;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.factory.Nd4j;
 
@@ -20,11 +21,15 @@ final class Graph {
 
     /** A DOUBLE scalar. */
     Value real(double number) {
-        return constants.computeIfAbsent(number, absent -> new Value(this, sameDiff.constant(Nd4j.scalar(number))));
+        return constants.computeIfAbsent(number, absent -> constant(Nd4j.scalar(number)));
+    }
+
+    Value constant(INDArray values) {
+        return new Value(this, sameDiff.constant(values));
     }
 
     /** An INT64 scalar. */
     Value integer(long number) {
-        return constants.computeIfAbsent(number, absent -> new Value(this, sameDiff.constant(Nd4j.scalar(number))));
+        return constants.computeIfAbsent(number, absent -> constant(Nd4j.scalar(number)));
     }
 }

@@ -34,6 +34,7 @@ public final class Rules {
         ConvolutionRules.addTo(this);
         LinearAlgebraRules.addTo(this);
         DecompositionRules.addTo(this);
+        ImageRules.addTo(this);
         LossRules.addTo(this);
         RandomRules.addTo(this);
     }

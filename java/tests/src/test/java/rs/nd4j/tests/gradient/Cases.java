@@ -17,6 +17,7 @@ final class Cases {
         LayerCases.addTo(this);
         ConvolutionCases.addTo(this);
         LinearAlgebraCases.addTo(this);
+        ImageCases.addTo(this);
         LossCases.addTo(this);
     }
 

@@ -27,6 +27,10 @@ final class LayerCases {
                 s -> s.imported("matmul", op -> op.addTArgument(0.5, 2), s.any(2, 3), s.any(3, 4), s.any(4))[0]);
         cases.add("tensorMmul", s -> s.sd.tensorMmul(s.any(3, 3, 2), s.any(2, 3), row(0), 1));
         cases.add("tensorMmul over two axes", s -> s.sd.tensorMmul(s.any(3, 3, 3), s.any(3, 2, 3), row(2, 0), 0, 2));
+        cases.add(
+                "batchMmul",
+                s -> s.all(s.sd.batchMmul(
+                        new SDVariable[] {s.any(3, 2), s.any(3, 2)}, new SDVariable[] {s.any(3, 4), s.any(3, 4)}, true, false)));
         cases.add("cross", s -> s.sd.math.cross(s.any(2, 3), s.any(2, 3)));
     }
 
