@@ -25,6 +25,9 @@ fn resize(call: Call, images: &Tensor, size: &[i64], keep_aspect: bool, method: 
     let (new_height, new_width) = (new_height as usize, if keep_aspect { in_proportion } else { new_width as usize });
     let shape = [&images.shape()[..images.rank() - 3], &[new_height, new_width, channels]].concat();
 
+    // SameDiff supplies DOUBLE for a DOUBLE image, even to the ops that would make FLOAT.
+    let into_double = dtype == DType::F32 && call.supplied(0).is_some_and(|out| out.dtype() == DType::F64);
+    let dtype = if into_double { DType::F64 } else { dtype };
     call.produce(images.spec().with_shape(&shape).with_dtype(dtype), |out| match method {
         Method::Nearest(grid, rounding) => {
             let (rows, columns) =

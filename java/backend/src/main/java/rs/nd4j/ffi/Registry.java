@@ -57,7 +57,8 @@ public final class Registry {
     public static NativeOp qualified(String name) {
         for (Table table : Table.values()) {
             if (name.startsWith(table.label() + ".")) {
-                Stream<NativeOp> ops = table == Table.INTERNAL ? INTERNAL.values().stream() : Arrays.stream(NUMBERED[table.ordinal()]);
+                Stream<NativeOp> ops =
+                        table == Table.INTERNAL ? INTERNAL.values().stream() : Arrays.stream(NUMBERED[table.ordinal()]);
                 return ops.filter(op -> op != null && op.qualifiedName().equals(name))
                         .findFirst()
                         .orElseThrow(() -> missing("[" + name + "]"));

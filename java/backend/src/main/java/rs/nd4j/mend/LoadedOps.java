@@ -2,14 +2,15 @@ package rs.nd4j.mend;
 
 import java.util.List;
 import java.util.Map;
-import org.nd4j.linalg.api.ops.impl.transforms.custom.Svd;
-import org.nd4j.linalg.api.ops.impl.layers.convolution.Col2Im;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.imports.converters.ImportClassMapping;
 import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ops.DynamicCustomOp;
+import org.nd4j.linalg.api.ops.impl.layers.convolution.Col2Im;
 import org.nd4j.linalg.api.ops.impl.loss.CtcLoss;
 import org.nd4j.linalg.api.ops.impl.shape.CreateView;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.Svd;
 
 /**
  * The classes that stand in for those of nd4j-api that cannot read back what they wrote. SameDiff takes them for the
@@ -22,7 +23,13 @@ public final class LoadedOps {
     /** Only while nd4j-api builds its table of classes; see {@link Descriptors}. */
     static void register() {
         List<DifferentialFunction> ops = List.of(
-                new CreateView(), new LoadedCol2Im(), new LoadedCtcLoss(), new LoadedSvd(), new Replacements.SavedCompareAndSet(), new SavedVariance());
+                new CreateView(),
+                new LoadedCol2Im(),
+                new LoadedCtcLoss(),
+                new LoadedPnormPooling(),
+                new LoadedSvd(),
+                new Replacements.SavedCompareAndSet(),
+                new SavedVariance());
         ops.forEach(op -> ImportClassMapping.getOpNameMapping().put(op.opName(), op));
     }
 
@@ -42,6 +49,19 @@ public final class LoadedOps {
         @Override
         public List<DataType> calculateOutputDataTypes(List<DataType> inputTypes) {
             return List.of(inputTypes.get(1));
+        }
+    }
+
+    /** Missing from the table, as {@code Pooling2D} takes this name only from its configuration. */
+    public static final class LoadedPnormPooling extends DynamicCustomOp {
+        @Override
+        public String opName() {
+            return "pnormpool2d";
+        }
+
+        @Override
+        public List<DataType> calculateOutputDataTypes(List<DataType> inputTypes) {
+            return inputTypes;
         }
     }
 

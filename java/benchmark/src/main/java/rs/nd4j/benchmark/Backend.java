@@ -2,10 +2,12 @@ package rs.nd4j.benchmark;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** A backend and its settings. */
@@ -30,7 +32,6 @@ enum Backend {
         ProcessBuilder builder = java(Measurement.class).redirectErrorStream(true);
         builder.command().add(Long.toString(seed));
         builder.command().addAll(workloads);
-        builder.environment().putAll(environment);
         Process process = builder.start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         if (process.waitFor() != 0) {
@@ -39,13 +40,24 @@ enum Backend {
         return output.lines().flatMap(line -> Figure.parse(line).stream()).collect(Collectors.toList());
     }
 
-    ProcessBuilder java(Class<?> main) {
-        return new ProcessBuilder(new ArrayList<>(List.of(
+    ProcessBuilder java(Class<?> main) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx2g",
                 "-Dbenchmark.peakLibrary=" + System.getProperty("benchmark.peakLibrary"),
                 "-cp",
                 System.getProperty("benchmark.classpath." + build),
                 main.getName())));
+        builder.environment().putAll(environment);
+        openBlasKernels().ifPresent(kernels -> builder.environment().putIfAbsent("OPENBLAS_CORETYPE", kernels));
+        return builder;
+    }
+
+    /** nd4j-native's OpenBLAS falls back to SSE3 on any CPU that is newer than itself, unless it is told the level. */
+    private static Optional<String> openBlasKernels() throws IOException {
+        Path cpuInfo = Path.of("/proc/cpuinfo");
+        String flags = Files.exists(cpuInfo) ? Files.readString(cpuInfo) : "";
+        return Optional.ofNullable(
+                flags.contains(" avx512vl") ? "SkylakeX" : flags.contains(" avx2") ? "Haswell" : null);
     }
 }

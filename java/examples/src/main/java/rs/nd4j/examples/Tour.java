@@ -6,7 +6,7 @@ import org.nd4j.linalg.factory.Nd4j;
 public final class Tour {
     private Tour() {}
 
-    /** Names the backend, shows five ops and trains a network. */
+    /** Names the backend, shows five ops and trains two networks. */
     public static void main(String[] args) {
         System.out.println("Backend: " + Nd4j.getBackend().getClass().getName());
         System.out.println(Nd4j.getBackend().buildInfo().strip());
@@ -16,5 +16,8 @@ public final class Tour {
 
         System.out.printf("%nA convolutional network on handwritten digits%n");
         DigitsNetwork.train();
+
+        System.out.printf("%nA transformer that writes eight digits backwards%n");
+        Transformer.show();
     }
 }

@@ -47,7 +47,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.nd4j.linalg.activations.Activation;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.config.NoOp;
 import org.nd4j.linalg.learning.config.Sgd;
@@ -175,7 +174,6 @@ class NetworkTest {
 
     static Stream<Arguments> networks() {
         return Stream.of(Network.values())
-                .filter(network -> network != Network.MASKED_ATTENTION)
                 .flatMap(network ->
                         Stream.of(WorkspaceMode.NONE, WorkspaceMode.ENABLED).map(mode -> Arguments.of(network, mode)));
     }
@@ -192,32 +190,6 @@ class NetworkTest {
                 // Running statistics are updated through the gradient, but are none.
                 .excludeParams(Set.of("1_mean", "1_var", "1_log10stdev"))
                 .print(GradientCheckUtil.PrintMode.FAILURES_ONLY)));
-    }
-
-    /** DL4J counts the gradient that reaches a layer built on SameDiff twice, on every backend. */
-    @ParameterizedTest
-    @EnumSource(names = {"NONE", "ENABLED"})
-    void attentionHasTwiceItsGradients(WorkspaceMode workspaces) {
-        Network network = Network.MASKED_ATTENTION;
-        MultiLayerNetwork net = build(network, settings(workspaces), DataType.DOUBLE);
-        DataSet batch = new DataSet(network.features(), labels(), network.mask(), null);
-        net.setInput(batch.getFeatures());
-        net.setLabels(batch.getLabels());
-        net.setLayerMaskArrays(network.mask(), null);
-        net.computeGradientAndScore();
-        INDArray gradient = net.getFlattenedGradients().div(BATCH);
-
-        double step = 1e-6;
-        INDArray parameters = net.params();
-        for (long i = 0; i < parameters.length() - net.getOutputLayer().numParams(); i++) {
-            double value = parameters.getDouble(i);
-            parameters.putScalar(i, value + step);
-            double above = net.score(batch, true);
-            parameters.putScalar(i, value - step);
-            double below = net.score(batch, true);
-            parameters.putScalar(i, value);
-            assertEquals(2 * (above - below) / (2 * step), gradient.getDouble(i), 1e-8, "parameter " + i);
-        }
     }
 
     @ParameterizedTest

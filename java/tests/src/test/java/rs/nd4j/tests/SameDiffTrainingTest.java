@@ -1,44 +1,42 @@
 package rs.nd4j.tests;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static rs.nd4j.tests.Expect.assertArray;
+import static rs.nd4j.tests.Expect.assertRefused;
 
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.nd4j.autodiff.samediff.InferenceFactory;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.TrainingConfig;
+import org.nd4j.autodiff.samediff.internal.InferenceSession;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.impl.controlflow.compat.StopGradient;
 import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.config.Sgd;
+import org.nd4j.weightinit.impl.OneInitScheme;
+import rs.nd4j.examples.Transformer;
 
-/** Graphs that learn. */
+/** Whole graphs that learn, and the ways in which programs ask for gradients. The package gradient tests each op. */
 class SameDiffTrainingTest {
     @Test
-    void scansHaveTheirGradientsAlongEveryAxisAndInEveryDirection() {
-        for (int flags = 0; flags < 8; flags++) {
-            boolean exclusive = (flags & 1) != 0;
-            boolean reverse = (flags & 2) != 0;
-            int axis = flags >> 2;
-            SameDiff graph = SameDiff.create();
-            SDVariable x = graph.var("x", Expect.matrix(2, 1, 2, 3, 0.5, -1, 2));
-            SDVariable sums = graph.cumsum(x, exclusive, reverse, axis);
-            SDVariable products = graph.cumprod(x, exclusive, reverse, axis);
-            SDVariable others = graph.cumprod(x, reverse, exclusive, 1 - axis);
-            assertGradient(sums.mul(products).add(others.mul(3)).sum(), x);
-        }
+    void theExampleTransformerLearns() {
+        Transformer transformer = new Transformer();
+        assertTrue(transformer.accuracy() < 0.2);
+        transformer.train(100);
+        assertTrue(transformer.accuracy() > 0.99);
     }
 
-    /** The way round the gradient of gather, which nd4j-api gets wrong. */
     @Test
-    void anEmbeddingTableLearnsThroughOneHotRows() {
+    void anEmbeddingTableLearnsOnlyTheRowsThatItIsAskedFor() {
         SameDiff graph = SameDiff.create();
-        SDVariable table = graph.var("table", Nd4j.zeros(DataType.FLOAT, 4, 2));
-        SDVariable picks = graph.oneHot(graph.placeHolder("ids", DataType.INT32, -1), 4);
-        SDVariable rows = picks.mmul("rows", table);
-        SDVariable error = rows.sub(graph.placeHolder("wanted", DataType.FLOAT, -1, 2));
+        SDVariable table = graph.var("table", Nd4j.zeros(DataType.FLOAT, 4, 1));
+        SDVariable rows = graph.gather(table, graph.placeHolder("ids", DataType.INT32, -1), 0);
+        SDVariable error = rows.sub(graph.placeHolder("wanted", DataType.FLOAT, -1, 1));
         error.mul(error).sum().markAsLoss();
         graph.setTrainingConfig(TrainingConfig.builder()
                 .updater(new Sgd(0.25))
@@ -46,32 +44,70 @@ class SameDiffTrainingTest {
                 .dataSetLabelMapping("wanted")
                 .build());
 
-        INDArray ids = Nd4j.createFromArray(3, 0, 2);
-        INDArray wanted = Expect.sequence(3, 2);
-        for (int step = 0; step < 20; step++) {
-            graph.fit(new DataSet(ids, wanted));
+        for (int step = 0; step < 30; step++) {
+            graph.fit(new DataSet(
+                    Nd4j.createFromArray(3, 0, 2, 0), Expect.sequence(4, 1).add(1)));
         }
-        INDArray learnt = graph.outputSingle(Map.of("ids", ids), "rows");
-        assertTrue(learnt.equalsWithEps(wanted, 1e-4), learnt::toString);
+        assertArray(table.getArr(), "FLOAT[4, 1]", 3, 0, 3, 1);
     }
 
-    /** Against central differences. */
-    private static void assertGradient(SDVariable loss, SDVariable x) {
-        double step = 1e-5;
-        loss.markAsLoss();
-        INDArray gradient = x.getSameDiff()
-                .calculateGradients(Map.of(), x.name())
-                .get(x.name())
-                .dup();
-        INDArray values = x.getArr();
-        for (int i = 0; i < values.length(); i++) {
-            double value = values.getDouble(i);
-            values.putScalar(i, value + step);
-            double above = loss.eval().getDouble(0);
-            values.putScalar(i, value - step);
-            double below = loss.eval().getDouble(0);
-            values.putScalar(i, value);
-            assertEquals((above - below) / (2 * step), gradient.getDouble(i), 1e-6);
+    @Test
+    void aLossMayFeedAnotherLoss() {
+        SameDiff graph = SameDiff.create();
+        SDVariable first =
+                graph.math.square(graph.var("x", Expect.vector(1, 2))).sum();
+        graph.setLossVariables(first, first.mul(0.25));
+        assertArray(gradient(graph), "DOUBLE[2]", 2.5, 5);
+    }
+
+    /** No variable is given an array, so the backend first meets this graph as it is differentiated. */
+    @Test
+    void aGraphThatNeverRanHasRightGradients() {
+        SameDiff graph = SameDiff.create();
+        SDVariable x = graph.var("x", new OneInitScheme('c'), DataType.DOUBLE, 3);
+        graph.gather(x, new int[] {2, 2, 0}, 0).sum().markAsLoss();
+        assertArray(gradient(graph), "DOUBLE[3]", 1, 0, 2);
+    }
+
+    @Test
+    void anOpWithoutAGradientIsRefusedByNameEveryTime() {
+        SameDiff graph = SameDiff.create();
+        SDVariable x = graph.var("x", Expect.matrix(2, 1, 2, 3, 5));
+        graph.linalg.qr(x, true)[0].sum().markAsLoss();
+        for (int attempt = 0; attempt < 2; attempt++) {
+            assertRefused(RuntimeException.class, "Op [qr] has no gradient through a full Q", () -> gradient(graph));
         }
+    }
+
+    @Test
+    void stopGradientLetsALossUseSuchAnOp() {
+        SameDiff graph = SameDiff.create();
+        SDVariable x = graph.var("x", Expect.matrix(2, 2, 0, 0, 3));
+        SDVariable q = graph.linalg.qr(new StopGradient(graph, x).outputVariable(), true)[0];
+        x.mul(graph.math.abs(q)).sum().markAsLoss();
+        assertArray(gradient(graph), "DOUBLE[2, 2]", 1, 0, 0, 1);
+    }
+
+    @Test
+    void aProgramsOwnFactoryOfSessionsKeepsTheGradientsRight() {
+        InferenceFactory before = SameDiff.getInferenceFactory();
+        AtomicInteger sessions = new AtomicInteger();
+        SameDiff.bindInferenceFactory(graph -> {
+            sessions.incrementAndGet();
+            return new InferenceSession(graph);
+        });
+        try {
+            SameDiff graph = SameDiff.create();
+            SDVariable x = graph.var("x", Expect.vector(1, 2, 3));
+            graph.gather(x, new int[] {2, 2, 0}, 0).sum().markAsLoss();
+            assertArray(gradient(graph), "DOUBLE[3]", 1, 0, 2);
+            assertTrue(sessions.get() > 0);
+        } finally {
+            SameDiff.bindInferenceFactory(before);
+        }
+    }
+
+    private static INDArray gradient(SameDiff graph) {
+        return graph.calculateGradients(Map.of(), "x").get("x");
     }
 }

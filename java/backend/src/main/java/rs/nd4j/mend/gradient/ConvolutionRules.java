@@ -20,13 +20,6 @@ final class ConvolutionRules {
                 op -> op.call("sconv2d_bp", op.x(), op.gradient())
                         .inputs(op.inputsFrom(1))
                         .resultsLike(op.inputs()));
-        rules.add(
-                "pointwise_conv2d",
-                op -> Step.of("conv2d_bp")
-                        .inputs(op.inputs())
-                        .inputs(op.gradient())
-                        .integers(1, 1, 1, 1, 0, 0, 1, 1, 0, op.integer(0, 0), op.integer(1, 0))
-                        .resultsLike(op.inputs()));
         rules.add("deconv2d_tf", ConvolutionRules::transposedToShape);
         rules.addForFirst(
                 "max_pool_with_argmax",

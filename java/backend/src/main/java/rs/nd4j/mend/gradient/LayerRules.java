@@ -1,8 +1,8 @@
 package rs.nd4j.mend.gradient;
 
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.List;
 
 /** Dense layers, normalisations and attention. */
 final class LayerRules {

@@ -34,7 +34,8 @@ final class LinearAlgebraRules {
         rules.addForFirst("trace", op -> scaled(onlyDiagonal(op.x().ones()), op.gradient()));
 
         rules.addForFirst(
-                "matrix_inverse", op -> inner(op.y(), outer(op.gradient(), op.y())).negated());
+                "matrix_inverse",
+                op -> inner(op.y(), outer(op.gradient(), op.y())).negated());
         rules.addForFirst(
                 "matrix_determinant",
                 op -> scaled(transposedInverse(op.x()), op.gradient().times(op.y())));
@@ -48,7 +49,8 @@ final class LinearAlgebraRules {
         rules.add("triangular_solve", op -> {
             boolean isLower = op.flag(0, true);
             boolean adjoint = op.flag(1, false);
-            Value forB = op.again(op.x(), op.gradient()).booleans(isLower, !adjoint).result();
+            Value forB =
+                    op.again(op.x(), op.gradient()).booleans(isLower, !adjoint).result();
             Value forA = forMatrix(op, forB, adjoint);
             return solved(op, isLower ? lower(forA) : upper(forA), forB);
         });

@@ -1,6 +1,5 @@
 package rs.nd4j.tests.gradient;
 
-import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.enums.ImageResizeMethod;
 import org.nd4j.linalg.factory.Nd4j;
@@ -13,22 +12,22 @@ final class ImageCases {
         colours(cases);
     }
 
-    /** The casts tell the check which kernels compute in FLOAT. */
     private static void sizes(Cases cases) {
         for (ImageResizeMethod method : ImageResizeMethod.values()) {
-            cases.add("image " + method, s -> s.sd.image.imageResize(s.any(1, 3, 4, 1), s.ints(5, 2), false, true, method).castTo(DataType.FLOAT));
+            cases.add(
+                    "image " + method,
+                    s -> s.sd.image.imageResize(s.any(1, 3, 4, 1), s.ints(5, 2), false, true, method));
         }
         cases.add("image nearest", s -> s.imported("resize_nearest_neighbor", s.any(2, 3, 4, 1), s.ints(5, 2)));
         cases.add("image by area", s -> s.imported("resize_area", s.any(1, 3, 4, 2), s.ints(5, 2)));
         cases.add("image bilinear", s -> s.sd.image.resizeBiLinear(s.any(1, 3, 4, 2), 5, 2, true, false));
-        cases.add("image bicubic", s -> s.sd.image.resizeBiCubic(s.any(1, 3, 4, 2), s.ints(5, 2), false, true).castTo(DataType.FLOAT));
+        cases.add("image bicubic", s -> s.sd.image.resizeBiCubic(s.any(1, 3, 4, 2), s.ints(5, 2), false, true));
         cases.add("image crops", s -> {
-            SDVariable boxes = s.sd.constant(Nd4j.createFromArray(new double[][] {{0.1, 0.2, 0.8, 0.9}, {1, -0.5, 0, 1}}));
+            SDVariable boxes =
+                    s.sd.constant(Nd4j.createFromArray(new double[][] {{0.1, 0.2, 0.8, 0.9}, {1, -0.5, 0, 1}}));
             return s.sd.image.cropAndResize(s.any(2, 3, 3, 2), boxes, s.ints(1, 1), s.ints(2, 3));
         });
-        cases.add(
-                "image patches",
-                s -> s.sd.cnn.extractImagePatches(s.any(1, 3, 3, 2), 2, 2, 1, 2, 1, 1, true));
+        cases.add("image patches", s -> s.sd.cnn.extractImagePatches(s.any(1, 3, 3, 2), 2, 2, 1, 2, 1, 1, true));
     }
 
     private static void colours(Cases cases) {
@@ -41,7 +40,8 @@ final class ImageCases {
         cases.add("colour adjustHue", s -> s.sd.image.adjustHue(pixels(s), 0.3));
         cases.add("colour adjustSaturation", s -> s.sd.image.adjustSaturation(pixels(s), 1.6));
         cases.add("colour adjustContrast", s -> s.sd.image.adjustContrast(pixels(s), 1.5));
-        cases.add("colour contrast by an input", s -> s.imported("adjust_contrast_v2", s.any(2, 2, 1, 3), s.constant()));
+        cases.add(
+                "colour contrast by an input", s -> s.imported("adjust_contrast_v2", s.any(2, 2, 1, 3), s.constant()));
     }
 
     private static SDVariable pixels(Sample s) {

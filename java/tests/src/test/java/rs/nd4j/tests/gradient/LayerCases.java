@@ -30,7 +30,10 @@ final class LayerCases {
         cases.add(
                 "batchMmul",
                 s -> s.all(s.sd.batchMmul(
-                        new SDVariable[] {s.any(3, 2), s.any(3, 2)}, new SDVariable[] {s.any(3, 4), s.any(3, 4)}, true, false)));
+                        new SDVariable[] {s.any(3, 2), s.any(3, 2)},
+                        new SDVariable[] {s.any(3, 4), s.any(3, 4)},
+                        true,
+                        false)));
         cases.add("cross", s -> s.sd.math.cross(s.any(2, 3), s.any(2, 3)));
     }
 

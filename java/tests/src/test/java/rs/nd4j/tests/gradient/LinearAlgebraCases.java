@@ -1,10 +1,10 @@
 package rs.nd4j.tests.gradient;
 
 import java.util.Arrays;
-import org.nd4j.linalg.api.buffer.DataType;
-import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.autodiff.samediff.SDVariable;
+import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.Svd;
+import org.nd4j.linalg.factory.Nd4j;
 
 final class LinearAlgebraCases {
     private static final long[][] SHAPES = {{2, 3, 3}, {4, 2}, {2, 4}};
@@ -58,13 +58,16 @@ final class LinearAlgebraCases {
             cases.add("full R" + of, s -> s.sd.linalg.qr(s.any(shape), true)[1]);
             cases.add("singular values" + of, s -> s.sd.linalg.svd(s.any(shape), true, false));
             // The squares do not depend on the signs, which are arbitrary.
-            cases.add("svd" + of, s -> s.sd.math.square(s.all(new Svd(s.sd, s.any(shape), false, true).outputVariables())));
+            cases.add(
+                    "svd" + of,
+                    s -> s.sd.math.square(s.all(new Svd(s.sd, s.any(shape), false, true).outputVariables())));
         }
     }
 
     /** Two matrices with dominant diagonals. */
     private static SDVariable regular(Sample s) {
-        return s.any(2, 3, 3).add(s.sd.constant(Nd4j.eye(3).castTo(DataType.DOUBLE).mul(5)));
+        return s.any(2, 3, 3)
+                .add(s.sd.constant(Nd4j.eye(3).castTo(DataType.DOUBLE).mul(5)));
     }
 
     private static SDVariable definite(Sample s) {
