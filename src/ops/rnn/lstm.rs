@@ -37,11 +37,14 @@ impl Settings {
         candidate_second: false,
     };
 
-    /// The input, forget, candidate and output parts of a row.
+    /// The blocks of a row in the order input, forget, candidate and output.
+    fn ordered<B>(&self, [input, second, third, output]: [B; 4]) -> [B; 4] {
+        if self.candidate_second { [input, third, second, output] } else { [input, second, third, output] }
+    }
+
     fn split<'a, T>(&self, row: &'a mut [T]) -> [&'a mut [T]; 4] {
         let mut parts = row.chunks_mut(row.len() / 4);
-        let [input, second, third, output] = std::array::from_fn(|_| parts.next().unwrap_or_default());
-        if self.candidate_second { [input, third, second, output] } else { [input, second, third, output] }
+        self.ordered(std::array::from_fn(|_| parts.next().unwrap_or_default()))
     }
 }
 
@@ -67,8 +70,15 @@ pub struct Trace {
     pub hidden: Tensor<'static>,
 }
 
-/// The gradients that come back for the outputs of all steps, and for the last hidden and cell states.
-pub type Incoming<'a> = [Tensor<'a>; 3];
+/// The gradients that come back for the results of a run.
+pub struct Incoming<'a> {
+    /// For the outputs of all steps.
+    pub outputs: Tensor<'a>,
+    /// For the last hidden and cell states.
+    pub last: [Tensor<'a>; 2],
+    /// For the gates and the cell states of all steps, if the op returns those.
+    pub inner: Option<[Tensor<'a>; 2]>,
+}
 
 impl Lstm<'_> {
     /// Checks the shapes, and returns the sizes of the cell state and of the output.
@@ -131,17 +141,27 @@ impl Lstm<'_> {
     }
 
     /// The gradients for `x`, both weights, the bias, the initial hidden and cell states and the peepholes, of a layer
-    /// with the usual order of gates and no projection.
+    /// without a projection.
     pub fn gradients(&self, x: &Tensor, present: &Tensor, incoming: &Incoming) -> Result<[Tensor<'static>; 7]> {
         let x = masked(x, present)?;
-        let trace = self.run(&x, present)?;
-        let [sums, hidden, cell] = with_real!(x.dtype(), T => self.unwind::<T>(&trace, &present.values()?, incoming))?;
+        self.gradients_of(&self.run(&x, present)?, &x, present, incoming)
+    }
 
-        let [for_x, for_input_weights, for_bias] = affine_gradients(&x, &self.input_weights, &sums)?;
+    /// The same from the trace of a run. `x` has its compute type, and zeros where a step is not present.
+    pub fn gradients_of(
+        &self,
+        trace: &Trace,
+        x: &Tensor,
+        present: &Tensor,
+        incoming: &Incoming,
+    ) -> Result<[Tensor<'static>; 7]> {
+        let [sums, hidden, cell] = with_real!(x.dtype(), T => self.unwind::<T>(trace, &present.values()?, incoming))?;
+
+        let [for_x, for_input_weights, for_bias] = affine_gradients(x, &self.input_weights, &sums)?;
         let ([old_hidden, _], [old_cells, new_cells]) =
             (before_and_after(&trace.hidden), before_and_after(&trace.cells));
         let for_recurrent_weights = product(&rows(&old_hidden)?.transpose(), &rows(&sums)?)?;
-        let [input, forget, _, output] = blocks(&sums);
+        let [input, forget, _, output] = self.settings.ordered(blocks(&sums));
         let peephole = |gate, cells| statistics::dot(gate, cells, &[0, 1]);
         let for_peepholes = match self.peepholes {
             Some(_) => joined(
@@ -160,11 +180,16 @@ impl Lstm<'_> {
         let peepholes = self.peepholes.as_ref().map(Tensor::values::<T>).transpose()?;
         let cell = Cell { settings: self.settings, peepholes: peepholes.as_deref() };
         let (sums, gates, cells) = (trace.sums.values::<T>()?, trace.gates.values::<T>()?, trace.cells.values::<T>()?);
-        let outputs = incoming[0].values::<T>()?;
+        let outputs = incoming.outputs.values::<T>()?;
+        let inner = match &incoming.inner {
+            Some([gates, cells]) => Some((gates.values::<T>()?, cells.values::<T>()?)),
+            None => None,
+        };
+        let inner = inner.as_ref().map(|(gates, cells)| (&gates[..], &cells[..]));
 
         fill([[time, batch, width], [1, batch, units], [1, batch, units]], |[for_sums, for_hidden, for_cells]| {
-            for_hidden.copy_from_slice(&incoming[1].values::<T>()?);
-            for_cells.copy_from_slice(&incoming[2].values::<T>()?);
+            for_hidden.copy_from_slice(&incoming.last[0].values::<T>()?);
+            for_cells.copy_from_slice(&incoming.last[1].values::<T>()?);
             for (step, for_sums) in for_sums.chunks_mut(batch * width).enumerate().rev() {
                 let examples =
                     for_sums.chunks_mut(width).zip(for_hidden.chunks_mut(units).zip(for_cells.chunks_mut(units)));
@@ -174,10 +199,14 @@ impl Lstm<'_> {
                     |(example, (for_sums, (hidden, state)))| {
                         let row = step * batch + example;
                         if present[row].get() {
-                            hidden.iter_mut().zip(&outputs[row * units..]).for_each(|(sum, &term)| *sum += term);
+                            add_terms(&outputs[row * units..], hidden);
+                            let for_gates = inner.map(|(for_gates, for_cells)| {
+                                add_terms(&for_cells[row * units..], state);
+                                &for_gates[row * width..][..width]
+                            });
                             let (sums, gates) = (&sums[row * width..][..width], &gates[row * width..][..width]);
                             let cells = [row, row + batch].map(|row| &cells[row * units..][..units]);
-                            cell.step_back(sums, gates, cells, [for_sums, hidden, state]);
+                            cell.step_back([sums, gates], cells, for_gates, [for_sums, hidden, state]);
                         }
                         Ok(())
                     },
@@ -253,21 +282,26 @@ impl<T: Real> Cell<'_, T> {
     }
 
     /// Writes the gradient for the sums, turns that for the new cell state into that for the old one, and uses up that
-    /// for the hidden state, leaving zeros.
+    /// for the hidden state, leaving zeros. `for_gates` comes from outside the layer.
     fn step_back(
         &self,
-        sums: &[T],
-        gates: &[T],
+        [sums, gates]: [&[T]; 2],
         [old, new]: [&[T]; 2],
+        for_gates: Option<&[T]>,
         [for_sums, for_hidden, for_cell]: [&mut [T]; 3],
     ) {
         let (settings, units) = (&self.settings, old.len());
+        let starts = settings.ordered([0, units, 2 * units, 3 * units]);
         let [[input_sum, forget_sum, candidate_sum, output_sum], [input, forget, candidate, output]] =
-            [sums, gates].map(|row| [0, 1, 2, 3].map(|gate| &row[gate * units..][..units]));
+            [sums, gates].map(|row| starts.map(|start| &row[start..][..units]));
+        let add_outside = |gate: usize, gradient: &mut [T]| {
+            for_gates.iter().for_each(|for_gates| add_terms(&for_gates[starts[gate]..], gradient));
+        };
         let [for_input, for_forget, for_candidate, for_output] = settings.split(for_sums);
 
         settings.output.apply(new, for_output);
         scale(for_output, for_hidden);
+        add_outside(3, for_output);
         settings.gate.chain(output_sum, for_output);
         settings.output.chain(new, for_hidden);
         add_products(for_hidden, output, for_cell);
@@ -278,18 +312,23 @@ impl<T: Real> Cell<'_, T> {
             for_cell.iter_mut().zip(new).for_each(|(gradient, state)| *gradient *= T::one_if(state.abs() < limit));
         }
 
-        for (activation, sum, partner, gradient) in [
-            (settings.gate, input_sum, candidate, &mut *for_input),
-            (settings.gate, forget_sum, old, &mut *for_forget),
-            (settings.candidate, candidate_sum, input, for_candidate),
+        for (gate, activation, sum, partner, gradient) in [
+            (0, settings.gate, input_sum, candidate, &mut *for_input),
+            (1, settings.gate, forget_sum, old, &mut *for_forget),
+            (2, settings.candidate, candidate_sum, input, for_candidate),
         ] {
             write_products(for_cell, partner, gradient);
+            add_outside(gate, gradient);
             activation.chain(sum, gradient);
         }
         scale(for_cell, forget);
         self.peep(0, for_input, for_cell);
         self.peep(1, for_forget, for_cell);
     }
+}
+
+fn add_terms<T: Real>(terms: &[T], out: &mut [T]) {
+    out.iter_mut().zip(terms).for_each(|(out, &term)| *out += term);
 }
 
 fn write_products<T: Real>(a: &[T], b: &[T], out: &mut [T]) {

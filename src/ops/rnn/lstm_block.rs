@@ -1,8 +1,9 @@
 //! The LSTM ops with fixed activations: TensorFlow's block LSTM, and the LSTM with a projection.
 
-use super::lstm::{Lstm, Settings, Trace};
-use super::{before_and_after, blocks, joined, presence, sequence_sizes, single_step};
+use super::lstm::{Incoming, Lstm, Settings, Trace};
+use super::{before_and_after, blocks, deliver, joined, mapped, presence, sequence_sizes, single_step};
 use crate::dtype::Class;
+use crate::kernel::activation::tanh_slope;
 use crate::kernel::unary;
 use crate::op::{Argument, Arguments};
 use crate::ops::prelude::*;
@@ -17,7 +18,8 @@ struct Block<'a> {
     hidden: Tensor<'a>,
     /// The input weights above the recurrent ones.
     weights: Tensor<'a>,
-    peepholes: Option<[Tensor<'a>; 3]>,
+    peepholes: [Tensor<'a>; 3],
+    use_peepholes: bool,
     bias: Tensor<'a>,
     settings: Settings,
 }
@@ -28,51 +30,130 @@ impl<'a> Argument<'a> for Block<'a> {
     fn take(arguments: &mut Arguments<'a>, _: &'static str, _: Class) -> Result<Option<Self>> {
         let (cell, hidden, weights) = (arguments.next("cell")?, arguments.next("hidden")?, arguments.next("weights")?);
         let peepholes = [arguments.next("peepholes")?, arguments.next("peepholes")?, arguments.next("peepholes")?];
-        let peepholes = (arguments.next::<i64>("use_peepholes")? != 0).then_some(peepholes);
+        let use_peepholes = arguments.next::<i64>("use_peepholes")? != 0;
         let (bias, forget_bias, cell_clip) =
             (arguments.next("bias")?, arguments.next("forget_bias")?, arguments.next("clip")?);
         let settings = Settings { forget_bias, cell_clip, candidate_second: true, ..Settings::USUAL };
-        Ok(Some(Self { cell, hidden, weights, peepholes, bias, settings }))
+        Ok(Some(Self { cell, hidden, weights, peepholes, use_peepholes, bias, settings }))
     }
 }
 
-impl Block<'_> {
-    /// The outputs are shaped like `x`, but for its features; `axes` are those of its time, batch and features.
-    fn produce(self, call: Call, x: &Tensor, axes: [usize; 3], with_time: bool) -> Outcome {
-        let sequence = x.permute(&axes);
-        let ([_, _, features], [_, units]) = (sequence_sizes(&sequence)?, self.cell.sizes()?);
-        self.weights.expect_shape(&[features.saturating_add(units), units.saturating_mul(4)])?;
-        let peepholes = match &self.peepholes {
-            Some([input, forget, output]) => {
-                Some(joined(&[input.reshape(&[units])?, forget.reshape(&[units])?, output.reshape(&[units])?], 0)?)
-            }
-            None => None,
+/// The input of a block LSTM, whose outputs are shaped like it but for the features.
+struct Input<'a> {
+    /// Of rank 3, even for a single step.
+    x: Tensor<'a>,
+    /// The axes of the time, batch and features.
+    axes: [usize; 3],
+    with_time: bool,
+}
+
+impl<'a> Input<'a> {
+    fn of_sequence(x: Tensor<'a>, format: i64) -> Result<Self> {
+        x.sizes::<3>()?;
+        let axes = match format {
+            0 => [0, 1, 2],
+            1 => [2, 0, 1],
+            2 => [1, 0, 2],
+            _ => return Err(mismatch!("format", "0, 1 or 2", format)),
         };
+        Ok(Self { x, axes, with_time: true })
+    }
+
+    fn of_step(x: &Tensor<'a>) -> Result<Self> {
+        Ok(Self { x: single_step(x)?, axes: [0, 1, 2], with_time: false })
+    }
+
+    fn sequence(&self) -> Tensor<'a> {
+        self.x.permute(&self.axes)
+    }
+
+    /// The shape of `x` with another number of features.
+    fn shape_with(&self, features: usize) -> Shape {
+        let mut shape = layout::shape_of(self.x.shape());
+        shape[self.axes[2]] = features;
+        shape
+    }
+
+    /// The same as the caller sees it.
+    fn spec_with(&self, features: usize) -> Spec {
+        Spec::new(self.x.dtype(), &self.shape_with(features)[usize::from(!self.with_time)..])
+    }
+
+    fn write(&self, out: &mut TensorMut, sequence: &Tensor) -> Result {
+        out.reshaped(&self.shape_with(sequence.shape()[2]), |out| out.permute(&self.axes).assign(sequence))
+    }
+}
+
+impl<'a> Block<'a> {
+    /// The layer, checked, and its units.
+    fn lstm(&self, sequence: &Tensor) -> Result<(Lstm<'a>, usize)> {
+        let ([_, _, features], [_, units]) = (sequence_sizes(sequence)?, self.cell.sizes()?);
+        self.weights.expect_shape(&[features.saturating_add(units), units.saturating_mul(4)])?;
+        let peepholes = self.use_peepholes.then(|| {
+            let [input, forget, output] = &self.peepholes;
+            joined(&[input.reshape(&[units])?, forget.reshape(&[units])?, output.reshape(&[units])?], 0)
+        });
         let lstm = Lstm {
             settings: self.settings,
             input_weights: self.weights.narrow(0, 0..features),
             recurrent_weights: self.weights.narrow(0, features..features + units),
-            bias: Some(self.bias),
-            hidden: Some(self.hidden),
-            cell: Some(self.cell),
-            peepholes,
+            bias: Some(self.bias.clone()),
+            hidden: Some(self.hidden.clone()),
+            cell: Some(self.cell.clone()),
+            peepholes: peepholes.transpose()?,
             projection: None,
         };
-        lstm.check(&sequence)?;
+        lstm.check(sequence)?;
+        Ok((lstm, units))
+    }
 
-        let mut shape = layout::shape_of(x.shape());
-        shape[axes[2]] = units;
-        let spec = Spec::new(x.dtype(), &shape[usize::from(!with_time)..]);
-        call.produce_all::<7>(std::array::from_fn(|_| spec.clone()), |outputs| {
+    fn produce(&self, call: Call, input: &Input) -> Outcome {
+        let sequence = input.sequence();
+        let (lstm, units) = self.lstm(&sequence)?;
+        call.produce_all::<7>(std::array::from_fn(|_| input.spec_with(units)), |outputs| {
             let trace = run_all_steps(&lstm, &sequence)?;
-            let [input, candidate, forget, output] = blocks(&trace.gates);
+            let [input_gate, candidate, forget, output] = blocks(&trace.gates);
             let ([_, cells], [_, hidden]) = (before_and_after(&trace.cells), before_and_after(&trace.hidden));
             let squashed = Tensor::build(&cells.spec(), |out| unary::tanh(&cells, out))?;
-            let results = [input, cells, forget, output, candidate, squashed, hidden];
-            outputs
-                .iter_mut()
-                .zip(results)
-                .try_for_each(|(out, result)| out.reshaped(&shape, |out| out.permute(&axes).assign(&result)))
+            let results = [input_gate, cells, forget, output, candidate, squashed, hidden];
+            outputs.iter_mut().zip(results).try_for_each(|(out, result)| input.write(out, &result))
+        })
+    }
+
+    fn produce_gradients(&self, call: Call, input: &Input, gradients: &[Tensor]) -> Outcome {
+        let sequence = input.sequence();
+        let ((lstm, units), [time, batch, features]) = (self.lstm(&sequence)?, sequence.sizes()?);
+        ensure!(gradients.len() == 7, "gradients", "one for each of the 7 outputs", gradients.len());
+        gradients.iter().try_for_each(|gradient| gradient.expect_shape(&input.spec_with(units).shape))?;
+        let parameters =
+            [&self.cell, &self.hidden, &self.weights].into_iter().chain(&self.peepholes).chain([&self.bias]);
+        let specs: Vec<_> =
+            [input.spec_with(features)].into_iter().chain(parameters.map(|parameter| parameter.spec())).collect();
+
+        call.produce_many(&specs, |outputs| {
+            let dtype = sequence.dtype().compute();
+            let given =
+                |output: usize| gradients[output].reshape(&input.shape_with(units))?.permute(&input.axes).cast(dtype);
+            let (sequence, present) = (sequence.cast(dtype)?, presence(None, time, batch)?);
+            let trace = lstm.run(&sequence, &present)?;
+
+            let ([_, cells], for_cells, for_squashed) = (before_and_after(&trace.cells), given(1)?, given(5)?);
+            let for_cells =
+                mapped!(COSTLY, [cells, for_cells, for_squashed] => for_cells + for_squashed * tanh_slope(cells))?;
+            let for_gates = joined(&[given(0)?, given(4)?, given(2)?, given(3)?], 2)?;
+            let zeros = Tensor::constant(dtype, &[batch, units], 0.0)?;
+            let incoming =
+                Incoming { outputs: given(6)?, last: [zeros.clone(), zeros], inner: Some([for_gates, for_cells]) };
+            let [x, input_weights, recurrent_weights, bias, hidden, cell, peepholes] =
+                lstm.gradients_of(&trace, &sequence, &present, &incoming)?;
+
+            input.write(&mut outputs[0], &x)?;
+            deliver(&mut outputs[1..4], &[cell, hidden, joined(&[input_weights, recurrent_weights], 0)?])?;
+            match self.use_peepholes {
+                true => deliver(&mut outputs[4..7], &blocks::<3>(&peepholes))?,
+                false => outputs[4..7].iter_mut().try_for_each(TensorMut::clear)?,
+            }
+            deliver(&mut outputs[7..], &[bias])
         })
     }
 }
@@ -81,20 +162,32 @@ impl Block<'_> {
 /// cell state, forget gate, output gate, candidate, tanh of the cell state, and output.
 #[op(name = "lstmBlock", arity(9, 7, 2, 2))]
 fn lstm_block(call: Call, _longest: Tensor, #[real] x: Tensor, block: Block, format: i64) -> Outcome {
-    x.sizes::<3>()?;
-    let axes = match format {
-        0 => [0, 1, 2],
-        1 => [2, 0, 1],
-        2 => [1, 0, 2],
-        _ => return Err(mismatch!("format", "0, 1 or 2", format)),
-    };
-    block.produce(call, &x, axes, true)
+    block.produce(call, &Input::of_sequence(x, format)?)
+}
+
+/// The gradients of `lstmBlock` for its inputs after the first, from those for its seven outputs.
+#[op(name = "lstmBlock_bp", arity(16, 8, 2, 2))]
+fn lstm_block_bp(
+    call: Call,
+    _longest: Tensor,
+    #[real] x: Tensor,
+    block: Block,
+    gradients: Vec<Tensor>,
+    format: i64,
+) -> Outcome {
+    block.produce_gradients(call, &Input::of_sequence(x, format)?, &gradients)
 }
 
 /// One step of `lstmBlock`.
 #[op(name = "lstmBlockCell", arity(8, 7, 1, 2))]
 fn lstm_block_cell(call: Call, #[real] x: Tensor, block: Block) -> Outcome {
-    block.produce(call, &single_step(&x)?, [0, 1, 2], false)
+    block.produce(call, &Input::of_step(&x)?)
+}
+
+/// The gradients of `lstmBlockCell` for its eight inputs, from those for its seven outputs.
+#[op(name = "lstmBlockCell_bp", arity(15, 8, 1, 2))]
+fn lstm_block_cell_bp(call: Call, #[real] x: Tensor, block: Block, gradients: Vec<Tensor>) -> Outcome {
+    block.produce_gradients(call, &Input::of_step(&x)?, &gradients)
 }
 
 /// The arguments of `lstm` that follow its input.
@@ -125,7 +218,7 @@ impl Projected<'_> {
         let specs = [width, units].map(|size| Spec::new(x.dtype(), &[time, batch, size][usize::from(!with_time)..]));
         call.produce_all(specs, |outputs| {
             let trace = run_all_steps(&self.0, x)?;
-            super::deliver(outputs, &[trace.hidden, trace.cells].map(|states| states.narrow(0, 1..time + 1)))
+            deliver(outputs, &[trace.hidden, trace.cells].map(|states| states.narrow(0, 1..time + 1)))
         })
     }
 }

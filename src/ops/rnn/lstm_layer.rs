@@ -1,7 +1,7 @@
 //! `lstmLayer` and its cell: any activations, directions and formats.
 
 use super::activation::Activation;
-use super::lstm::{Lstm, Settings};
+use super::lstm::{Incoming, Lstm, Settings};
 use super::{before_and_after, deliver, masked, presence, single_step, walked};
 use crate::dtype::Class;
 use crate::kernel::arithmetic::{add, apply};
@@ -234,7 +234,8 @@ fn lstm_layer_bp(call: Call, layer: Layer, gradients: Vec<Tensor>) -> Outcome {
             let (backwards, [x, present, started]) = layer.walk(side)?;
             let last = |gradient: &Tensor| masked(&layer.part(gradient, side).cast(x.dtype().compute())?, &started);
             let steps = walked(&layer.sequence_part(&for_sequence, side), backwards);
-            let results = layer.lstm(side).gradients(&x, &present, &[steps, last(&for_hidden)?, last(&for_cell)?])?;
+            let incoming = Incoming { outputs: steps, last: [last(&for_hidden)?, last(&for_cell)?], inner: None };
+            let results = layer.lstm(side).gradients(&x, &present, &incoming)?;
             accumulate(&mut outputs[0].permute(&layer.axes), side, &walked(&results[0], backwards))?;
             for (out, &(_, place)) in outputs[1..].iter_mut().zip(&inputs) {
                 match place {
@@ -296,8 +297,8 @@ fn lstm_layer_cell(call: Call, step: Step) -> Outcome {
 #[op(name = "lstmLayerCellBp", arity(7, 5, 3, 1))]
 fn lstm_layer_cell_bp(call: Call, step: Step, for_hidden: Tensor, for_cell: Option<Tensor>) -> Outcome {
     let zeros = Tensor::constant(step.state.dtype, &step.state.shape, 0.0)?;
-    let incoming = [zeros.clone(), for_hidden, for_cell.unwrap_or(zeros)];
-    incoming.iter().try_for_each(|gradient| gradient.expect_shape(&step.state.shape))?;
+    let incoming = Incoming { outputs: zeros.clone(), last: [for_hidden, for_cell.unwrap_or(zeros)], inner: None };
+    incoming.last.iter().try_for_each(|gradient| gradient.expect_shape(&step.state.shape))?;
     call.produce_many(&step.inputs, |outputs| {
         let given = [true].into_iter().chain(parameters(&step.lstm).map(|parameter| parameter.is_some()));
         let results = step.lstm.gradients(&step.x, &step.present, &incoming)?.into_iter().zip(given);

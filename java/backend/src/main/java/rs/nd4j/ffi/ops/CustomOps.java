@@ -462,6 +462,10 @@ final class CustomOps {
 
     private static native int lstmBlockCell(long frame);
 
+    private static native int lstmBlockCell_bp(long frame);
+
+    private static native int lstmBlock_bp(long frame);
+
     private static native int lstmCell(long frame);
 
     private static native int lstmLayer(long frame);
