@@ -28,6 +28,7 @@ public final class LoadedOps {
                 new LoadedCtcLoss(),
                 new LoadedPnormPooling(),
                 new LoadedSvd(),
+                new LoadingLstmLayer(),
                 new Replacements.SavedCompareAndSet(),
                 new SavedVariance());
         ops.forEach(op -> ImportClassMapping.getOpNameMapping().put(op.opName(), op));

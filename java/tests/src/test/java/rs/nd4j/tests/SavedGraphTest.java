@@ -15,6 +15,7 @@ import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.nd4j.autodiff.samediff.SameDiff;
@@ -23,9 +24,12 @@ import org.nd4j.graph.DType;
 import org.nd4j.graph.FlatArray;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.LSTMLayer;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.config.LSTMLayerConfig;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.weights.LSTMLayerWeights;
 import org.nd4j.linalg.factory.Nd4j;
 
-/** The arrays in a saved SameDiff graph. */
+/** The arrays and ops in a saved SameDiff graph. */
 class SavedGraphTest {
     private static final List<DataType> UNLOADABLE = List.of(DataType.UINT32, DataType.UINT64);
 
@@ -96,6 +100,30 @@ class SavedGraphTest {
         int content = FlatArray.createBufferVector(builder, stored);
         assertEquals(
                 expected, read(builder, FlatArray.createFlatArray(builder, shape, content, DType.UTF8, ByteOrder.BE)));
+    }
+
+    @Test
+    void anLstmLayerSurvivesEvenInAGraphWithoutArrays() {
+        SameDiff graph = SameDiff.create();
+        LSTMLayerWeights weights = LSTMLayerWeights.builder()
+                .weights(graph.placeHolder("w", DataType.FLOAT, 1, 4))
+                .rWeights(graph.placeHolder("r", DataType.FLOAT, 1, 4))
+                .build();
+        LSTMLayerConfig options =
+                LSTMLayerConfig.builder().retLastC(true).cellClip(0.25).build();
+        graph.rnn.lstmLayer(
+                new String[] {"h", "c"}, graph.placeHolder("x", DataType.FLOAT, 1, -1, 1), weights, options);
+        graph.save(file(), false);
+
+        SameDiff loaded = SameDiff.load(file(), false).dup();
+        assertEquals(LSTMLayer.class, loaded.ops()[0].getClass());
+        LSTMLayer op = (LSTMLayer) loaded.ops()[0];
+        assertEquals(options, op.getConfiguration());
+        assertEquals("r", op.getWeights().getRWeights().name());
+        Map<String, INDArray> results =
+                loaded.output(Map.of("x", Nd4j.ones(1, 1, 1), "w", Nd4j.ones(1, 4), "r", Nd4j.ones(1, 4)), "h", "c");
+        assertEquals(0.25, results.get("c").getDouble(0));
+        assertEquals(Math.tanh(0.25) / (1 + Math.exp(-1)), results.get("h").getDouble(0), 1e-6);
     }
 
     private static List<INDArray> layouts(INDArray cube) {
