@@ -35,6 +35,7 @@ public final class Rules {
         LinearAlgebraRules.addTo(this);
         DecompositionRules.addTo(this);
         ImageRules.addTo(this);
+        RecurrentRules.addTo(this);
         LossRules.addTo(this);
         RandomRules.addTo(this);
     }

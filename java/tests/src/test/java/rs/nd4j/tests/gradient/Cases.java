@@ -18,6 +18,7 @@ final class Cases {
         ConvolutionCases.addTo(this);
         LinearAlgebraCases.addTo(this);
         ImageCases.addTo(this);
+        RecurrentCases.addTo(this);
         LossCases.addTo(this);
     }
 
