@@ -6,13 +6,13 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::tensor::Tensor;
 
-/// The smallest positive normal value and the largest finite one, if the type holds fractions.
-pub fn real_range(dtype: DType) -> Option<[f64; 2]> {
+/// The largest finite value, if the type holds fractions.
+fn highest_real(dtype: DType) -> Option<f64> {
     match dtype {
-        DType::F16 => Some([f16::MIN_POSITIVE, f16::MAX].map(f64::from)),
-        DType::BF16 => Some([bf16::MIN_POSITIVE, bf16::MAX].map(f64::from)),
-        DType::F32 => Some([f32::MIN_POSITIVE, f32::MAX].map(f64::from)),
-        DType::F64 => Some([f64::MIN_POSITIVE, f64::MAX]),
+        DType::F16 => Some(f16::MAX.into()),
+        DType::BF16 => Some(bf16::MAX.into()),
+        DType::F32 => Some(f32::MAX.into()),
+        DType::F64 => Some(f64::MAX),
         _ => None,
     }
 }
@@ -22,8 +22,8 @@ fn is_signed_integer(dtype: DType) -> bool {
 }
 
 pub fn highest(dtype: DType) -> Result<Tensor<'static>> {
-    match real_range(dtype) {
-        Some([_, highest]) => Tensor::constant(dtype, &[], highest),
+    match highest_real(dtype) {
+        Some(highest) => Tensor::constant(dtype, &[], highest),
         None => {
             Tensor::scalar(u64::MAX >> (64 - 8 * dtype.width() + usize::from(is_signed_integer(dtype))))?.cast(dtype)
         }
@@ -31,8 +31,8 @@ pub fn highest(dtype: DType) -> Result<Tensor<'static>> {
 }
 
 pub fn lowest(dtype: DType) -> Result<Tensor<'static>> {
-    match real_range(dtype) {
-        Some([_, highest]) => Tensor::constant(dtype, &[], -highest),
+    match highest_real(dtype) {
+        Some(highest) => Tensor::constant(dtype, &[], -highest),
         None if is_signed_integer(dtype) => Tensor::scalar(i64::MIN >> (64 - 8 * dtype.width()))?.cast(dtype),
         None => Tensor::zero(dtype),
     }

@@ -1,7 +1,7 @@
 //! Arrays of one value.
 
 use super::reshape::order_named;
-use crate::kernel::limits::{highest, lowest, real_range};
+use crate::kernel::limits::{highest, lowest};
 use crate::ops::prelude::*;
 
 /// A value that may come from any list, and the type that it asks for.
@@ -66,14 +66,9 @@ fn create(call: Call, shape: Ints, order: i64, type_code: i64) -> Outcome {
     call.elementwise(spec.with_order(order_named(order)?), |out| out.clear())
 }
 
-/// The least value of the type with a code, or its greatest if the flag is set. As in nd4j-native, the least HALF,
-/// FLOAT or DOUBLE is the smallest positive normal one.
+/// The least finite value of the type with a code, or its greatest if the flag is set.
 #[op(arity(-2, 1, 2, 0))]
 fn min_max_datatype(call: Call, type_code: i64, #[flag] greatest: bool) -> Outcome {
     let dtype = DType::from_code(type_code)?;
-    call.give(&match real_range(dtype) {
-        _ if greatest => highest(dtype)?,
-        Some([least, _]) if dtype != DType::BF16 => Tensor::constant(dtype, &[], least)?,
-        _ => lowest(dtype)?,
-    })
+    call.give(&if greatest { highest(dtype)? } else { lowest(dtype)? })
 }
