@@ -227,8 +227,9 @@ fn award<T: Real, const WIDTH: usize>(pixel: &Pixel, images: &[T], shares: &mut 
 }
 
 /// Writes the row-major position, within its image, of the element that max pooling takes from each window.
-pub fn positions_of_max(x: &Tensor, spans: &[Span], out: &mut TensorMut) -> Result {
+pub fn positions_of_max(x: &Tensor, spans: &[Span], channels_last: bool, out: &mut TensorMut) -> Result {
     let (taps, channels, planes) = (Taps::new(spans)?, x.shape()[1], x.values::<f64>()?);
+    let (per_channel, per_pixel) = if channels_last { (1, channels) } else { (taps.inputs, 1) };
     let work = out.len().saturating_mul(taps.len);
     out.write(|positions: &mut [u64]| {
         parallel::rows(positions, taps.outputs, work, |index, positions| {
@@ -238,7 +239,7 @@ pub fn positions_of_max(x: &Tensor, spans: &[Span], out: &mut TensorMut) -> Resu
                 pixel.for_each(|_, input| {
                     best = select_unpredictable(plane[input] > best.0, (plane[input], input), best)
                 });
-                positions[number] = (index % channels * taps.inputs + best.1) as u64;
+                positions[number] = (index % channels * per_channel + best.1 * per_pixel) as u64;
             });
             Ok(())
         })

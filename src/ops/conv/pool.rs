@@ -2,6 +2,7 @@
 
 use super::Window;
 use crate::dtype::Class;
+use crate::kernel::window::Span;
 use crate::kernel::window::pool::{self, Pooling};
 use crate::op::{Argument, Arguments};
 use crate::ops::prelude::*;
@@ -37,17 +38,22 @@ impl<const N: usize> Settings<N> {
         Ok(Pooling::Norm { power: self.extra as f64 })
     }
 
-    /// Pools `images`, or if the gradient of that result is given, writes the gradient for the images.
-    fn run(&self, call: Call, pooling: Pooling, images: &Tensor, gradient: Option<&Tensor>) -> Outcome {
+    /// The order of axes that puts the channels second, the window's span on each spatial axis, and the result's shape.
+    fn plan(&self, images: &Tensor) -> Result<(Axes, [Span; N], Shape)> {
         let mut order: Axes = (0..images.rank()).collect();
         if self.channels_last && images.rank() > 1 {
             order[1..].rotate_right(1);
         }
-        let x = images.permute(&order);
-        let spans = self.window.spans(&x)?;
+        let spans = self.window.spans(&images.permute(&order))?;
         let mut shape = Shape::from_slice(images.shape());
         order[2..].iter().zip(&spans).for_each(|(&axis, span)| shape[axis] = span.output);
+        Ok((order, spans, shape))
+    }
 
+    /// Pools `images`, or if the gradient of that result is given, writes the gradient for the images.
+    fn run(&self, call: Call, pooling: Pooling, images: &Tensor, gradient: Option<&Tensor>) -> Outcome {
+        let (order, spans, shape) = self.plan(images)?;
+        let x = images.permute(&order);
         let Some(gradient) = gradient else {
             let spec = images.spec().with_shape(&shape);
             return call.produce(spec, |out| pool::pool(pooling, &x, &spans, &mut out.permute(&order)));
@@ -99,18 +105,18 @@ poolings! {
     avgpool3dnew_bp(arity(2, 1, 14, 0)): 3, average;
 }
 
-/// `maxpool2d` of NCHW images, and the row-major position of each result within its image.
+/// `maxpool2d`, and the row-major position of each result within its image.
 #[op(arity(1, 2, 9, 0))]
 fn max_pool_with_argmax(
     call: Call,
     #[numeric] images: Tensor,
-    window: Window<2>,
+    settings: Settings<2>,
     #[default(DType::I64)] dtype: DType,
 ) -> Outcome {
-    let spans = window.spans(&images)?;
-    let shape = [images.shape()[0], images.shape()[1], spans[0].output, spans[1].output];
+    let (order, spans, shape) = settings.plan(&images)?;
+    let x = images.permute(&order);
     call.produce_all([Spec::new(images.dtype(), &shape), Spec::new(dtype, &shape)], |[values, positions]| {
-        pool::pool(Pooling::Max, &images, &spans, values)?;
-        pool::positions_of_max(&images, &spans, positions)
+        pool::pool(Pooling::Max, &x, &spans, &mut values.permute(&order))?;
+        pool::positions_of_max(&x, &spans, settings.channels_last, &mut positions.permute(&order))
     })
 }

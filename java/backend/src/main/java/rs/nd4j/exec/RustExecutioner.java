@@ -40,6 +40,7 @@ import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.Registry;
 import rs.nd4j.memory.RustBuffer;
 import rs.nd4j.mend.Descriptors;
+import rs.nd4j.mend.EagerCalls;
 import rs.nd4j.mend.OpMends;
 import rs.nd4j.mend.graph.Sessions;
 
@@ -95,6 +96,9 @@ public final class RustExecutioner extends DefaultOpExecutioner {
 
     private INDArray run(Op op, OpContext context, Random random) {
         checkForCompression(op);
+        if (context == null) {
+            EagerCalls.mend(op);
+        }
         if (!isObserved()) {
             return dispatch(new Operands(op, context), random);
         }

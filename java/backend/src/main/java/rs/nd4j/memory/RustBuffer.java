@@ -17,6 +17,7 @@ import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.RawMemory;
+import rs.nd4j.mend.Callers;
 
 /**
  * A buffer of any type. A root holds its memory; a view holds the root, and counts its offset from the root's start.
@@ -376,6 +377,15 @@ public final class RustBuffer extends ElementBuffer {
     @Override
     public long getGenerationId() {
         return root().workspaceGenerationId;
+    }
+
+    /** SameDiff closes an op's result once its readers have run, even if one of them gave a view of it. */
+    @Override
+    public boolean closeable() {
+        return super.closeable()
+                && !(root().viewed
+                        && Callers.include(
+                                "org.nd4j.autodiff.samediff.internal.memory.ArrayCacheMemoryMgr", "release"));
     }
 
     @Override

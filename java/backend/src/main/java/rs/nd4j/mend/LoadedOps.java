@@ -6,11 +6,17 @@ import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.imports.converters.ImportClassMapping;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
+import org.nd4j.linalg.api.ops.custom.Eig;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.Col2Im;
 import org.nd4j.linalg.api.ops.impl.loss.CtcLoss;
+import org.nd4j.linalg.api.ops.impl.loss.bp.CtcLossBp;
+import org.nd4j.linalg.api.ops.impl.reduce.TensorMmulBp;
 import org.nd4j.linalg.api.ops.impl.shape.CreateView;
+import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayRemove;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.Svd;
+import org.nd4j.linalg.api.ops.impl.transforms.dtype.MinMaxDataType;
+import org.nd4j.linalg.api.ops.impl.transforms.floating.SqrtM;
 
 /**
  * The classes that stand in for those of nd4j-api that cannot read back what they wrote. SameDiff takes them for the
@@ -24,6 +30,12 @@ public final class LoadedOps {
     static void register() {
         List<DifferentialFunction> ops = List.of(
                 new CreateView(),
+                new CtcLossBp(),
+                new Eig(),
+                new MinMaxDataType(),
+                new SqrtM(),
+                new TensorArrayRemove(),
+                new TensorMmulBp(),
                 new LoadedCol2Im(),
                 new LoadedCtcLoss(),
                 new LoadedPnormPooling(),

@@ -6,8 +6,8 @@ import java.util.function.Consumer;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.internal.SameDiffOp;
-import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
+import org.nd4j.linalg.api.ops.custom.Invoke;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.Upsampling2d;
 import org.nd4j.linalg.api.ops.impl.reduce.Mmul;
 import org.nd4j.linalg.api.ops.impl.reduce.TensorMmul;
@@ -18,7 +18,7 @@ import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArraySplit;
 import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayWrite;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 import org.nd4j.linalg.api.ops.impl.transforms.comparison.CompareAndSet;
-import org.nd4j.linalg.api.ops.impl.transforms.custom.LayerNorm;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.LogSoftMax;
 import org.nd4j.linalg.api.ops.random.custom.RandomPoisson;
 import org.nd4j.linalg.api.ops.random.impl.DropOutInverted;
 import rs.nd4j.ApiVersion;
@@ -61,20 +61,35 @@ public final class OpMends {
     /** By name, so that a program loads only the classes of the ops that it uses. */
     private static Consumer<DifferentialFunction> mendFor(Class<?> type) {
         switch (type.getName().startsWith("org.nd4j.") ? type.getSimpleName() : "") {
+            case "Assign":
+                return EagerCalls::assignToFirst;
             case "CompareAndSet":
                 return op -> Replacements.restoreMode((CompareAndSet) op);
             case "DropOut":
                 return op -> Dropouts.keepType(op);
             case "DropOutInverted":
                 return op -> Dropouts.followInput((DropOutInverted) op);
+            case "EmbeddingLookup":
+            case "Permute":
+                return op -> EagerCalls.takeOutputForIndices((DynamicCustomOp) op);
+            case "Invoke":
+                return op -> RowPicking.startFromNoRows((Invoke) op);
             case "LayerNorm":
-                return op -> takeOutputForBias((LayerNorm) op);
+                return op -> EagerCalls.takeOutputForBias((DynamicCustomOp) op);
+            case "LogSoftMax":
+                return op -> passAxis((LogSoftMax) op);
             case "Mmul":
                 return op -> forgetOutput((Mmul) op);
+            case "PRelu":
+            case "SetShape":
+            case "SigmoidDerivative":
+                return op -> EagerCalls.dropNullOutput((DynamicCustomOp) op);
             case "RandomPoisson":
                 return op -> dropZeroSeeds((RandomPoisson) op);
             case "Repeat":
                 return op -> passAxis((Repeat) op);
+            case "Split":
+                return op -> EagerCalls.takeInputForCount((DynamicCustomOp) op);
             case "TensorArrayConcat":
                 return op -> awaitWrites((TensorArrayConcat) op);
             case "TensorMmul":
@@ -87,19 +102,6 @@ public final class OpMends {
                 return op -> BiasFlag.restore((Variance) op);
             default:
                 return NONE;
-        }
-    }
-
-    /** {@code Nd4j.nn().layerNorm} hands its bias to a constructor that takes the output in that place. */
-    private static void takeOutputForBias(LayerNorm op) {
-        if (op.numInputArguments() != 2 || op.numOutputArguments() != 1) {
-            return;
-        }
-        INDArray output = op.getOutputArgument(0);
-        if (output.length() == op.getInputArgument(1).length()
-                && Callers.include("org.nd4j.linalg.factory.ops.NDNN", "layerNorm")) {
-            op.outputArguments().clear();
-            op.addInputArgument(output);
         }
     }
 
@@ -124,10 +126,20 @@ public final class OpMends {
         }
     }
 
-    /** An op that was saved without its axis has lost it. Loading then clears the list of axes, and the op is refused. */
+    /** An op saved without its axis has lost it. Loading then clears the list of axes, and the op is refused. */
     private static void passAxis(Repeat op) {
         if (op.numIArguments() == 0 && Fields.read(op, DynamicCustomOp.class, "axis") != null) {
             op.addIArgument((int) Fields.read(op, Repeat.class, "jaxis"));
+        }
+    }
+
+    /** The constructor for arrays keeps its axis to itself. */
+    private static void passAxis(LogSoftMax op) {
+        if (op.numIArguments() == 0) {
+            Integer axis = (Integer) Fields.read(op, LogSoftMax.class, "dimension");
+            if (axis != null) {
+                op.addIArgument(axis);
+            }
         }
     }
 
@@ -170,8 +182,16 @@ public final class OpMends {
         }
     }
 
+    /** Puts a new op object in the place of another in its graph, with the same inputs and outputs. */
+    public static void replace(DifferentialFunction old, DifferentialFunction replacement) {
+        replacement.setSameDiff(old.getSameDiff());
+        replacement.setOwnName(old.getOwnName());
+        replacement.setExtraArgs(old.getExtraArgs());
+        old.getSameDiff().getOps().get(old.getOwnName()).setOp(replacement);
+    }
+
     /** {@code removeIArgument} looks for an Integer among Longs, and so removes nothing. */
-    private static List<?> integers(DynamicCustomOp op) {
+    public static List<?> integers(DynamicCustomOp op) {
         return (List<?>) Fields.read(op, DynamicCustomOp.class, "iArguments");
     }
 }

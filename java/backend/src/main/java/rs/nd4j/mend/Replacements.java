@@ -31,11 +31,7 @@ public final class Replacements {
     /** Undoes {@link #numberFor}. The op that stood in has no extra arguments of its own. */
     static void restoreClass(DifferentialFunction standIn) {
         if (standIn.getExtraArgs() != null && standIn.getExtraArgs().length == EXTRAS) {
-            CompareAndSet op = new CompareAndSet();
-            op.setSameDiff(standIn.getSameDiff());
-            op.setOwnName(standIn.getOwnName());
-            op.setExtraArgs(standIn.getExtraArgs());
-            standIn.getSameDiff().getOps().get(op.getOwnName()).setOp(op);
+            OpMends.replace(standIn, new CompareAndSet());
         }
     }
 

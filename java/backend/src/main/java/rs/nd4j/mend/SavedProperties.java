@@ -3,6 +3,8 @@ package rs.nd4j.mend;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.imports.converters.DifferentialFunctionClassHolder;
 import org.nd4j.imports.converters.ImportClassMapping;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.DotProductAttention;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.MultiHeadDotProductAttention;
 import rs.nd4j.ApiVersion;
 
 /**
@@ -39,6 +41,11 @@ public final class SavedProperties {
                 table.getFieldsForFunction(op).values().removeIf(field -> field.getType() == Integer.class);
             }
         }
+        // These are saved under another name than their field's, so a loaded op would lose its second output.
+        table.getFieldsForFunction(new DotProductAttention())
+                .put("outputWeights", Fields.of(DotProductAttention.class, "withWeights"));
+        table.getFieldsForFunction(new MultiHeadDotProductAttention())
+                .put("weights", Fields.of(MultiHeadDotProductAttention.class, "withWeights"));
         BiasFlag.addTo(table);
         mended = true;
     }

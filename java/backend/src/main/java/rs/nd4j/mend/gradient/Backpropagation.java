@@ -16,6 +16,7 @@ import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ops.impl.layers.ExternalErrorsFunction;
 import org.nd4j.linalg.factory.Nd4j;
 import rs.nd4j.ffi.NativeOp;
+import rs.nd4j.mend.Kernels;
 
 /** Reverse-mode differentiation: adds to a graph the ops that compute the gradients of the sum of its losses. */
 public final class Backpropagation {
@@ -37,7 +38,7 @@ public final class Backpropagation {
         this.losses = losses;
         this.wanted = wanted;
         graph = new Graph(sameDiff);
-        varying = Topology.dependents(sameDiff, wanted);
+        varying = Topology.dependents(sameDiff, wanted, op -> !Rules.isFlat(Kernels.of(op.getOp())));
         delivery = new Delivery(graph);
     }
 
@@ -64,7 +65,9 @@ public final class Backpropagation {
             delivery.refuse(wanted, failure);
             throw failure;
         }
-        wanted.stream().filter(varying::contains).forEach(name -> gradients.putIfAbsent(name, null));
+        Topology.dependents(sameDiff, wanted, op -> true).stream()
+                .filter(wanted::contains)
+                .forEach(name -> gradients.putIfAbsent(name, null));
         delivery.deliver(gradients);
     }
 

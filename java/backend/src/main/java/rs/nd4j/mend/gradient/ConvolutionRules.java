@@ -2,14 +2,10 @@ package rs.nd4j.mend.gradient;
 
 import static rs.nd4j.mend.gradient.Rules.each;
 
-import java.util.Arrays;
 import java.util.List;
 
 /** Convolutions, pooling, and the other ops that slide a window over images. */
 final class ConvolutionRules {
-    /** The kernel, stride, padding and dilation for two axes, and the mode of padding. */
-    private static final int WINDOW_ARGUMENTS = 9;
-
     private ConvolutionRules() {}
 
     static void addTo(Rules rules) {
@@ -23,9 +19,7 @@ final class ConvolutionRules {
         rules.add("deconv2d_tf", ConvolutionRules::transposedToShape);
         rules.addForFirst(
                 "max_pool_with_argmax",
-                op -> Step.of("maxpool2d_bp", op.x(), op.gradient())
-                        .integers(Arrays.copyOf(op.integers(), WINDOW_ARGUMENTS))
-                        .result());
+                op -> op.call("maxpool2d_bp", op.x(), op.gradient()).result());
         rules.addForFirst("upsampling2d", op -> upsampling(op, 2));
         rules.addForFirst("upsampling3d", op -> upsampling(op, 3));
     }

@@ -15,6 +15,7 @@ import org.nd4j.autodiff.samediff.VariableType;
 import org.nd4j.autodiff.samediff.internal.SameDiffOp;
 import org.nd4j.autodiff.samediff.internal.Variable;
 import org.nd4j.linalg.api.ops.OpContext;
+import org.nd4j.linalg.api.ops.impl.shape.CreateView;
 import org.nd4j.linalg.api.ops.impl.transforms.same.Identity;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import rs.nd4j.ffi.Registry;
@@ -90,8 +91,8 @@ final class Delivery {
         String producer = variable(gradient.variable.name()).getOutputOfOp();
         for (String reader : Topology.orNone(variable(name).getInputsForOp())) {
             DifferentialFunction op = sameDiff.getOpById(reader);
-            if (op instanceof Identity) {
-                // Its output is the variable's own array.
+            if (op instanceof Identity || op instanceof CreateView) {
+                // Its output is the variable's own memory.
                 readers.addAll(readersToAwait(sameDiff.getOutputsForOp(op)[0], gradient, running));
             } else if (running.contains(reader)
                     && !reader.equals(producer)

@@ -29,7 +29,7 @@ final class DistanceRules {
                 (op, along) -> cosine(
                         op, along, op.y().subtractedFrom(1), op.gradient().negated()));
         add(rules, "Reduce3.jaccarddistance", DistanceRules::jaccard);
-        rules.addFlat("Reduce3.hammingdistance");
+        rules.addFlat("Reduce3.hammingdistance Reduce3.equals_with_eps");
     }
 
     private static void add(Rules rules, String kernel, BiFunction<Node, Along, List<Value>> gradients) {
@@ -39,7 +39,7 @@ final class DistanceRules {
         });
     }
 
-    /** Unlike a subtraction, this refuses a second array that is one sub-array, and would broadcast along other axes. */
+    /** Unlike a subtraction, this refuses a second array that is one sub-array, and would broadcast wrongly. */
     private static Value difference(Node op) {
         return op.x().apply("mergeadd", op.input(1).negated());
     }

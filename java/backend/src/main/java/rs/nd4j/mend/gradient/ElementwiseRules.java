@@ -18,11 +18,14 @@ final class ElementwiseRules {
         addActivations(rules);
         addWithScalar(rules);
         rules.add("clipbyvalue", ElementwiseRules::clipByValue);
+        rules.add(
+                "fake_quant_with_min_max_vars fake_quant_with_min_max_vars_per_channel",
+                ElementwiseRules::fakeQuantization);
         rules.addForFirst("TransformSame.cas", op -> {
             double[] floats = op.floats();
             return op.gradient().exceptWhere(matches(op.x(), floats[0], floats[2], floats[3]));
         });
-        rules.addFlat("Floor rint ismax stop_gradient TransformSame.sign TransformSame.round TransformSame.ceil"
+        rules.addFlat("ismax stop_gradient TransformSame.sign TransformSame.round TransformSame.ceil"
                 + " TransformSame.floor TransformStrict.rint TransformStrict.hardtanh_derivative"
                 + " TransformStrict.hard_sigmoid_derivative Scalar.step Scalar.set_scalar");
     }
@@ -35,9 +38,7 @@ final class ElementwiseRules {
     }
 
     private static void addCopies(Rules rules) {
-        rules.addForFirst(
-                "identity cast to_double to_float16 to_float32 check_numerics order TransformAny.assign",
-                Node::gradient);
+        rules.addForFirst("identity cast check_numerics", Node::gradient);
         rules.add("identity_n", Node::gradients);
     }
 
@@ -45,7 +46,7 @@ final class ElementwiseRules {
         rules.addForFirst(
                 "TransformSame.neg TransformSame.oneminus", op -> op.gradient().negated());
         rules.addSlope("TransformSame.abs", (x, y) -> x.sign());
-        rules.addSlope("square TransformSame.square", (x, y) -> x.times(2));
+        rules.addSlope("TransformSame.square", (x, y) -> x.times(2));
         rules.addSlope("TransformSame.timesoneminus", (x, y) -> x.times(2).subtractedFrom(1));
         rules.addSlope("TransformSame.reciprocal", (x, y) -> y.squared().negated());
         rules.addSlope("TransformFloat.sqrt", (x, y) -> y.apply("rdiv_scalar", 0.5));
@@ -57,7 +58,7 @@ final class ElementwiseRules {
         rules.addSlope("TransformStrict.expm1", (x, y) -> x.exp());
         rules.addForFirst("TransformStrict.log", op -> op.gradient().over(op.x()));
         rules.addForFirst(
-                "Log1p TransformStrict.log1p", op -> op.gradient().over(op.x().plus(1)));
+                "TransformStrict.log1p", op -> op.gradient().over(op.x().plus(1)));
         rules.addSlope("TransformStrict.sin", (x, y) -> x.apply("TransformStrict.cos"));
         rules.addSlope(
                 "TransformStrict.cos", (x, y) -> x.apply("TransformStrict.sin").negated());
@@ -106,6 +107,10 @@ final class ElementwiseRules {
             rules.addSlope("TransformStrict." + name, (x, y) -> x.apply("TransformStrict." + name + "_derivative"));
         }
         rules.addSlope("TransformStrict.logsigmoid", (x, y) -> x.negated().apply("sigmoid"));
+        rules.addSlope("TransformStrict.selu_derivative", (x, y) -> y.exceptWhere(x.above(x.zeros())));
+        rules.addSlope(
+                "TransformStrict.softsign_derivative",
+                (x, y) -> y.times(x.sign()).over(x.abs().plus(1)).times(-2));
     }
 
     private static void addFused(Rules rules, String kernel, String twin) {
@@ -147,5 +152,29 @@ final class ElementwiseRules {
         Value low = op.gradient().onlyWhere(op.y().above(op.x()));
         Value high = op.gradient().onlyWhere(op.x().above(op.y()));
         return each(inside, low.summedLike(op.input(1)), high.summedLike(op.input(2)));
+    }
+
+    /**
+     * The one rule that is not a derivative, which would be 0 and so defeat the op's purpose. As in TensorFlow, the
+     * gradient passes straight through the rounding, and what lies outside the levels goes to the limits.
+     */
+    private static List<Value> fakeQuantization(Node op) {
+        Value below = endOfLevels(op, Double.NEGATIVE_INFINITY).above(op.x());
+        Value above = op.x().above(endOfLevels(op, Double.POSITIVE_INFINITY));
+        Value inside = op.gradient().exceptWhere(below.plus(above));
+        if (op.inputs().size() < 3) {
+            return each(inside);
+        }
+        return each(
+                inside,
+                op.gradient().onlyWhere(below).summedLike(op.input(1)),
+                op.gradient().onlyWhere(above).summedLike(op.input(2)));
+    }
+
+    /** The levels end a little off the limits, so that 0 is one of them. */
+    private static Value endOfLevels(Node op, double infinity) {
+        return op.again(op.x().apply("set_scalar", infinity))
+                .inputs(op.inputsFrom(1))
+                .result();
     }
 }

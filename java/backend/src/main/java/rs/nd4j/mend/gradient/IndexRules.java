@@ -4,6 +4,7 @@ import static rs.nd4j.mend.gradient.Rules.each;
 
 import java.util.List;
 import java.util.function.BiFunction;
+import org.nd4j.linalg.api.buffer.DataType;
 
 /** Ops that pick or place elements by indices. */
 final class IndexRules {
@@ -21,6 +22,8 @@ final class IndexRules {
         });
         rules.add("onehot", IndexRules::oneHot);
         rules.addFlat("sequence_mask");
+        rules.addForFirst("listdiff", op -> op.gradient().summedAt(op.output(1), op.x()));
+        rules.add("confusion_matrix", IndexRules::confusionMatrix);
     }
 
     private static void addPicks(Rules rules) {
@@ -90,7 +93,7 @@ final class IndexRules {
                 (op, updates) -> each(
                         op.gradient().onlyWhere(op.y().equalTo(op.x())),
                         rows(op, op.gradient()).onlyWhere(rows(op, op.y()).equalTo(updates))));
-        rules.add("scatter_upd scatter_nd_update scatter_update", op -> {
+        rules.add("scatter_nd_update scatter_update", op -> {
             op.require(op.inputs().size() == 3, "with indices that are arguments");
             return Rearrangement.of(op, input -> input != 1);
         });
@@ -162,5 +165,17 @@ final class IndexRules {
                 null,
                 op.gradient().onlyWhere(isOn).totalLike(op.input(2)),
                 op.gradient().exceptWhere(isOn).totalLike(op.input(3)));
+    }
+
+    /** The inputs are the labels, the predictions and perhaps their weights. */
+    private static List<Value> confusionMatrix(Node op) {
+        if (op.inputs().size() < 3) {
+            return each(null, null);
+        }
+        Value cells = Step.of(
+                        "stack", op.input(0).castTo(DataType.INT64), op.input(1).castTo(DataType.INT64))
+                .integers(-1)
+                .result();
+        return each(null, null, op.gradient().apply("gather_nd", cells).shapedLike(op.input(2)));
     }
 }

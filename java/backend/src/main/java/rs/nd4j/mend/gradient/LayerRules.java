@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Dense layers, normalisations and attention. */
+/** Dense layers and normalisations. */
 final class LayerRules {
     /** That of the kernel {@code fused_batch_norm}. */
     private static final double LEAST_EPSILON = 1.001e-5;
@@ -29,8 +29,6 @@ final class LayerRules {
                     .resultsLike(op.inputs());
         });
         rules.add("fused_batch_norm", LayerRules::fusedBatchNorm);
-        rules.add("dot_product_attention", op -> attention(op, 3));
-        rules.add("multi_head_dot_product_attention", op -> attention(op, 7));
     }
 
     private static List<Value> fusedBatchNorm(Node op) {
@@ -50,13 +48,5 @@ final class LayerRules {
                 .resultsLike(arrays);
         IntStream order = training ? IntStream.of(0, 3, 4) : IntStream.of(0, 3, 4, 1, 2);
         return Rules.thenZeros(op, order.mapToObj(gradients::get).collect(Collectors.toList()));
-    }
-
-    /** A mask may follow the arrays. */
-    private static List<Value> attention(Node op, int arrays) {
-        op.require(!op.hasGradient(1), "through its attention weights");
-        List<Value> inputs = op.inputs().subList(0, arrays);
-        Step twin = op.call(op.kernel().name() + "_bp").inputs(inputs).inputs(op.gradient());
-        return Rules.thenZeros(op, twin.inputs(op.inputsFrom(arrays)).resultsLike(inputs));
     }
 }

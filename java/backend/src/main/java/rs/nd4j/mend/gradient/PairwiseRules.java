@@ -39,8 +39,7 @@ final class PairwiseRules {
 
     private static void addChoices(Rules rules) {
         rules.add("Where select", PairwiseRules::choice);
-        rules.add("Pairwise.car", op -> replacement(op, op.input(0)));
-        rules.add("Pairwise.cas_pairwise", op -> replacement(op, op.input(1)));
+        rules.add("Pairwise.car", PairwiseRules::replacement);
     }
 
     private static List<Value> choice(Node op) {
@@ -55,10 +54,10 @@ final class PairwiseRules {
                 op.again(op.x(), zeros, gradient).result(gradient.type()).summedLike(op.input(2)));
     }
 
-    /** The second input replaces the first where the tested one meets the condition. */
-    private static List<Value> replacement(Node op, Value tested) {
+    /** The second input replaces the first where that meets the condition. */
+    private static List<Value> replacement(Node op) {
         double[] floats = op.floats();
-        Value replaced = ElementwiseRules.matches(tested.broadcastLike(op.y()), floats[0], floats[2], floats[3]);
+        Value replaced = ElementwiseRules.matches(op.x().broadcastLike(op.y()), floats[0], floats[2], floats[3]);
         return unbroadcast(
                 op, op.gradient().exceptWhere(replaced), op.gradient().onlyWhere(replaced));
     }

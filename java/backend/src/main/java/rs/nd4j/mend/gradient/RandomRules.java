@@ -16,6 +16,18 @@ final class RandomRules {
                 "Random.dropout Random.dropout_inverted", op -> op.gradient().times(exposeMask(op)));
         // Their one input is a shape.
         rules.addFlat("random_normal random_bernoulli random_exponential");
+        rules.add("randomuniform", RandomRules::uniform);
+    }
+
+    /** Bounds may follow the shape. A draw keeps its place between them when they move. */
+    private static List<Value> uniform(Node op) {
+        if (op.inputs().size() < 3) {
+            return Rules.each((Value) null);
+        }
+        Value low = op.input(1);
+        Value high = op.input(2);
+        Value forHigh = op.gradient().times(op.y().minus(low)).overNonZero(high.minus(low));
+        return Rules.each(null, op.gradient().minus(forHigh).totalLike(low), forHigh.totalLike(high));
     }
 
     /**

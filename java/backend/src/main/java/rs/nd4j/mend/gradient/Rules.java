@@ -36,6 +36,7 @@ public final class Rules {
         DecompositionRules.addTo(this);
         ImageRules.addTo(this);
         RecurrentRules.addTo(this);
+        AttentionRules.addTo(this);
         LossRules.addTo(this);
         RandomRules.addTo(this);
     }
@@ -49,6 +50,10 @@ public final class Rules {
     /** Null if there is none. */
     static Rule of(NativeOp kernel) {
         return ALL.byKernel.get(kernel);
+    }
+
+    static boolean isFlat(NativeOp kernel) {
+        return of(kernel) == FLAT;
     }
 
     /** The gradients of a rule, any of which may be null. */

@@ -10,7 +10,7 @@ final class ShapeRules {
 
     static void addTo(Rules rules) {
         rules.addForFirst(
-                "reshape reshapeas set_shape flatten_2d expand_dims squeeze",
+                "reshape set_shape flatten_2d expand_dims squeeze",
                 op -> op.gradient().shapedLike(op.x()));
         rules.addForFirst("permute transpose", ShapeRules::permute);
         rules.addForFirst("roll", ShapeRules::roll);
@@ -116,7 +116,7 @@ final class ShapeRules {
     }
 
     private static void addFills(Rules rules) {
-        rules.addFlat("zeros_as ones_as create eye shape_of shapes_of size size_at rank");
+        rules.addFlat("zeros_as ones_as create eye");
         rules.add(
                 "fill",
                 op -> op.inputs().size() < 2

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.internal.SameDiffOp;
 import org.nd4j.autodiff.samediff.internal.Variable;
@@ -42,8 +43,8 @@ final class Topology {
         return finished;
     }
 
-    /** Those of the variables that no op computes, and all that floating-point values lead to from them. */
-    static Set<String> dependents(SameDiff graph, Collection<String> variables) {
+    /** The variables among these that no op computes, and all floating-point ones that the given ops lead on to. */
+    static Set<String> dependents(SameDiff graph, Collection<String> variables, Predicate<SameDiffOp> through) {
         Set<String> reached = new HashSet<>();
         Deque<Variable> pending = new ArrayDeque<>();
         variables.stream()
@@ -54,8 +55,12 @@ final class Topology {
             Variable variable = pending.remove();
             if (variable.getVariable().dataType().isFPType() && reached.add(variable.getName())) {
                 for (String consumer : orNone(variable.getInputsForOp())) {
-                    orNone(graph.getOps().get(consumer).getOutputsOfOp())
-                            .forEach(output -> pending.add(graph.getVariables().get(output)));
+                    SameDiffOp op = graph.getOps().get(consumer);
+                    if (through.test(op)) {
+                        orNone(op.getOutputsOfOp())
+                                .forEach(output ->
+                                        pending.add(graph.getVariables().get(output)));
+                    }
                 }
             }
         }

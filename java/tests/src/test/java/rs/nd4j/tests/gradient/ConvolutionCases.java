@@ -48,6 +48,16 @@ final class ConvolutionCases {
                         s.any(1, 1, 2, 3, 2, 3),
                         Conv2DConfig.builder().kH(4).kW(4).sH(2).pW(1).build()));
         cases.add("maxPoolWithArgmax", s -> s.sd.cnn.maxPoolWithArgmax(s.any(1, 2, 3, 3), pool(true))[0]);
+        cases.add(
+                "maxPoolWithArgmax with channels last",
+                s -> s.sd.cnn
+                        .maxPoolWithArgmax(
+                                s.any(1, 3, 3, 3),
+                                Pooling2DConfig.builder()
+                                        .kH(2)
+                                        .kW(2)
+                                        .isNHWC(true)
+                                        .build())[0]);
         cases.add("upsampling2d by one factor", s -> s.sd.cnn.upsampling2d(s.any(1, 2, 2, 3), 2));
         cases.add(
                 "Conv2DBackpropInput",

@@ -5,7 +5,9 @@ import java.util.function.BiFunction;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ops.impl.scalar.ReplaceNans;
 import org.nd4j.linalg.api.ops.impl.scalar.ScalarRemainder;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.FakeQuantWithMinMaxArgs;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.indexing.conditions.Conditions;
 
@@ -59,6 +61,17 @@ final class ElementwiseCases {
         cases.add(
                 "isMax",
                 s -> s.sd.math.isMax(s.constant(4)).castTo(DataType.DOUBLE).mul(s.any(4)));
+        // Between their limits these pass the gradient straight through; see StraightThroughTest.
+        cases.add(
+                "fake quantization",
+                s -> new FakeQuantWithMinMaxArgs(s.sd, s.any(6), -0.1f, 0.1f, false, 8).outputVariable());
+        cases.add(
+                "fake quantization of channels",
+                s -> s.imported(
+                        "fake_quant_with_min_max_vars_per_channel",
+                        s.any(3, 2),
+                        s.sd.constant(Nd4j.createFromArray(-0.1, -0.05)),
+                        s.sd.constant(Nd4j.createFromArray(0.05, 0.1))));
         cases.add("clipByValue", s -> s.sd.math.clipByValue(s.any(3, 4), -0.6, 0.8));
         cases.add(
                 "clipByValue between variables",
@@ -79,6 +92,10 @@ final class ElementwiseCases {
         unary(cases, "swish", (sd, x) -> sd.nn.swish(x));
         unary(cases, "hardTanh", (sd, x) -> sd.nn.hardTanh(x));
         unary(cases, "hardTanhDerivative", (sd, x) -> sd.nn.hardTanhDerivative(x));
+        for (String name : List.of("hard_sigmoidderivative", "seluderivative")) {
+            cases.add(name, s -> s.imported(name, s.any(3, 4)));
+        }
+        unary(cases, "softsignDerivative", (sd, x) -> sd.nn.softsignDerivative(x));
         unary(cases, "hardSigmoid", (sd, x) -> sd.nn.hardSigmoid(x.mul(3)));
         unary(cases, "rationalTanh", (sd, x) -> sd.math.rationalTanh(x));
         unary(cases, "rectifiedTanh", (sd, x) -> sd.math.rectifiedTanh(x));
@@ -102,6 +119,11 @@ final class ElementwiseCases {
         unary(cases, "scalarFloorMod", (sd, x) -> sd.scalarFloorMod(x, 0.7));
         unary(cases, "scalar remainder", (sd, x) -> new ScalarRemainder(sd, x, 0.7).outputVariable());
         unary(cases, "step", (sd, x) -> sd.math.step(x, 0.5));
+        unary(
+                cases,
+                "replace NaNs",
+                (sd, x) -> new ReplaceNans(sd, x.add(sd.constant(Nd4j.createFromArray(0, Double.NaN, 0, 0))), false, 2)
+                        .outputVariable());
         cases.add("logarithm to a base", s -> s.sd.math.log(s.positive(5), 3));
     }
 

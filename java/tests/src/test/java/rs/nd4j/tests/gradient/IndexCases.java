@@ -6,7 +6,8 @@ import java.util.List;
 import org.nd4j.autodiff.samediff.SDIndex;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.enums.PartitionMode;
-import org.nd4j.linalg.api.ops.impl.shape.CreateView;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ops.impl.shape.ConfusionMatrix;
 import org.nd4j.linalg.factory.Nd4j;
 
 final class IndexCases {
@@ -24,6 +25,16 @@ final class IndexCases {
         cases.add("unsortedSegmentMin", s -> s.sd.unsortedSegmentMin(s.any(5, 2), s.ints(2, 0, 2, 1, 0), 3));
         cases.add("unsortedSegmentProd", s -> s.sd.unsortedSegmentProd(s.any(5, 2), s.ints(2, 0, 2, 1, 0), 3));
         cases.add("unsortedSegmentSqrtN", s -> s.sd.unsortedSegmentSqrtN(s.any(5, 2), s.ints(2, 0, 2, 1, 0), 3));
+        cases.add(
+                "listDiff",
+                s -> s.sd.math
+                        .listDiff(
+                                s.sd.concat(0, s.sd.constant(Nd4j.createFromArray(7.0)), s.any(3)),
+                                s.sd.constant(Nd4j.createFromArray(7.0)))[0]);
+        cases.add(
+                "confusionMatrix",
+                s -> new ConfusionMatrix(s.sd, s.ints(2, 0, 2, 1), s.ints(1, 1, 1, 0), s.any(4), DataType.DOUBLE)
+                        .outputVariable());
         cases.add("topK", s -> s.sd.nn.topK(s.any(2, 3, 5), 3, true)[0]);
         cases.add("nth_element", s -> s.imported("nth_element", s.any(3, 5), s.integer(1)));
         cases.add(
@@ -40,9 +51,11 @@ final class IndexCases {
                 "stridedSlice by inputs",
                 s -> s.sd.stridedSlice(s.any(4, 5), s.ints(0, 1), s.ints(4, 5), s.ints(3, 2)));
         cases.add("get", s -> s.any(3, 3, 3).get(SDIndex.point(-1), SDIndex.interval(1, 3)));
+        // A literal index would become a variable of integers, which fit refuses.
+        cases.add("a view", s -> s.any(3, 4).mul(2).getView(SDIndex.point(s.integer(1))));
         cases.add(
-                "createView",
-                s -> s.sd.createView(s.any(3, 4).mul(2), CreateView.createPoint(s.sd, 1), CreateView.createAll(s.sd)));
+                "a view of a variable",
+                s -> s.sd.math.cross(s.any(2, 3).getView(SDIndex.point(s.integer(1))), s.sd.math.sin(s.any(3))));
         cases.add("gather", s -> s.sd.gather(s.any(4, 3), s.ints(3, 1, 3, 3, 0), 0));
         cases.add("gather by a matrix", s -> s.sd.gather(s.any(3, 3, 3), s.rows(row(2, 2), row(0, 2)), 1));
         cases.add("gather by a scalar", s -> s.sd.gather(s.any(3, 3), s.integer(2), -1));

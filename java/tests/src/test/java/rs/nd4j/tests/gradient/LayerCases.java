@@ -5,6 +5,8 @@ import static rs.nd4j.tests.gradient.Sample.row;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.config.LocalResponseNormalizationConfig;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.DotProductAttention;
+import org.nd4j.linalg.api.ops.impl.transforms.custom.MultiHeadDotProductAttention;
 import org.nd4j.linalg.factory.Nd4j;
 
 final class LayerCases {
@@ -60,6 +62,32 @@ final class LayerCases {
                                 .depth(2)
                                 .build()));
         for (boolean flag : new boolean[] {false, true}) {
+            cases.add(
+                    "attention's weights " + flag,
+                    s -> s.all(new DotProductAttention(
+                                    s.sd,
+                                    s.any(2, 3, 2),
+                                    s.any(2, 3, 3),
+                                    s.any(2, 4, 3),
+                                    flag ? mask(s) : null,
+                                    flag,
+                                    true)
+                            .outputVariables()));
+            cases.add(
+                    "weights of attention with heads " + flag,
+                    s -> new MultiHeadDotProductAttention(
+                                    s.sd,
+                                    s.any(2, 3, 2),
+                                    s.any(2, 3, 3),
+                                    s.any(2, 3, 3),
+                                    s.any(2, 2, 3),
+                                    s.any(2, 2, 3),
+                                    s.any(2, 2, 3),
+                                    s.any(4, 3),
+                                    flag ? mask(s) : null,
+                                    flag,
+                                    true)
+                            .outputVariables()[1]);
             cases.add("biasAdd " + flag, s -> s.sd.nn.biasAdd(s.any(2, 3, 3, 3), s.any(3), flag));
             cases.add(
                     "attention " + flag,
@@ -99,6 +127,15 @@ final class LayerCases {
         cases.add(
                 "variables with one gradient",
                 s -> s.sd.identity(s.any(3)).add(2).add(s.any(3).add(1)));
+        cases.add("a branch behind a flat op", s -> {
+            SDVariable x = s.between(1.2, 1.8, 3);
+            SDVariable whole = s.sd.math.floor(x);
+            return s.sd.ifCond(sd -> whole.sum().gt(0), sd -> whole.mul(2), sd -> whole.neg())
+                    .mul(x);
+        });
+        cases.add(
+                "stopGradient",
+                s -> s.imported("stop_gradient", s.sd.math.floor(s.any(3))).mul(s.any(3)));
         cases.add("a variable used twice", s -> {
             SDVariable x = s.any(3, 3);
             return x.mmul(x).mul(x);

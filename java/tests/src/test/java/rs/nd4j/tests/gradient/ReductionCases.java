@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.linalg.api.ops.impl.reduce3.EqualsWithEps;
 
 final class ReductionCases {
     /** A cube, so that a wrong axis does not show in a shape. */
@@ -62,6 +63,9 @@ final class ReductionCases {
         cases.add(
                 "sufficient_statistics",
                 s -> s.all(s.imported("sufficient_statistics", op -> {}, s.any(SHAPE), s.ints(1))));
+        cases.add(
+                "equals with a tolerance",
+                s -> new EqualsWithEps(s.sd, s.any(2, 3), s.any(2, 3), 1e-5, 1).outputVariable());
         cases.add("zeroFraction", s -> s.sd.math.zeroFraction(s.any(4)));
     }
 

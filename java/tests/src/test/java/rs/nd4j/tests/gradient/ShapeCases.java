@@ -2,11 +2,13 @@ package rs.nd4j.tests.gradient;
 
 import static rs.nd4j.tests.gradient.Sample.row;
 
+import java.util.List;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.enums.DataFormat;
 import org.nd4j.enums.PadMode;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ops.custom.Roll;
+import org.nd4j.linalg.api.ops.impl.shape.Eye;
 
 final class ShapeCases {
     private ShapeCases() {}
@@ -87,13 +89,39 @@ final class ShapeCases {
                 s -> s.imported("mirror_pad", op -> op.addIArgument(1), s.any(3, 2), s.rows(row(2, 1), row(0, 2)))[0]);
     }
 
+    /** A size of 3 that is a floating-point number and depends on a variable. */
+    private static SDVariable size(Sample s) {
+        return s.sd.math.floor(s.between(3.2, 3.8, 1));
+    }
+
     private static void fills(Cases cases) {
+        for (String name : List.of("random_normal", "random_bernoulli", "random_exponential", "randomuniform")) {
+            cases.add(
+                    name,
+                    s -> s.imported(name, op -> op.addTArgument(0.5, 2), size(s))[0]
+                            .castTo(DataType.DOUBLE)
+                            .mul(s.any(3)));
+        }
+        cases.add(
+                "randomuniform between variables",
+                s -> s.imported("randomuniform", s.ints(5), s.between(-2, -1), s.positive()));
         cases.add(
                 "zerosLike and onesLike",
                 s -> s.sd.zerosLike(s.any(3)).add(s.sd.onesLike(s.any(3))).mul(s.any(3)));
         cases.add(
                 "fill with a variable",
                 s -> s.imported("fill", op -> op.addDArgument(DataType.DOUBLE), s.ints(2, 3), s.any())[0]);
+        cases.add(
+                "create",
+                s -> s.imported(
+                                "create",
+                                op -> {
+                                    op.addIArgument('c', DataType.DOUBLE.toInt());
+                                    op.addBArgument(true);
+                                },
+                                size(s))[0]);
+        cases.add("eye", s -> new Eye(s.sd, size(s)).outputVariable());
+        cases.add("sequenceMask", s -> s.sd.sequenceMask(size(s), 4, DataType.DOUBLE));
         cases.add("linspace", s -> s.sd.linspace(s.any(), s.any(), s.integer(4), DataType.DOUBLE));
         cases.add("range", s -> s.sd.range(s.between(0, 0.1), s.between(3.5, 3.6), s.between(1, 1.1), DataType.DOUBLE));
     }
