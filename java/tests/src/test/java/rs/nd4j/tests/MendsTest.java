@@ -10,6 +10,9 @@ import static rs.nd4j.tests.Expect.vector;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.config.LSTMDataFormat;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.config.LSTMLayerConfig;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.weights.LSTMLayerWeights;
 import org.junit.jupiter.api.Test;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
@@ -93,6 +96,26 @@ class MendsTest {
         SameDiff loaded = reloaded(reloaded(graph));
         assertArray(loaded.outputSingle(Map.of(), "biased"), "DOUBLE[]", 1);
         assertArray(loaded.outputSingle(Map.of(), "corrected"), "DOUBLE[]", 2);
+    }
+
+    /** With weights of zero, each gate is a half: the cell halves its state, whatever the last output was. */
+    @Test
+    void anLstmLayerTellsItsTwoStatesApart() throws IOException {
+        LSTMLayerWeights weights = LSTMLayerWeights.builder()
+                .weights(graph.var("w", Nd4j.zeros(DataType.DOUBLE, 1, 4)))
+                .rWeights(graph.var("r", Nd4j.zeros(DataType.DOUBLE, 1, 4)))
+                .build();
+        LSTMLayerConfig lastCell = LSTMLayerConfig.builder()
+                .lstmdataformat(LSTMDataFormat.TNS)
+                .retFullSequence(false)
+                .retLastC(true)
+                .build();
+        SDVariable x = graph.constant(Nd4j.zeros(DataType.DOUBLE, 1, 1, 1));
+        SDVariable cell = graph.constant(matrix(1, 3));
+        SDVariable output = graph.constant(matrix(1, 7));
+        graph.rnn.lstmLayer(new String[] {"cell"}, x, cell, output, null, weights, lastCell);
+        assertArray(reloaded(graph).outputSingle(Map.of(), "cell"), "DOUBLE[1, 1]", 1.5);
+        assertArray(graph.outputSingle(Map.of(), "cell"), "DOUBLE[1, 1]", 1.5);
     }
 
     private static INDArray poisson() {
