@@ -11,10 +11,38 @@ use crate::simd::vectorize;
 /// The mean, and one over the deviation or else 0.
 #[inline(always)]
 fn measure<T: Real>(lane: &[T]) -> (T, T) {
+    let (mean, variance) = if size_of::<T>() < size_of::<f64>() { in_one_pass(lane) } else { in_two_passes(lane) };
+    (T::of(mean), if variance == 0.0 { T::ZERO } else { T::of(variance.sqrt().recip()) })
+}
+
+/// The mean and the variance.
+#[inline(always)]
+fn in_two_passes<T: Real>(lane: &[T]) -> (f64, f64) {
     let len = lane.len() as f64;
     let mean = fold([lane], 0.0, 0.0, |[x]| widen(x), f64::plus) / len;
-    let variance = fold([lane], 0.0, 0.0, |[x]| (widen(x) - mean).powi(2), f64::plus) / len;
-    (T::of(mean), if variance == 0.0 { T::ZERO } else { T::of(variance.sqrt().recip()) })
+    (mean, fold([lane], 0.0, 0.0, |[x]| (widen(x) - mean).powi(2), f64::plus) / len)
+}
+
+/// The same for FLOAT. Measured from one of the elements, the sums cancel by at most a factor of the length, and `f64`
+/// has those digits to spare.
+#[inline(always)]
+fn in_one_pass<T: Real>(lane: &[T]) -> (f64, f64) {
+    const WIDTH: usize = 16;
+    let origin = lane.first().map_or(0.0, |&first| widen(first));
+    let mut sums = [[0.0; WIDTH]; 2];
+    let (groups, rest) = lane.as_chunks::<WIDTH>();
+    for group in groups {
+        for (place, &value) in group.iter().enumerate() {
+            let distance = widen(value) - origin;
+            sums[0][place] += distance;
+            sums[1][place] += distance * distance;
+        }
+    }
+    let shift = fold([rest], 0.0, 0.0, |[x]| widen(x) - origin, f64::plus);
+    let square = fold([rest], 0.0, 0.0, |[x]| (widen(x) - origin).powi(2), f64::plus);
+    let shift = fold([&sums[0]], shift, 0.0, |[sum]| sum, f64::plus) / lane.len() as f64;
+    let square = fold([&sums[1]], square, 0.0, |[sum]| sum, f64::plus) / lane.len() as f64;
+    (origin + shift, square - shift * shift)
 }
 
 /// `affine` is a gain and a bias for each place in a lane.
@@ -23,9 +51,12 @@ fn normalise<T: Real>(x: &Tensor, axes: &[usize], affine: Option<[&Tensor; 2]>, 
     lanes::map(x, axes, out, 2, &|lane: &[T], out: &mut [T]| {
         vectorize!({
             let (mean, scale) = measure(lane);
-            out.iter_mut().zip(lane).for_each(|(y, &x)| *y = (x - mean) * scale);
-            if let Some((gain, bias)) = &affine {
-                out.iter_mut().zip(gain.iter().zip(bias.iter())).for_each(|(y, (&gain, &bias))| *y = *y * gain + bias);
+            let pairs = out.iter_mut().zip(lane);
+            match &affine {
+                Some((gain, bias)) => pairs
+                    .zip(gain.iter().zip(bias.iter()))
+                    .for_each(|((y, &x), (&gain, &bias))| *y = (x - mean) * scale * gain + bias),
+                None => pairs.for_each(|(y, &x)| *y = (x - mean) * scale),
             }
         });
         Ok(())

@@ -1,6 +1,5 @@
 package rs.nd4j.array;
 
-import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.function.LongPredicate;
 import java.util.stream.Stream;
@@ -17,6 +16,7 @@ import org.nd4j.linalg.indexing.conditions.Not;
 import org.nd4j.linalg.indexing.conditions.Or;
 import rs.nd4j.ApiVersion;
 import rs.nd4j.ffi.Registry;
+import rs.nd4j.mend.Fields;
 
 /**
  * Finds which elements meet a {@link Condition}. One that names a mode runs as a kernel. The others, such as
@@ -104,18 +104,6 @@ public final class Masks {
         return result;
     }
 
-    /** The condition or conditions that an object of nd4j-api keeps in a private field. */
-    public static <T> T held(Object owner, Class<?> declarer, String name, Class<T> type) {
-        try {
-            Field field = declarer.getDeclaredField(name);
-            field.setAccessible(true);
-            return type.cast(field.get(owner));
-        } catch (ReflectiveOperationException missing) {
-            throw new LinkageError(
-                    "This version of nd4j-api has no field " + declarer.getSimpleName() + "." + name, missing);
-        }
-    }
-
     private static MatchConditionTransform kernel(INDArray x, Condition condition) {
         return new MatchConditionTransform(x, blank(x), condition.epsThreshold(), condition);
     }
@@ -130,7 +118,7 @@ public final class Masks {
             DataBuffer met = of(vector, condition).data();
             return i -> met.getLong(i) != 0;
         } else if (kind == Not.class) {
-            return test(vector, held(condition, kind, "opposite", Condition.class))
+            return test(vector, (Condition) Fields.read(condition, kind, "opposite"))
                     .negate();
         } else if (kind == And.class) {
             return parts(vector, condition).reduce(i -> true, LongPredicate::and);
@@ -143,7 +131,7 @@ public final class Masks {
     }
 
     private static Stream<LongPredicate> parts(INDArray vector, Condition combination) {
-        return Arrays.stream(held(combination, combination.getClass(), "conditions", Condition[].class))
+        return Arrays.stream((Condition[]) Fields.read(combination, combination.getClass(), "conditions"))
                 .map(part -> test(vector, part));
     }
 

@@ -15,6 +15,7 @@ import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.indexing.conditions.Condition;
 import org.nd4j.linalg.indexing.conditions.Conditions;
 import rs.nd4j.array.Masks;
+import rs.nd4j.mend.Fields;
 
 /** Runs the numbered ops whose condition no kernel can test, as far as nd4j-api has kept that condition. */
 final class JavaConditions {
@@ -66,7 +67,7 @@ final class JavaConditions {
 
     private static Condition conditionOf(Op op) {
         Condition condition =
-                op instanceof MatchCondition ? null : Masks.held(op, kindOf(op), "condition", Condition.class);
+                op instanceof MatchCondition ? null : (Condition) Fields.read(op, kindOf(op), "condition");
         if (condition == null) {
             throw new UnsupportedOperationException("Op [" + op.opName() + "] needs one of the conditions of the class"
                     + " Conditions, but got one that exists only as Java code, such as And, Or or Not, and nd4j-api has"

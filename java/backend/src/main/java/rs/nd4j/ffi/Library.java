@@ -11,7 +11,7 @@ import java.util.List;
 /** Finds and loads the Rust library. This is part of every start, so it uses no lambdas or regular expressions. */
 final class Library {
     /** The version in Cargo.toml. */
-    private static final String VERSION = "0.1.0";
+    private static final String VERSION = "0.2.0";
 
     private static final String NAME = "nd4j_rust";
     private static final String FILE_NAME = System.mapLibraryName(NAME);

@@ -17,7 +17,7 @@ import org.nd4j.linalg.factory.Nd4j;
  * Carries a {@link Variance}'s flag for bias correction through saving, and so into the copy that SameDiff
  * differentiates. The flag is written, but never read back, and a numbered op's class cannot be replaced.
  *
- * <p>A variance has no use for the property {@code dimensionVariable}, which loading keeps as text. So we write the flag
+ * <p>A variance has no use for the property {@code dimensionVariable}, which loading keeps as text. So the flag goes
  * there. An op that was loaded and has not run has it in that text still, and any other in its field; both are written
  * just before, and our property looks back at them, as no hook is ever shown the op itself.
  */

@@ -8,6 +8,7 @@ import org.nd4j.linalg.api.ops.BaseReduceOp;
 import org.nd4j.linalg.api.ops.BaseTransformBoolOp;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
 import org.nd4j.linalg.api.ops.Op;
+import org.nd4j.linalg.api.ops.impl.transforms.strict.Stabilize;
 import rs.nd4j.ApiVersion;
 
 /**
@@ -28,6 +29,8 @@ public final class EagerCalls {
             op.setZ(null);
         } else if (op instanceof BaseTransformBoolOp && z == op.x() && !z.isB() && Callers.includeNamespace()) {
             op.setZ(null);
+        } else if (op instanceof Stabilize) {
+            OpMends.mend((Stabilize) op);
         }
     }
 

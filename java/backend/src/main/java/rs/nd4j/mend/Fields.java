@@ -2,8 +2,8 @@ package rs.nd4j.mend;
 
 import java.lang.reflect.Field;
 
-/** Reads what an op's class keeps to itself and forgets to pass on. */
-final class Fields {
+/** Reads what a class of nd4j-api keeps to itself and forgets to pass on. */
+public final class Fields {
     private Fields() {}
 
     static Field of(Class<?> declaring, String name) {
@@ -17,9 +17,9 @@ final class Fields {
         }
     }
 
-    static Object read(Object op, Class<?> declaring, String name) {
+    public static Object read(Object owner, Class<?> declaring, String name) {
         try {
-            return of(declaring, name).get(op);
+            return of(declaring, name).get(owner);
         } catch (IllegalAccessException refused) {
             throw new AssertionError("the field was made accessible", refused);
         }

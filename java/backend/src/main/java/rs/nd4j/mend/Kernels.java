@@ -53,7 +53,7 @@ public final class Kernels {
                 : Registry.named(name);
     }
 
-    /** DL4J's oneDNN helper counts on nd4j-native's {@code batchnorm_bp}, which takes the statistics for the batch's. */
+    /** DL4J's oneDNN helper counts on nd4j-native's {@code batchnorm_bp}, whose statistics are the batch's. */
     private static boolean isBatchNormHelper() {
         return Callers.include("org.deeplearning4j.nn.layers.mkldnn.MKLDNNBatchNormHelper", "backpropGradient");
     }

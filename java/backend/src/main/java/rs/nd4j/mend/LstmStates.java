@@ -7,7 +7,7 @@ import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.internal.SameDiffOp;
 import org.nd4j.linalg.api.ops.impl.layers.recurrent.LSTMLayer;
 
-/** {@code sd.rnn.lstmLayer} passes its first cell state before its first output, and the kernel reads them the other way. */
+/** {@code sd.rnn.lstmLayer} passes its first cell state and its first output in the wrong order. */
 final class LstmStates {
     private LstmStates() {}
 

@@ -9,6 +9,7 @@ import org.nd4j.autodiff.samediff.internal.SameDiffOp;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
 import org.nd4j.linalg.api.ops.custom.Invoke;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.Upsampling2d;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.LSTMLayer;
 import org.nd4j.linalg.api.ops.impl.reduce.Mmul;
 import org.nd4j.linalg.api.ops.impl.reduce.TensorMmul;
 import org.nd4j.linalg.api.ops.impl.shape.Repeat;
@@ -19,6 +20,7 @@ import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArrayWrite;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 import org.nd4j.linalg.api.ops.impl.transforms.comparison.CompareAndSet;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.LogSoftMax;
+import org.nd4j.linalg.api.ops.impl.transforms.strict.Stabilize;
 import org.nd4j.linalg.api.ops.random.custom.RandomPoisson;
 import org.nd4j.linalg.api.ops.random.impl.DropOutInverted;
 import rs.nd4j.ApiVersion;
@@ -78,9 +80,12 @@ public final class OpMends {
                 return op -> EagerCalls.takeOutputForBias((DynamicCustomOp) op);
             case "LogSoftMax":
                 return op -> passAxis((LogSoftMax) op);
+            case "LSTMLayer":
+                return op -> LstmStates.putInOrder((LSTMLayer) op);
             case "Mmul":
                 return op -> forgetOutput((Mmul) op);
             case "PRelu":
+            case "ResizeBilinear":
             case "SetShape":
             case "SigmoidDerivative":
                 return op -> EagerCalls.dropNullOutput((DynamicCustomOp) op);
@@ -90,6 +95,8 @@ public final class OpMends {
                 return op -> passAxis((Repeat) op);
             case "Split":
                 return op -> EagerCalls.takeInputForCount((DynamicCustomOp) op);
+            case "Stabilize":
+                return OpMends::passFactor;
             case "TensorArrayConcat":
                 return op -> awaitWrites((TensorArrayConcat) op);
             case "TensorMmul":
@@ -140,6 +147,12 @@ public final class OpMends {
             if (axis != null) {
                 op.addIArgument(axis);
             }
+        }
+    }
+
+    private static void passFactor(DifferentialFunction stabilize) {
+        if (stabilize.getExtraArgs() == null) {
+            stabilize.setExtraArgs(new Object[] {Fields.read(stabilize, Stabilize.class, "k")});
         }
     }
 

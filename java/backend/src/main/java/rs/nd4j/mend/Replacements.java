@@ -22,7 +22,7 @@ public final class Replacements {
         }
     }
 
-    /** A loaded graph may be differentiated before we have seen it, so the copy goes through a class that reads nothing. */
+    /** A loaded graph may be differentiated before we see it, so its copy needs a class that reads nothing. */
     private static int numberFor(int own) {
         boolean copying = Callers.include("org.nd4j.autodiff.samediff.SameDiff", "createGradFunction");
         return copying ? new TimesOneMinus().opNum() : own;

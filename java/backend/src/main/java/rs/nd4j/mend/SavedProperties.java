@@ -23,7 +23,7 @@ public final class SavedProperties {
         }
     }
 
-    /** Called when a named op is looked up. A graph is saved, or copied, by writing each op's hash and then the rest. */
+    /** Called when a named op is looked up. Saving or copying an op writes its hash first. */
     static void mendIfSaving() {
         if (!mended && Callers.include("org.nd4j.autodiff.samediff.serde.FlatBuffersMapper", "getOpNum")) {
             mend();

@@ -10,14 +10,14 @@ import static rs.nd4j.tests.Expect.vector;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;
-import org.nd4j.linalg.api.ops.impl.layers.recurrent.config.LSTMDataFormat;
-import org.nd4j.linalg.api.ops.impl.layers.recurrent.config.LSTMLayerConfig;
-import org.nd4j.linalg.api.ops.impl.layers.recurrent.weights.LSTMLayerWeights;
 import org.junit.jupiter.api.Test;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.config.LSTMDataFormat;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.config.LSTMLayerConfig;
+import org.nd4j.linalg.api.ops.impl.layers.recurrent.weights.LSTMLayerWeights;
 import org.nd4j.linalg.api.ops.impl.reduce.Mmul;
 import org.nd4j.linalg.api.ops.impl.shape.tensorops.TensorArray;
 import org.nd4j.linalg.api.ops.random.custom.RandomPoisson;
@@ -33,6 +33,12 @@ class MendsTest {
         INDArray result = Nd4j.nn().layerNorm(matrix(1, -5, 5), vector(0, 0), bias, true, 1);
         assertArray(result, "DOUBLE[1, 2]", 10, 20);
         assertArray(bias, "DOUBLE[2]", 10, 20);
+    }
+
+    @Test
+    void bilinearResizingOfArraysMakesItsOutput() {
+        assertArray(
+                Nd4j.image().resizeBiLinear(sequence(1, 1, 2, 1), 1, 3, true, false), "FLOAT[1, 1, 3, 1]", 0, 0.5, 1);
     }
 
     @Test

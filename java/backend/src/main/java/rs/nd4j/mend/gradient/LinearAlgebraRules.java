@@ -54,7 +54,7 @@ final class LinearAlgebraRules {
             Value forA = forMatrix(op, forB, adjoint);
             return solved(op, isLower ? lower(forA) : upper(forA), forB);
         });
-        rules.add("lstsq solve_ls", LinearAlgebraRules::leastSquares);
+        rules.add("lstsq", LinearAlgebraRules::leastSquares);
     }
 
     private static Value transposedInverse(Value a) {

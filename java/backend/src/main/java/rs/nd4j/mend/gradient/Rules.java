@@ -13,8 +13,8 @@ import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Registry;
 
 /**
- * The rule of each kernel that has a gradient. A rule belongs to a kernel, not to a class of nd4j-api, and reads only the
- * kernel's inputs and arguments: those are what survive saving and copying.
+ * The rule of each kernel that has a gradient. A rule belongs to a kernel, not to a class of nd4j-api, and reads only
+ * the kernel's inputs and arguments: those are what survive saving and copying.
  */
 public final class Rules {
     private static final Rule FLAT = op -> Collections.nCopies(op.inputs().size(), null);
