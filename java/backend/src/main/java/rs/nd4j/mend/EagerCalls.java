@@ -20,6 +20,9 @@ public final class EagerCalls {
 
     /** For a numbered op that runs on its own arrays. */
     public static void mend(Op op) {
+        if (op instanceof Stabilize) {
+            OpMends.mend((Stabilize) op);
+        }
         INDArray z = op.z();
         if (z == null || !ApiVersion.IS_MENDED) {
             return;
@@ -29,8 +32,6 @@ public final class EagerCalls {
             op.setZ(null);
         } else if (op instanceof BaseTransformBoolOp && z == op.x() && !z.isB() && Callers.includeNamespace()) {
             op.setZ(null);
-        } else if (op instanceof Stabilize) {
-            OpMends.mend((Stabilize) op);
         }
     }
 

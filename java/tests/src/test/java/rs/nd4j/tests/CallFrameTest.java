@@ -67,8 +67,11 @@ class CallFrameTest {
     static final class EndOfStack {
         public static void main(String[] arguments) throws InterruptedException {
             INDArray matrix = Nd4j.rand(DataType.DOUBLE, 130, 130);
-            INDArray expected = singularValues(matrix);
-            Runnable dive = () -> System.out.println("same values: " + expected.equals(atEndOfStack(matrix)));
+            Runnable dive = () -> {
+                // First on this thread, as a class that overflows the stack while it initialises stays unusable.
+                INDArray expected = singularValues(matrix);
+                System.out.println("same values: " + expected.equals(atEndOfStack(matrix)));
+            };
             Thread thread = new Thread(null, dive, "diver", 256 << 10);
             thread.start();
             thread.join();
