@@ -217,8 +217,8 @@ fn planned_outputs(reply: &[u8]) -> Option<Vec<Array>> {
     Some(outputs)
 }
 
-/// Plans and runs one random call, and describes it if it panicked.
-fn wild_call(op: &Op, dice: &mut Dice) -> Option<String> {
+/// Plans and runs one random call. Returns whether it gave a result, or its description if it panicked.
+fn wild_call(op: &Op, dice: &mut Dice) -> Result<bool, String> {
     let (mut frame, mut arrays, mut buffers) = (Frame::new(), Vec::new(), Vec::new());
     let count = |dice: &mut Dice, listed: i32| listed.max(0) as usize + dice.pick(&[0, 0, 0, 1, 1, 2, 3, 5]);
     for _ in 0..count(dice, op.arity[0]) {
@@ -238,7 +238,8 @@ fn wild_call(op: &Op, dice: &mut Dice) -> Option<String> {
     (0..dice.below(2)).for_each(|_| _ = frame.argument(5, dice.pick(&DType::ALL) as i64));
 
     let (mut status, mut reply) = frame.call(op, true);
-    let mut outputs = if status == 0 { planned_outputs(&reply)? } else { vec![dice.array(arrays.first())] };
+    let outputs = if status == 0 { planned_outputs(&reply) } else { Some(vec![dice.array(arrays.first())]) };
+    let Some(mut outputs) = outputs else { return Ok(false) };
     for output in &mut outputs {
         dice.scatter(output);
         if dice.below(10) == 0 {
@@ -255,21 +256,30 @@ fn wild_call(op: &Op, dice: &mut Dice) -> Option<String> {
         (status, reply) = frame.call(op, false);
     }
     let message = String::from_utf8_lossy(&reply);
-    (status == PANICKED).then(|| format!("{message}\n    {arrays:?} {integers:?} {floats:?} {booleans:?} {outputs:?}"))
+    if status == PANICKED {
+        return Err(format!("{message}\n    {arrays:?} {integers:?} {floats:?} {booleans:?} {outputs:?}"));
+    }
+    Ok(status == 0)
 }
 
 /// A panic is a missing check. `FUZZ_CALLS` raises the number of calls for each op, and `FUZZ_OP` picks ops by prefix.
 #[test]
 fn no_call_panics() {
-    let calls = std::env::var("FUZZ_CALLS").map_or(400, |calls| calls.parse().unwrap());
+    const CALLS: usize = 400;
+    let calls = std::env::var("FUZZ_CALLS").map_or(CALLS, |calls| calls.parse().unwrap());
     let prefix = std::env::var("FUZZ_OP").unwrap_or_default();
     let ops = sorted_ops().into_iter().filter(|op| op.name.starts_with(&prefix));
-    let first_panic = |op: &Op| {
+    let ever_ran = |op: &Op| {
         let mut dice = Dice(op.hash() as u64);
         // What these print, the test harness cannot capture.
         let calls = if op.name.starts_with("print_") { 20 } else { calls };
-        (0..calls).find_map(|_| wild_call(op, &mut dice))
+        (0..calls).try_fold(false, |ran, _| wild_call(op, &mut dice).map(|now| ran || now))
     };
-    let panics: Vec<_> = ops.filter_map(first_panic).collect();
+    let outcomes: Vec<_> = ops.map(ever_ran).collect();
+    let panics: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.clone().err()).collect();
     assert!(panics.is_empty(), "{}", panics.join("\n"));
+    // Calls that are all refused would test only the checks, and none of the kernels.
+    let ran = outcomes.iter().filter(|&outcome| *outcome == Ok(true)).count();
+    println!("{ran} of {} ops gave a result", outcomes.len());
+    assert!(!prefix.is_empty() || calls < CALLS || 4 * ran >= 3 * outcomes.len(), "only {ran} ops gave a result");
 }

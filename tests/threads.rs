@@ -1,8 +1,8 @@
 //! The pool: workers join in, their failures reach the caller, and they sleep when there is nothing to do.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError, mpsc};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Condvar, Mutex, MutexGuard, Once, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -100,6 +100,51 @@ fn every_piece_runs_once_among_many_callers_and_nested_jobs() {
         }
     };
     thread::scope(|scope| (0..8).for_each(|caller| drop(scope.spawn(move || call(caller)))));
+}
+
+/// Whether `attempt` gets this many threads to be at a meeting at once. No single job can count on its workers.
+fn ever_meet(threads: usize, attempt: impl Fn(&(dyn Fn() -> Result + Sync))) -> bool {
+    (0..ATTEMPTS / 10).any(|_| {
+        let (present, all_came) = (Mutex::new(0), Condvar::new());
+        let met = AtomicBool::new(false);
+        attempt(&|| {
+            let mut count = present.lock().unwrap();
+            *count += 1;
+            met.fetch_or(*count == threads, Relaxed);
+            all_came.notify_all();
+            *all_came.wait_timeout_while(count, 10 * PATIENCE, |_| !met.load(Relaxed)).unwrap().0 -= 1;
+            Ok(())
+        });
+        met.into_inner()
+    })
+}
+
+#[test]
+fn a_job_reaches_every_thread_of_a_large_pool() {
+    let _turn = pool_of(32);
+    assert!(ever_meet(32, |meet| parallel::each(0..32, MUCH_WORK, |_| meet()).unwrap()));
+}
+
+#[test]
+fn nested_jobs_share_the_threads_that_their_parent_leaves() {
+    let _turn = pool_of(6);
+    let nested = |meet: &(dyn Fn() -> Result + Sync)| {
+        parallel::each(0..2, MUCH_WORK, |_| parallel::each(0..3, MUCH_WORK, |_| meet())).unwrap();
+    };
+    assert!(ever_meet(6, nested));
+}
+
+#[test]
+fn two_callers_both_get_workers() {
+    let _turn = pool_of(4);
+    let side_by_side = |meet: &(dyn Fn() -> Result + Sync)| {
+        let call = || parallel::each(0..2, MUCH_WORK, |_| meet()).unwrap();
+        thread::scope(|scope| {
+            scope.spawn(call);
+            call();
+        });
+    };
+    assert!(ever_meet(4, side_by_side));
 }
 
 #[cfg(target_os = "linux")]

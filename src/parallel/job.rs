@@ -1,6 +1,6 @@
 //! A closure on the caller's stack, lent to workers.
 //!
-//! The caller works too, and waits only for workers that have really joined in. A scope of threads would also wait for
+//! The caller works too, and waits only for workers that have really joined in. Rayon's scope would also wait for
 //! those that are still asleep, which on busy cores takes longer than most ops.
 
 use std::any::Any;
@@ -63,6 +63,10 @@ impl Job {
         let (worked, waited) = (start.elapsed(), job.close_and_wait());
         let failure = job.failure.lock().unwrap_or_else(PoisonError::into_inner).take();
         Outcome { worked, waited, failure }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.state.load(Relaxed) < Self::CLOSED
     }
 
     pub fn help(&self) {

@@ -7,7 +7,6 @@
 mod job;
 mod pool;
 mod stack;
-mod workers;
 
 pub use pool::{set_threads, threads};
 pub use stack::{has_stack, on_fresh_stack};
@@ -30,9 +29,12 @@ pub fn threads_for(work: usize) -> usize {
     if work < 2 * WORK_PER_THREAD { 1 } else { threads().min(work / WORK_PER_THREAD) }
 }
 
-/// [`threads_for`], or 1 while the pool is busy: for work that costs more once it is cut.
+/// [`threads_for`], within this caller's present share of the pool: for work that costs more once it is cut.
 pub fn free_threads_for(work: usize) -> usize {
-    Some(threads_for(work)).filter(|&threads| threads > 1 && pool::is_free()).unwrap_or(1)
+    match threads_for(work) {
+        1 => 1,
+        threads => threads.min(pool::available()),
+    }
 }
 
 /// How many of `len` equal items to put in one piece.

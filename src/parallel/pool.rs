@@ -1,12 +1,14 @@
-//! The private thread pool: how large it is, and who may use it when.
+//! The private rayon pool: how large it is, and how callers and nested jobs share it.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
 use super::job::{Body, Job};
-use super::workers::Workers;
 use crate::error::Result;
 
 const MAX_THREADS: usize = 1024;
@@ -19,19 +21,14 @@ const LONGEST_REST: Duration = Duration::from_millis(100);
 
 /// 0 until it is set or first needed.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
+/// The program's threads that are in a job.
+static CALLERS: AtomicUsize = AtomicUsize::new(0);
+/// By [`clock`].
+static REST_END: AtomicU64 = AtomicU64::new(0);
 
-/// Started on first use, and held for a whole job: whoever finds it taken works alone.
-static POOL: Mutex<Pool> = Mutex::new(Pool { workers: Workers::NONE, rests_until: None });
-
-struct Pool {
-    workers: Workers,
-    rests_until: Option<Instant>,
-}
-
-impl Pool {
-    fn take() -> Option<MutexGuard<'static, Self>> {
-        POOL.try_lock().ok().filter(|pool| pool.rests_until.is_none_or(|end| Instant::now() >= end))
-    }
+thread_local! {
+    /// Inside a job, how many threads a job nested in it may use.
+    static NESTED_SHARE: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
 /// The most threads that work on one op, its caller included.
@@ -46,18 +43,92 @@ pub fn set_threads(threads: usize) {
     THREADS.store(threads.clamp(1, MAX_THREADS), Relaxed);
 }
 
-pub fn is_free() -> bool {
-    Pool::take().is_some()
+/// How many threads a job that starts now may use. Callers get equal shares, and so do the threads within a job.
+pub fn available() -> usize {
+    let share = NESTED_SHARE.get().unwrap_or_else(|| threads() / (CALLERS.load(Relaxed) + 1));
+    if share > 1 && clock() >= REST_END.load(Relaxed) { share } else { 1 }
 }
 
 /// Runs `body` on this thread and on up to `wanted - 1` others. It must drain a shared queue, as any number of the
 /// others may never come.
 pub fn share(wanted: usize, body: &Body) -> Result {
-    let Some(mut pool) = (wanted > 1).then(Pool::take).flatten() else { return body() };
-    pool.workers.keep_at_most(threads() - 1);
-    let outcome = Job::lead(body, |job| pool.workers.invite(wanted - 1, job));
-    let stalled = outcome.waited > outcome.worked.max(STALL);
-    pool.rests_until = stalled.then(|| Instant::now() + LONGEST_REST.min(outcome.waited * REST_FACTOR));
-    drop(pool);
+    let available = available();
+    let width = wanted.min(available);
+    let _caller = NESTED_SHARE.get().is_none().then(Caller::arrive);
+    let take_part = || {
+        let _part = Part::begin(available / width);
+        body()
+    };
+    let Some(pool) = (width > 1).then(current_pool).flatten() else { return take_part() };
+    let outcome = Job::lead(&take_part, |job| invite(width - 1, job, &|task| pool.spawn(task)));
+    if outcome.waited > outcome.worked.max(STALL) {
+        let rest = LONGEST_REST.min(outcome.waited * REST_FACTOR);
+        REST_END.store(clock() + rest.as_micros() as u64, Relaxed);
+    }
     outcome.into_result()
+}
+
+/// Each worker passes the invitation on to half of those who are left, so the caller has to wake only a few.
+fn invite(mut count: usize, job: &Arc<Job>, spawn: &dyn Fn(Box<dyn FnOnce() + Send>)) {
+    while count > 0 && job.is_open() {
+        let branch = count.div_ceil(2);
+        let job = Arc::clone(job);
+        spawn(Box::new(move || {
+            // On a worker, this spawns into its own pool.
+            invite(branch - 1, &job, &rayon::spawn);
+            job.help();
+        }));
+        count -= branch;
+    }
+}
+
+/// Starts the workers on first use, and anew when their number has changed. `None` if the system refuses them.
+fn current_pool() -> Option<Arc<ThreadPool>> {
+    static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
+    let workers = (threads() - 1).max(1);
+    let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    if pool.as_ref().is_none_or(|pool| pool.current_num_threads() != workers) {
+        let builder = ThreadPoolBuilder::new().num_threads(workers);
+        *pool = builder.thread_name(|number| format!("nd4j-rust-{number}")).build().ok().map(Arc::new);
+    }
+    pool.clone()
+}
+
+/// Microseconds since the first call.
+fn clock() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_micros() as u64
+}
+
+/// Counts among the [`CALLERS`] until it is dropped.
+struct Caller;
+
+impl Caller {
+    fn arrive() -> Self {
+        CALLERS.fetch_add(1, Relaxed);
+        Self
+    }
+}
+
+impl Drop for Caller {
+    fn drop(&mut self) {
+        CALLERS.fetch_sub(1, Relaxed);
+    }
+}
+
+/// One thread's part in a job, which sets its [`NESTED_SHARE`] until it is dropped.
+struct Part {
+    outer_share: Option<usize>,
+}
+
+impl Part {
+    fn begin(nested_share: usize) -> Self {
+        Self { outer_share: NESTED_SHARE.replace(Some(nested_share)) }
+    }
+}
+
+impl Drop for Part {
+    fn drop(&mut self) {
+        NESTED_SHARE.set(self.outer_share);
+    }
 }

@@ -74,10 +74,13 @@ impl Convolution {
     }
 
     fn forward<T: Gemm>(&self, images: &[T], weights: &[T], bias: Option<&[T]>, out: &mut [T]) -> Result {
-        let (filters, work) = (self.filters, self.work::<T>(out.len() / self.filters));
+        let filters = self.filters;
+        let pixels = out.len() / filters;
+        // Even chunks, or a small image would leave one thread nearly all of the work.
+        let chunk = pixels.div_ceil(pixels.div_ceil(CHUNK_PIXELS).max(1)).max(1).next_multiple_of(TILE_ROWS);
         let (b, beta) = (self.rows(weights, &(0..self.depth)), T::one_if(bias.is_some()));
-        parallel::each(out.chunks_mut(CHUNK_PIXELS * filters).enumerate(), work, |(index, out)| {
-            let (first, rows) = (index * CHUNK_PIXELS, out.len() / filters);
+        parallel::each(out.chunks_mut(chunk * filters).enumerate(), self.work::<T>(pixels), |(index, out)| {
+            let (first, rows) = (index * chunk, out.len() / filters);
             if let Some(bias) = bias {
                 out.chunks_exact_mut(filters).for_each(|row| copy_slice(bias, row));
             }
