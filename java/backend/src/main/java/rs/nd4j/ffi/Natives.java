@@ -24,7 +24,7 @@ public final class Natives {
     /** Sets how many threads a large op uses. */
     public static native void setThreads(int threads);
 
-    /** Returns the address of a block aligned to 64 bytes, or 0 if there is no room. */
+    /** Returns the address of a block aligned to at least 16 bytes, or 0 if there is no room. */
     public static native long allocate(long bytes, boolean zeroed);
 
     /** As {@link #allocate} without zeroing, but returns 0 rather than fresh pages, which are zero at no cost. */

@@ -1,6 +1,7 @@
 package rs.nd4j.mend;
 
 import java.lang.reflect.Field;
+import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** Reads what a class of nd4j-api keeps to itself and forgets to pass on. */
 public final class Fields {
@@ -20,6 +21,18 @@ public final class Fields {
     public static Object read(Object owner, Class<?> declaring, String name) {
         try {
             return of(declaring, name).get(owner);
+        } catch (IllegalAccessException refused) {
+            throw new AssertionError("the field was made accessible", refused);
+        }
+    }
+
+    /** Moves the array in a field out of its workspace, if it is in one. */
+    public static void detach(Object owner, Class<?> declaring, String name) {
+        INDArray array = (INDArray) read(owner, declaring, name);
+        try {
+            if (array != null && array.isAttached()) {
+                of(declaring, name).set(owner, array.detach());
+            }
         } catch (IllegalAccessException refused) {
             throw new AssertionError("the field was made accessible", refused);
         }

@@ -7,15 +7,20 @@ import static rs.nd4j.tests.Expect.assertRefused;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.nd4j.autodiff.listeners.records.History;
 import org.nd4j.autodiff.samediff.InferenceFactory;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.TrainingConfig;
 import org.nd4j.autodiff.samediff.internal.InferenceSession;
 import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.memory.MemoryWorkspace;
+import org.nd4j.linalg.api.memory.conf.WorkspaceConfiguration;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.impl.controlflow.compat.StopGradient;
 import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.MultiDataSet;
+import org.nd4j.linalg.dataset.adapter.SingletonMultiDataSetIterator;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.config.Sgd;
 import org.nd4j.weightinit.impl.OneInitScheme;
@@ -49,6 +54,35 @@ class SameDiffTrainingTest {
                     Nd4j.createFromArray(3, 0, 2, 0), Expect.sequence(4, 1).add(1)));
         }
         assertArray(table.getArr(), "FLOAT[4, 1]", 3, 0, 3, 1);
+    }
+
+    /** nd4j-api's gradient of a loss does not need its value, so its {@code fit} never computes that and reports 0. */
+    @Test
+    void fitReportsTheLoss() {
+        SameDiff graph = SameDiff.create();
+        SDVariable x = graph.var("x", Expect.matrix(1, 1, 3));
+        graph.loss.meanSquaredError(graph.placeHolder("wanted", DataType.DOUBLE, -1, 2), x, null);
+        graph.setTrainingConfig(TrainingConfig.builder()
+                .updater(new Sgd(1))
+                .dataSetFeatureMapping("wanted")
+                .markLabelsUnused()
+                .build());
+        MultiDataSet zeros = new MultiDataSet(new INDArray[] {Expect.matrix(1, 0, 0)}, null);
+        History history = graph.fit(new SingletonMultiDataSetIterator(zeros), 2);
+        assertArray(history.lossCurve().getLossValues(), "FLOAT[2, 1]", 5, 0);
+    }
+
+    @Test
+    @SuppressWarnings("try")
+    void aGradientFunctionOutlivesTheWorkspaceThatItIsMadeIn() {
+        SameDiff graph = SameDiff.create();
+        graph.var("x", Expect.matrix(1, 1, 2)).mul(3).mean(1).markAsLoss();
+        WorkspaceConfiguration roomy =
+                WorkspaceConfiguration.builder().initialSize(1 << 20).build();
+        try (MemoryWorkspace scope = Nd4j.getWorkspaceManager().getAndActivateWorkspace(roomy, "differentiating")) {
+            graph.createGradFunction();
+        }
+        assertArray(gradient(graph), "DOUBLE[1, 2]", 1.5, 1.5);
     }
 
     @Test

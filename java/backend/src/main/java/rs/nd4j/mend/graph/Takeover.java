@@ -1,13 +1,17 @@
 package rs.nd4j.mend.graph;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.internal.Variable;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.api.ops.BaseOp;
+import rs.nd4j.mend.Fields;
 import rs.nd4j.mend.OpMends;
 import rs.nd4j.mend.gradient.Backpropagation;
 
@@ -44,8 +48,17 @@ final class Takeover extends ForwardingHolder {
         } else if (name.equals(LAST) && !originals.isEmpty()) {
             originals.forEach(original -> copy.getVariables().put(original.getName(), original));
             copy.setVariablesArrays(holder);
+            Arrays.stream(copy.ops()).forEach(Takeover::detachArrays);
             OpMends.mendAll(copy);
             Backpropagation.run(copy, losses, wanted);
+        }
+    }
+
+    /** The copy outlives the workspace that it is made in, such as that of a DL4J layer with a {@code SameDiffLoss}. */
+    private static void detachArrays(DifferentialFunction op) {
+        Fields.detach(op, DifferentialFunction.class, "scalarValue");
+        if (op instanceof BaseOp) {
+            Fields.detach(op, BaseOp.class, "dimensionz");
         }
     }
 
