@@ -3,15 +3,18 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{hint, thread};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use super::job::{Body, Job};
 use crate::error::Result;
 
 const MAX_THREADS: usize = 1024;
+
+/// How long a worker looks out for the next job: about what it costs to sleep and be woken.
+const LINGER: Duration = Duration::from_micros(30);
 
 /// A caller that waits longer than this, and longer than it worked, has met a worker that lost its core.
 const STALL: Duration = Duration::from_micros(500);
@@ -77,9 +80,27 @@ fn invite(mut count: usize, job: &Arc<Job>, spawn: &dyn Fn(Box<dyn FnOnce() + Se
             // On a worker, this spawns into its own pool.
             invite(branch - 1, &job, &rayon::spawn);
             job.help();
+            linger();
         }));
         count -= branch;
     }
+}
+
+/// Runs the tasks that come soon after the last. Rayon alone would be asleep before a small network's next product.
+fn linger() {
+    thread_local!(static LINGERING: Cell<bool> = const { Cell::new(false) });
+    // The tasks that this runs end here too, and must not pile up on the stack.
+    if LINGERING.replace(true) {
+        return;
+    }
+    let mut idle_since = Instant::now();
+    while idle_since.elapsed() < LINGER {
+        match rayon::yield_now() {
+            Some(Yield::Executed) => idle_since = Instant::now(),
+            _ => hint::spin_loop(),
+        }
+    }
+    LINGERING.set(false);
 }
 
 /// Starts the workers on first use, and anew when their number has changed. `None` if the system refuses them.

@@ -21,7 +21,7 @@ final class Tables {
         Map<String, String> tables = new LinkedHashMap<>();
         List<String> groups = results.groups();
         put(tables, "| Workload | nd4j-native | nd4j-rust | Times faster |", timesOf(groups.stream()));
-        put(tables, "| Op | Reaches | The hardware's limit | Share |", hardware());
+        put(tables, "| Op | Reaches | Yardstick | Share |", hardware());
         put(
                 tables,
                 "| Workload | One thread | Default threads | Times faster |",
