@@ -21,8 +21,10 @@ fn add_within(mut buffer: Vec<i64>, x: &Array, y: &Array, out: &Array) -> Vec<i6
 
 #[test]
 fn overlapping_operands_are_read_before_they_are_written() {
-    let (len, values) = (200_000, || (0..=200_000).collect::<Vec<i64>>());
-    let (head, tail) = (Array::vector(0, len, 1), Array::vector(1, len, 1));
+    let len = 200_000;
+    let values = || (0..=200_000).collect::<Vec<i64>>();
+    let head = Array::vector(0, len, 1);
+    let tail = Array::vector(1, len, 1);
     assert!(add_within(values(), &head, &head, &head)[..len as usize].iter().copied().eq((0..len).map(|i| 2 * i)));
     assert!(add_within(values(), &head, &tail, &tail)[1..].iter().copied().eq((0..len).map(|i| 2 * i + 1)));
     let backwards = Array::vector(len - 1, len, -1);
@@ -49,7 +51,8 @@ fn many_outputs_are_written_whether_or_not_they_overlap() {
 
 #[test]
 fn many_outputs_may_overlap_the_inputs() {
-    let (parts, mut frame) = (2000, Frame::new());
+    let parts = 2000;
+    let mut frame = Frame::new();
     let mut values: Vec<i64> = (0..parts).collect();
     let shared = &raw mut values[..];
     (0..parts).for_each(|index| _ = frame.array(false, shared, &Array::vector(index, 1, 1)));
@@ -61,10 +64,12 @@ fn many_outputs_may_overlap_the_inputs() {
 
 #[test]
 fn lanes_that_overlap_their_results_are_read_first() {
-    let (rows, width) = (20_000, 4);
+    let rows = 20_000;
+    let width = 4;
     for shift in [0, width] {
         let (mut values, mut frame) = (vec![1; ((rows + 1) * width) as usize], Frame::new());
-        let (shared, x) = (&raw mut values[..], Array::dense(DType::I64, &[rows, width]));
+        let shared = &raw mut values[..];
+        let x = Array::dense(DType::I64, &[rows, width]);
         frame.array(false, shared, &x).array(true, shared, &Array { offset: shift, ..x });
         assert_eq!(frame.argument(2, 0).argument(2, 0).argument(2, 1).call(op("cumsum"), false).0, 0);
         assert!(values[shift as usize..].chunks(4).take(rows as usize).all(|row| row == [1, 2, 3, 4]));
@@ -86,7 +91,8 @@ fn with_little_stack(bytes: usize, body: &mut dyn FnMut()) {
 fn ops_finish_however_little_stack_is_left() {
     let size = 130;
     let mut values: Vec<_> = (0..size * size).map(|index| ((index * index % 97) as f64).to_bits() as i64).collect();
-    let (x, mut first) = (Array::dense(DType::F64, &[size, size]), None);
+    let x = Array::dense(DType::F64, &[size, size]);
+    let mut first = None;
     for kibibytes in [4, 60, 150, 1000] {
         let (mut outputs, mut frame) = ([(); 3].map(|()| vec![0; (size * size) as usize]), Frame::new());
         frame.array(false, &raw mut values[..], &x).argument(2, 1).argument(2, 1).argument(2, 16);
@@ -219,7 +225,9 @@ fn planned_outputs(reply: &[u8]) -> Option<Vec<Array>> {
 
 /// Plans and runs one random call. Returns whether it gave a result, or its description if it panicked.
 fn wild_call(op: &Op, dice: &mut Dice) -> Result<bool, String> {
-    let (mut frame, mut arrays, mut buffers) = (Frame::new(), Vec::new(), Vec::new());
+    let mut frame = Frame::new();
+    let mut arrays = Vec::new();
+    let mut buffers = Vec::new();
     let count = |dice: &mut Dice, listed: i32| listed.max(0) as usize + dice.pick(&[0, 0, 0, 1, 1, 2, 3, 5]);
     for _ in 0..count(dice, op.arity[0]) {
         arrays.push(dice.array(arrays.last()));

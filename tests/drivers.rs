@@ -34,16 +34,19 @@ proptest! {
     #[test]
     fn adds_with_broadcasting(shape in shapes(), mask: u8, a in placements(), b in placements(), to in placements()) {
         let narrow = layout::reduced(&shape, &chosen_axes(shape.len(), mask), true);
-        let (x, y) = (digits(&shape, 1), digits(&narrow, 2));
+        let x = digits(&shape, 1);
+        let y = digits(&narrow, 2);
         let sum = to.written(&shape, |out| arithmetic::add(a.dtype, &a.holding(&x), &b.holding(&y), out).unwrap());
         prop_assert_eq!(to_ndarray(&sum), &x + &y);
     }
 
     #[test]
     fn reduces_along_any_axes(shape in shapes(), mask: u8, placement in placements()) {
-        let (values, axes) = (digits(&shape, 3), chosen_axes(shape.len(), mask));
+        let values = digits(&shape, 3);
+        let axes = chosen_axes(shape.len(), mask);
         let x = placement.holding(&values);
-        let (mut total, mut max) = (values.clone(), values);
+        let mut total = values.clone();
+        let mut max = values;
         for axis in axes.iter().copied().map(Axis) {
             total = total.sum_axis(axis).insert_axis(axis);
             max = max.fold_axis(axis, 0.0, |a, b| b.max(*a)).insert_axis(axis);
@@ -58,7 +61,8 @@ proptest! {
         let axis = picks.len() % shape.len();
         let indices: Vec<_> = picks.iter().take(5).map(|&pick| usize::from(pick) % shape[axis]).collect();
         let values = digits(&shape, 4);
-        let (x, expected) = (from.holding(&values).cast(to.dtype).unwrap(), values.select(Axis(axis), &indices));
+        let x = from.holding(&values).cast(to.dtype).unwrap();
+        let expected = values.select(Axis(axis), &indices);
         let taken = to.written(expected.shape(), |out| take::take(&x, axis, &indices, out).unwrap());
         prop_assert_eq!(to_ndarray(&taken), expected);
     }
@@ -74,7 +78,9 @@ proptest! {
     ) {
         let [m, n, k] = if long_sums { [sizes[0] % 9 + 1, sizes[1] % 9 + 1, 9000] } else { sizes };
         to.dtype = [DType::F32, DType::F64, DType::I64][k % 3];
-        let (x, y, old) = (digits(&[m, k], 5), digits(&[k, n], 6), digits(&[m, n], 7));
+        let x = digits(&[m, k], 5);
+        let y = digits(&[k, n], 6);
+        let old = digits(&[m, n], 7);
         let product = to.written(&[m, n], |out| {
             out.assign(&a.holding(&old)).unwrap();
             matmul::matmul(&a.holding(&x), &b.holding(&y), 2.0, beta.into(), out).unwrap();
@@ -119,7 +125,8 @@ proptest! {
 #[test]
 fn results_too_large_for_the_caches_are_whole_and_stay_inside_their_view() {
     let [rows, columns] = [1100, 1501];
-    let (x, y) = (digits(&[rows, columns], 13), digits(&[columns, rows], 14));
+    let x = digits(&[rows, columns], 13);
+    let y = digits(&[columns, rows], 14);
     let [a, b] = [&x, &y].map(|values| Tensor::of_slice(values.as_slice().unwrap(), values.shape()).unwrap());
     for (second, sums) in [(a.clone(), &x + &x), (b.transpose(), &x + &y.t())] {
         let framed = Tensor::build(&Spec::new(DType::F64, &[rows, columns + 4]), |out| {
@@ -169,7 +176,8 @@ fn results_do_not_depend_on_the_number_of_threads() {
 #[test]
 fn large_products_are_right_however_they_are_cut() {
     for [m, n, k] in [[1, 1100, 1000], [600, 20, 30], [7, 300, 1100]] {
-        let (x, y) = (digits(&[m, k], 9), digits(&[k, n], 10));
+        let x = digits(&[m, k], 9);
+        let y = digits(&[k, n], 10);
         let [a, b] = [&x, &y].map(|values| Tensor::of_slice(values.as_slice().unwrap(), values.shape()).unwrap());
         let [x, y] = [&x, &y].map(|values| values.view().into_dimensionality::<Ix2>().unwrap());
         for order in [Order::C, Order::F] {
@@ -184,8 +192,10 @@ fn large_products_are_right_however_they_are_cut() {
 #[test]
 fn products_are_right_in_blocks_for_each_cache() {
     let [m, n, k] = [13, 270, 1100];
-    let (x, y) = (digits(&[m, k], 11), digits(&[k, n], 12));
-    let (a, b) = (Matrix::new(x.as_slice().unwrap(), m, k, k), Matrix::new(y.as_slice().unwrap(), k, n, n));
+    let x = digits(&[m, k], 11);
+    let y = digits(&[k, n], 12);
+    let a = Matrix::new(x.as_slice().unwrap(), m, k, k);
+    let b = Matrix::new(y.as_slice().unwrap(), k, n, n);
     let expected = x.view().into_dimensionality::<Ix2>().unwrap().dot(&y.view().into_dimensionality::<Ix2>().unwrap());
     for (cache, by_columns) in
         [Cache::L2, Cache::LargeL2, Cache::L3].into_iter().flat_map(|cache| [(cache, false), (cache, true)])

@@ -73,7 +73,8 @@ fn assert_frugal(name: &str, x: &Array, indices: Option<&[i64]>, integers: &[i64
 fn temporaries_stay_small() {
     use Outputs::{InPlace, New};
     parallel::set_threads(1);
-    let (vector, table) = (Array::dense(F32, &[LEN]), Array::dense(F32, &[ROWS, COLUMNS]));
+    let vector = Array::dense(F32, &[LEN]);
+    let table = Array::dense(F32, &[ROWS, COLUMNS]);
     let by_columns = Array { strides: vec![1, ROWS], ..table.clone() };
     let narrow = Array::dense(F32, &[LEN / 2, 2]);
 

@@ -33,7 +33,8 @@ fn holds_only(buffer: &[u8], value: u8) -> bool {
 }
 
 fn blocks_stay_apart_and_counted(steps: Vec<Step>) -> Result<(), TestCaseError> {
-    let (mut held, mut limit) = (Vec::<(Buffer<u8>, u8)>::new(), usize::MAX);
+    let mut held = Vec::<(Buffer<u8>, u8)>::new();
+    let mut limit = usize::MAX;
     for (step, mark) in steps.into_iter().zip(1..) {
         match step {
             Step::Allocate { bytes, zeroed } => {
@@ -97,7 +98,8 @@ fn mark_scratch(mark: u8, meanwhile: impl FnOnce()) {
 }
 
 fn threads_hold_scratch_only_while_they_use_it() {
-    let (turn, all_had_one) = (Mutex::new(()), Barrier::new(8));
+    let turn = Mutex::new(());
+    let all_had_one = Barrier::new(8);
     let live_while_idle = |mark| {
         turn.lock().map(|_turn| mark_scratch(mark, || ())).unwrap();
         all_had_one.wait();

@@ -63,7 +63,8 @@ proptest! {
         from in placements(),
         picks in prop::collection::vec(any::<usize>(), 1..6),
     ) {
-        let (x, axes) = (digits(&shape, 3), axes[0]..axes[axes.len() - 1] + 1);
+        let x = digits(&shape, 3);
+        let axes = axes[0]..axes[axes.len() - 1] + 1;
         let sizes = [0..axes.start, axes.clone(), axes.end..3].map(|axes| shape[axes].iter().product::<usize>());
         let picks: Vec<_> = picks.iter().map(|pick| pick % sizes[1]).collect();
         let expected = x.to_shape(sizes).unwrap().select(Axis(1), &picks).into_dyn();

@@ -25,7 +25,8 @@ fn arguments<T: Real>() -> impl Iterator<Item = T> {
 
 fn check<T: Real>(name: &str, function: impl Fn(T) -> T, reference: impl Fn(f64) -> f64, ulps: f64, limit: f64) {
     for x in arguments::<T>().filter(|x| x.is_nan() || x.abs() <= T::of(limit)) {
-        let (actual, exact) = (function(x), reference(x.cast()));
+        let actual = function(x);
+        let exact = reference(x.cast());
         let rounded = T::of(exact);
         if actual == rounded || actual.is_nan() && rounded.is_nan() {
             continue;
@@ -97,7 +98,8 @@ fn check_pairs(function: Binary, reference: fn(f64, f64) -> f64) {
     let x = y.expand(1).broadcast(&[values.len(); 2]).unwrap();
     let results = Tensor::build(&x.spec(), |out| function(f32::DTYPE, &x, &y, out)).unwrap();
     for (index, actual) in results.values::<f32>().unwrap().iter().enumerate() {
-        let (x, y) = (values[index / values.len()], values[index % values.len()]);
+        let x = values[index / values.len()];
+        let y = values[index % values.len()];
         let expected = reference(x.into(), y.into()) as f32;
         assert!(actual.to_bits() == expected.to_bits() || actual.is_nan() && expected.is_nan(), "{x} {y}: {actual}");
     }

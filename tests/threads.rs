@@ -25,7 +25,8 @@ fn pool_of(threads: usize) -> MutexGuard<'static, ()> {
 fn on_a_worker(piece: impl Fn() -> Result + Sync) -> Result {
     let caller = thread::current().id();
     for _ in 0..ATTEMPTS {
-        let (arrivals, (arrive, arrived)) = (AtomicUsize::new(0), mpsc::channel());
+        let arrivals = AtomicUsize::new(0);
+        let (arrive, arrived) = mpsc::channel();
         let arrived = Mutex::new(arrived);
         let seen = parallel::each(0..parallel::threads(), MUCH_WORK, |_| {
             if thread::current().id() == caller {
@@ -45,7 +46,8 @@ fn on_a_worker(piece: impl Fn() -> Result + Sync) -> Result {
 
 #[test]
 fn the_caller_waits_for_a_slow_worker() {
-    let (_turn, finished) = (pool_of(2), AtomicUsize::new(0));
+    let _turn = pool_of(2);
+    let finished = AtomicUsize::new(0);
     let slow = || {
         thread::sleep(PATIENCE);
         finished.fetch_add(1, Relaxed);
@@ -71,7 +73,8 @@ fn a_panic_on_a_worker_reaches_the_caller_and_spares_the_worker() {
 
 #[test]
 fn a_panic_on_the_caller_spares_the_pool() {
-    let (_turn, caller) = (pool_of(2), thread::current().id());
+    let _turn = pool_of(2);
+    let caller = thread::current().id();
     let caller_came = Once::new();
     let piece = |_| {
         if thread::current().id() == caller {
@@ -105,7 +108,8 @@ fn every_piece_runs_once_among_many_callers_and_nested_jobs() {
 /// Whether `attempt` gets this many threads to be at a meeting at once. No single job can count on its workers.
 fn ever_meet(threads: usize, attempt: impl Fn(&(dyn Fn() -> Result + Sync))) -> bool {
     (0..ATTEMPTS / 10).any(|_| {
-        let (present, all_came) = (Mutex::new(0), Condvar::new());
+        let present = Mutex::new(0);
+        let all_came = Condvar::new();
         let met = AtomicBool::new(false);
         attempt(&|| {
             let mut count = present.lock().unwrap();

@@ -48,9 +48,12 @@ fn taps([rows, columns]: [Span; 2]) -> Vec<[[usize; 2]; 3]> {
 fn convolved(spans: [Span; 2], x: &ArrayD<f64>, weights: &ArrayD<f64>, gradient: &ArrayD<f64>) -> [ArrayD<f64>; 3] {
     let [mut y, mut for_x, mut for_weights] = [gradient, x, weights].map(|like| ArrayD::zeros(like.shape()));
     for [output, tap, input] in taps(spans) {
-        let (at_output, at_tap, at_input) =
-            (s![.., output[0], output[1], ..], s![tap[0], tap[1], .., ..], s![.., input[0], input[1], ..]);
-        let (x, weights, gradient) = (x.slice(at_input), weights.slice(at_tap), gradient.slice(at_output));
+        let at_output = s![.., output[0], output[1], ..];
+        let at_tap = s![tap[0], tap[1], .., ..];
+        let at_input = s![.., input[0], input[1], ..];
+        let x = x.slice(at_input);
+        let weights = weights.slice(at_tap);
+        let gradient = gradient.slice(at_output);
         y.slice_mut(at_output).scaled_add(1.0, &x.dot(&weights));
         for_x.slice_mut(at_input).scaled_add(1.0, &gradient.dot(&weights.t()));
         for_weights.slice_mut(at_tap).scaled_add(1.0, &x.t().dot(&gradient));
@@ -130,16 +133,19 @@ proptest! {
         to in real_placements(),
     ) {
         let [x, weights, y] = image_shapes(spans, 2, channels, channels);
-        let (x, weights) = (digits(&x, 3), digits(&[weights[0], weights[1], channels, 1], 4));
+        let x = digits(&x, 3);
+        let weights = digits(&[weights[0], weights[1], channels, 1], 4);
         let [mut products, mut sums] = [0.0; 2].map(|zero| ArrayD::from_elem(&y[..], zero));
         let mut maxima = ArrayD::from_elem(&y[..], f64::NEG_INFINITY);
         for [output, tap, input] in taps(spans) {
-            let (at, pixels) = (s![.., output[0], output[1], ..], x.slice(s![.., input[0], input[1], ..]));
+            let at = s![.., output[0], output[1], ..];
+            let pixels = x.slice(s![.., input[0], input[1], ..]);
             products.slice_mut(at).scaled_add(1.0, &(&pixels * &weights.slice(s![tap[0], tap[1], .., 0])));
             sums.slice_mut(at).scaled_add(1.0, &pixels);
             maxima.slice_mut(at).zip_mut_with(&pixels, |best, &x| *best = best.max(x));
         }
-        let (x, weights) = (from.holding(&x), from.holding(&weights));
+        let x = from.holding(&x);
+        let weights = from.holding(&weights);
         let filtered = to.written(&y, |out| depthwise::forward(&spans, &x, &weights, None, out).unwrap());
         prop_assert_eq!(to_ndarray(&filtered), products);
 
@@ -158,13 +164,15 @@ proptest! {
         let spans = [rows, Span::new(30, kernel, stride, dilation, Padding::Explicit(1)).unwrap()];
         let x = digits(&[2, 3, rows.input, 30], 5);
         let shape = [2, rows.output, spans[1].output, 3, rows.kernel, spans[1].kernel];
-        let (mut patches, mut sums) = (ArrayD::zeros(&shape[..]), ArrayD::zeros(x.shape()));
+        let mut patches = ArrayD::zeros(&shape[..]);
+        let mut sums = ArrayD::zeros(x.shape());
         for [output, tap, input] in taps(spans) {
             let at = s![.., .., input[0], input[1]];
             patches.slice_mut(s![.., output[0], output[1], .., tap[0], tap[1]]).assign(&x.slice(at));
             sums.slice_mut(at).scaled_add(1.0, &x.slice(at));
         }
-        let (x, by_tap) = (Tensor::of_slice(x.as_slice().unwrap(), x.shape()).unwrap(), [0, 3, 4, 5, 1, 2]);
+        let x = Tensor::of_slice(x.as_slice().unwrap(), x.shape()).unwrap();
+        let by_tap = [0, 3, 4, 5, 1, 2];
         let unfold = |out: &mut TensorMut| columns::unfold(&x, spans, 0.0, &mut out.permute(&by_tap));
         let unfolded = Tensor::build(&Spec::new(DType::F64, &shape), unfold).unwrap();
         prop_assert_eq!(to_ndarray(&unfolded), patches);
@@ -175,7 +183,8 @@ proptest! {
 
 /// Values of either sign that fill the precision of FLOAT, and are zero with this probability.
 fn noise(shape: &[usize], seed: i64, zeros: f64) -> ArrayD<f64> {
-    let (generator, len) = (Generator::seeded(seed), shape.iter().product::<usize>());
+    let generator = Generator::seeded(seed);
+    let len = shape.iter().product::<usize>();
     let value = |index| match generator.unit::<f64>(2 * index * 7919) < zeros {
         true => 0.0,
         false => generator.between(index * 104_729 + 1, -1.0f32, 1.0).into(),
@@ -188,8 +197,8 @@ fn error_in_own_terms(spans: [Span; 2], operands: [ArrayD<f64>; 3], dtype: DType
     let tensors = operands
         .map(|values| Tensor::of_slice(values.as_slice().unwrap(), values.shape()).unwrap().to_dense(dtype).unwrap());
     let [x, weights, gradient] = tensors.each_ref().map(to_ndarray);
-    let (exact, sizes) =
-        (convolved(spans, &x, &weights, &gradient), convolved(spans, &x.abs(), &weights.abs(), &gradient.abs()));
+    let exact = convolved(spans, &x, &weights, &gradient);
+    let sizes = convolved(spans, &x.abs(), &weights.abs(), &gradient.abs());
     let [x, weights, gradient] = &tensors;
     let results = [
         Tensor::build(&gradient.spec(), |out| convolve::forward(&spans, x, weights, None, out)),

@@ -18,7 +18,8 @@ impl TextBuffers {
         is_output: bool,
         strings: &Strings,
     ) -> Result<(*mut u8, usize)> {
-        let (first, mut handles) = (strings.lend(encoded, count)?, Buffer::dirty(count)?);
+        let first = strings.lend(encoded, count)?;
+        let mut handles = Buffer::dirty(count)?;
         vectorize!(for (handle, number) in handles.iter_mut().zip(first..first + count as u64) {
             *handle = number;
         });
@@ -35,7 +36,8 @@ impl TextBuffers {
     pub fn encode_outputs(&self, strings: &Strings) -> Result<Vec<i64>> {
         let mut words = Vec::new();
         for (handles, _) in self.0.iter().filter(|(_, is_output)| *is_output) {
-            let (start, mut text) = (words.len(), Vec::new());
+            let start = words.len();
+            let mut text = Vec::new();
             memory::reserve(&mut words, handles.len() + 2)?;
             words.extend([0, 0]);
             for &handle in handles.iter() {

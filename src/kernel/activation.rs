@@ -66,7 +66,8 @@ functions! {
 
     rational_tanh_slope(x) {
         let y = (x * T::of(2.0 / 3.0)).abs();
-        let (denominator, growth) = (rational_denominator(y), T::ONE + y * (T::of(2.0) + T::of(4.0 * 1.41645) * y * y));
+        let denominator = rational_denominator(y);
+        let growth = T::ONE + y * (T::of(2.0) + T::of(4.0 * 1.41645) * y * y);
         T::of(1.7159 * 2.0 / 3.0) * growth / (denominator * denominator)
     }
 

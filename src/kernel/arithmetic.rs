@@ -176,7 +176,8 @@ fn is_unusual_power([x, y]: [f32; 2]) -> bool {
 #[inline(always)]
 fn single_power([x, y]: [f32; 2]) -> f32 {
     let size = math::power(x.abs(), y);
-    let (is_whole, is_even) = (y.trunc() == y, (y * 0.5).trunc() * 2.0 == y);
+    let is_whole = y.trunc() == y;
+    let is_even = (y * 0.5).trunc() * 2.0 == y;
     let signed = if is_whole & !is_even { size.copysign(x) } else { size };
     if !is_whole & (x < 0.0) { f32::NAN } else { signed }
 }

@@ -38,7 +38,9 @@ impl Condition {
             DType::BF16 => self.value.cast::<half::bf16>().cast(),
             _ => self.value.cast(),
         };
-        let (mode, bottom, top) = (self.mode, T::LOWEST, T::HIGHEST);
+        let mode = self.mode;
+        let bottom = T::LOWEST;
+        let top = T::HIGHEST;
         let plain = |low, high| (T::ZERO, false, low, high);
         let magnitude = |low, high| (T::ZERO, true, low, high);
         let ((centre, by_magnitude, low, high), inside) = match mode {

@@ -46,7 +46,8 @@ pub fn map_runs<T: Element, U: Element>(
     cost: usize,
     function: RunFunction<T, U>,
 ) -> Result {
-    let (len, result_len) = (lane_len(x, axes), lane_len(out, axes));
+    let len = lane_len(x, axes);
+    let result_len = lane_len(out, axes);
     zip_runs([x], axes, out, cost, &|[lanes], results| {
         function(&lanes[..results.len() / result_len * len], len, results)
     })
@@ -66,7 +67,8 @@ pub fn zip<T: Element, U: Element, const N: usize>(
     cost: usize,
     function: LaneFunction<T, U, N>,
 ) -> Result {
-    let (lens, result_len) = (inputs.map(|input| lane_len(input, axes)), lane_len(out, axes));
+    let lens = inputs.map(|input| lane_len(input, axes));
+    let result_len = lane_len(out, axes);
     zip_runs(inputs, axes, out, cost, &|runs, results| {
         results.chunks_mut(result_len).enumerate().try_for_each(|(lane, result)| {
             function(std::array::from_fn(|input| &runs[input][lane * lens[input]..][..lens[input]]), result)
@@ -88,7 +90,8 @@ fn zip_runs<T: Element, U: Element, const N: usize>(
     cost: usize,
     function: LaneFunction<T, U, N>,
 ) -> Result {
-    let (lens, result_len) = (inputs.map(|input| lane_len(input, axes)), lane_len(out, axes));
+    let lens = inputs.map(|input| lane_len(input, axes));
+    let result_len = lane_len(out, axes);
     let run = |inputs: &[Tensor], out: &mut TensorMut| {
         let mut values = SmallVec::<[_; N]>::new();
         for input in inputs {
@@ -103,7 +106,8 @@ fn zip_runs<T: Element, U: Element, const N: usize>(
     };
     let is_small = inputs[0].len().max(out.len()) <= SLAB_LEN || out.is_empty();
     let (at_once, order) = (is_small || are_slices::<T, U>(&inputs, axes, out), axes_last(out.rank(), axes));
-    let (permuted, mut out) = (inputs.map(|input| input.permute(&order)), out.permute(&order));
+    let permuted = inputs.map(|input| input.permute(&order));
+    let mut out = out.permute(&order);
     if at_once {
         return run(&permuted, &mut out);
     }
@@ -115,11 +119,12 @@ type SlabFunction<'a> = &'a (dyn Fn(&[Tensor], &mut TensorMut) -> Result + Sync)
 /// Calls `function` with a few lanes at a time, which follow the first `leading` axes.
 fn by_slabs(inputs: &[Tensor], leading: usize, out: &mut TensorMut, cost: usize, function: SlabFunction) -> Result {
     let inputs = inputs.iter().map(|input| out.safe_to_read(input)).collect::<Result<SmallVec<[_; 2]>>>()?;
-    let (count, len) = (out.shape()[..leading].iter().product::<usize>(), inputs[0].len().max(out.len()));
+    let count = out.shape()[..leading].iter().product::<usize>();
+    let len = inputs[0].len().max(out.len());
     let abreast = abreast(&inputs[0], leading).max(abreast(out, leading)).min(count / ABREAST);
     let slabs = Slabs::new(&out.shape()[..leading], (SLAB_LEN / (len / count)).max(abreast));
-    parallel::each(out.slabs(&slabs), len.saturating_mul(cost), |(cuts, mut out)| {
-        function(&inputs.iter().map(|input| input.cut(&cuts)).collect::<SmallVec<[_; 2]>>(), &mut out)
+    parallel::each(out.slabs(&slabs), len.saturating_mul(cost), |(slices, mut out)| {
+        function(&inputs.iter().map(|input| input.slice_axes(&slices)).collect::<SmallVec<[_; 2]>>(), &mut out)
     })
 }
 
@@ -147,9 +152,9 @@ impl<'a> Group<'a> {
         let (outer, inner) = self.elements.shape().split_at(self.leading);
         let slabs = Slabs::new(inner, SLAB_LEN / self.lanes.len());
         (0..slabs.count()).map(move |index| {
-            let (positions, mut cuts) = slabs.get(index);
-            cuts.insert_many(0, outer.iter().map(|&size| (0..size).into()));
-            (positions, self.elements.cut(&cuts))
+            let (positions, mut slices) = slabs.get(index);
+            slices.insert_many(0, outer.iter().map(|&size| (0..size).into()));
+            (positions, self.elements.slice_axes(&slices))
         })
     }
 }
@@ -163,14 +168,17 @@ pub fn summarise<R: Send>(
     cost: usize,
     function: &(dyn Fn(&Group, &mut [R]) -> Result + Sync),
 ) -> Result {
-    let (len, leading, work) = (lane_len(x, axes), x.rank() - axes.len(), x.len().saturating_mul(cost));
+    let len = lane_len(x, axes);
+    let leading = x.rank() - axes.len();
+    let work = x.len().saturating_mul(cost);
     let (x, count) = (x.permute(&axes_last(x.rank(), axes)), x.len() / len);
     let most = (SLAB_LEN / len).min(parallel::piece_len(count, work)).max(abreast(&x, leading));
-    let (slabs, share) = (Slabs::new(&x.shape()[..leading], most), results.len() / count);
+    let slabs = Slabs::new(&x.shape()[..leading], most);
+    let share = results.len() / count;
     let groups = (0..slabs.count()).map(|index| {
-        let (lanes, cuts) = slabs.get(index);
+        let (lanes, slices) = slabs.get(index);
         let own = results.split_off_mut(..lanes.len() * share).expect("each lane has its share");
-        (Group { lanes, elements: x.cut(&cuts), leading }, own)
+        (Group { lanes, elements: x.slice_axes(&slices), leading }, own)
     });
     parallel::each(groups, work, |(group, results)| function(&group, results))
 }

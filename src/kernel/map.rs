@@ -118,7 +118,7 @@ fn columns<'a, T: Element, const N: usize>(inputs: &[&'a [u8]], len: usize) -> [
 
 /// The same part of each run.
 #[inline(always)]
-pub(super) fn cut<T, const N: usize>(mut runs: [&[T]; N], range: Range<usize>) -> [&[T]; N] {
+pub(super) fn sliced<T, const N: usize>(mut runs: [&[T]; N], range: Range<usize>) -> [&[T]; N] {
     for run in &mut runs {
         *run = &run[range.clone()];
     }

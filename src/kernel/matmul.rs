@@ -66,8 +66,8 @@ pub fn gemm<T: Gemm>(product: Product<T>) -> Result {
     let across = if m > 4 * n { 1 } else { (n / least_width).clamp(1, pieces) };
     let down =
         (m / (if across > 1 { 64 } else { 16 } * TILE_ROWS)).clamp(threads.div_ceil(across), pieces.div_ceil(across));
-    let (height, width) =
-        (m.div_ceil(down).next_multiple_of(TILE_ROWS), n.div_ceil(across).next_multiple_of(tile_columns));
+    let height = m.div_ceil(down).next_multiple_of(TILE_ROWS);
+    let width = n.div_ceil(across).next_multiple_of(tile_columns);
     let Product { a, b, c, alpha, beta } = product;
     parallel::each(c.into_parts(height, width), work, |(rows, columns, c)| {
         T::multiply(Product { a: a.part(rows, 0..k), b: b.part(0..k, columns), c, alpha, beta }, method)
@@ -82,7 +82,9 @@ fn sum_segments<T: Gemm>(product: Product<T>, method: Method, segments: usize, w
     let mut partial = Buffer::dirty(segments * m * n)?;
     parallel::rows(&mut partial, m * n, work, |segment, sums| {
         let terms = k * segment / segments..k * (segment + 1) / segments;
-        let (a, b, c) = (a.part(0..m, terms.clone()), b.part(terms, 0..n), MatrixMut::new_mut(sums, m, n, n));
+        let a = a.part(0..m, terms.clone());
+        let b = b.part(terms, 0..n);
+        let c = MatrixMut::new_mut(sums, m, n, n);
         T::multiply(Product { a, b, c, alpha: T::ONE, beta: T::ZERO }, method)
     })?;
     let (total, rest) = partial.split_at_mut(m * n);
@@ -96,13 +98,15 @@ fn sum_segments<T: Gemm>(product: Product<T>, method: Method, segments: usize, w
 /// `out = alpha * a * b + beta * out` over the last two axes, for any types. The axes before them are a batch, to
 /// which `a` and `b` broadcast. A `beta` of 0 means that `out` is not read.
 pub fn matmul(a: &Tensor, b: &Tensor, alpha: f64, beta: f64, out: &mut TensorMut) -> Result {
-    let (dtype, batch) = (out.dtype().compute(), out.rank() - 2);
+    let dtype = out.dtype().compute();
+    let batch = out.rank() - 2;
     if batch == 0 && dtype.is_real() && [a.dtype(), b.dtype(), out.dtype()] == [dtype; 3] {
         return with_real!(dtype, T => real_batch::<T>(a, b, T::of(alpha), T::of(beta), out));
     }
     let [m, n, k] = [out.shape()[batch], out.shape()[batch + 1], a.shape()[a.rank() - 1]];
     let batched = |matrix: [usize; 2]| out.shape()[..batch].iter().copied().chain(matrix).collect::<Shape>();
-    let (a, b) = (a.cast(dtype)?.broadcast(&batched([m, k]))?, b.cast(dtype)?.broadcast(&batched([k, n]))?);
+    let a = a.cast(dtype)?.broadcast(&batched([m, k]))?;
+    let b = b.cast(dtype)?.broadcast(&batched([k, n]))?;
     if dtype.is_real() && dtype == out.dtype() {
         return with_real!(dtype, T => real_batch::<T>(&a, &b, T::of(alpha), T::of(beta), out));
     }
@@ -123,7 +127,8 @@ pub fn matmul(a: &Tensor, b: &Tensor, alpha: f64, beta: f64, out: &mut TensorMut
 
 /// The shape of `a * b`, for operands of rank 2 or more whose batches broadcast.
 pub fn product_shape(a: &Tensor, b: &Tensor) -> Result<Shape> {
-    let (a_batch, b_batch) = (a.rank() - 2, b.rank() - 2);
+    let a_batch = a.rank() - 2;
+    let b_batch = b.rank() - 2;
     let mut shape = layout::broadcast(b.name(), &a.shape()[..a_batch], &b.shape()[..b_batch])?;
     let inner = a.shape()[a_batch + 1];
     ensure!(b.shape()[b_batch] == inner, b.name(), "{inner} rows, to follow {a:?}", b);
@@ -153,7 +158,8 @@ fn real_batch<T: Gemm>(a: &Tensor, b: &Tensor, alpha: T, beta: T, out: &mut Tens
 /// Exact, and wrapping like all integer arithmetic.
 fn integer_product(dtype: DType, a: &Tensor, b: &Tensor) -> Result<Tensor<'static>> {
     let rank = a.rank();
-    let (rows, columns) = (a.expand(rank), b.expand(rank - 2));
+    let rows = a.expand(rank);
+    let columns = b.expand(rank - 2);
     let rows = rows.broadcast(&layout::broadcast(b.name(), rows.shape(), columns.shape())?)?;
     Ok(with_integer!(dtype, T => sum!(&[rank - 1], T, [rows, columns] => rows.times(columns)))?.select(rank - 1, 0))
 }

@@ -48,10 +48,12 @@ pub fn cosine(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
     let quotient = |dot: &Tensor, x_norm: &Tensor, y_norm: &Tensor| {
         apply(arithmetic::divide, dot, &apply(arithmetic::multiply, x_norm, y_norm)?)
     };
-    let (x_norm, y_norm) = (plain_norm(x, axes)?, plain_norm(y, axes)?);
+    let x_norm = plain_norm(x, axes)?;
+    let y_norm = plain_norm(y, axes)?;
     let plain = quotient(&statistics::dot(x, y, axes)?, &x_norm, &y_norm)?;
     mended(&plain, &[&x_norm, &y_norm], [x, y], axes, &|x, y| {
-        let (x_scale, y_scale) = (finish(&abs_max(x, axes)?, scale_for)?, finish(&abs_max(y, axes)?, scale_for)?);
+        let x_scale = finish(&abs_max(x, axes)?, scale_for)?;
+        let y_scale = finish(&abs_max(y, axes)?, scale_for)?;
         let norm = |x: &Tensor, scale: &Tensor| finish(&sum!(axes, f64, [x, scale] => (x * scale).powi(2))?, f64::sqrt);
         let dot = sum!(axes, f64, [x, y, x_scale, y_scale] => (x * x_scale) * (y * y_scale))?;
         quotient(&dot, &norm(x, &x_scale)?, &norm(y, &y_scale)?)
@@ -64,7 +66,8 @@ pub fn standard_deviation(x: &Tensor, axes: &[usize], bias_corrected: bool) -> R
 
 pub fn mean_and_deviation(x: &Tensor, axes: &[usize], bias_corrected: bool) -> Result<[Tensor<'static>; 2]> {
     let [mean, variance] = statistics::moments(x, axes, bias_corrected)?;
-    let (plain, len) = (finish(&variance, f64::sqrt)?, reduced_len(x, axes));
+    let plain = finish(&variance, f64::sqrt)?;
+    let len = reduced_len(x, axes);
     let divisor = (len - usize::from(bias_corrected && len > 1)) as f64;
     let deviation = mended(&plain, &[&plain], [x, &mean], axes, &|x, mean| scaled_distance(x, mean, axes, divisor))?;
     Ok([mean, deviation])
@@ -98,14 +101,15 @@ fn mended(
         return Ok(plain.clone());
     }
     let are_many = doubtful.len() * (CALL_COST + x.len() / plain.len()) > x.len();
-    let (all, y) = (are_many.then(|| scaled(x, y)?.values::<f64>()).transpose()?, y.broadcast(x.shape())?);
+    let all = are_many.then(|| scaled(x, y)?.values::<f64>()).transpose()?;
+    let y = y.broadcast(x.shape())?;
     let places = Slabs::new(plain.shape(), 1);
     let one = |index: usize| {
-        let mut cuts = places.get(index).1;
-        cuts.iter_mut().enumerate().filter(|(axis, _)| axes.contains(axis)).for_each(|(axis, cut)| {
-            *cut = (0..x.shape()[axis]).into();
+        let mut slices = places.get(index).1;
+        slices.iter_mut().enumerate().filter(|(axis, _)| axes.contains(axis)).for_each(|(axis, slice)| {
+            *slice = (0..x.shape()[axis]).into();
         });
-        scaled(&x.cut(&cuts), &y.cut(&cuts))?.item()
+        scaled(&x.slice_axes(&slices), &y.slice_axes(&slices))?.item()
     };
     Tensor::build(&plain.spec(), |out| {
         out.assign(plain)?;

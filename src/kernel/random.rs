@@ -21,7 +21,9 @@ impl Generator {
     #[inline(always)]
     pub fn bits(self, index: u64) -> u32 {
         // Only the low halves reach the result.
-        let (root, node, counter) = (self.root as u32, self.node as u32, (index as u32).wrapping_add(2));
+        let root = self.root as u32;
+        let node = self.node as u32;
+        let counter = (index as u32).wrapping_add(2);
         let a = root | counter.wrapping_mul(node.wrapping_add(24_243_287));
         let b = node ^ counter.wrapping_mul(a.wrapping_add(723_829));
         (a ^ b).wrapping_mul(0x9E37_79BB).rotate_left(5).wrapping_mul(5)
@@ -51,19 +53,22 @@ impl Generator {
     pub fn advanced(self, len: usize) -> Self {
         let low = self.node as u32;
         let mixed = low ^ (self.node >> 32) as u32;
-        let (low, high) = (low.rotate_left(26) ^ mixed ^ (mixed << 9), mixed.rotate_left(13));
+        let low = low.rotate_left(26) ^ mixed ^ (mixed << 9);
+        let high = mixed.rotate_left(13);
         Self { node: (u64::from(high) << 32 | u64::from(low)) ^ len as u64 ^ 0xDEAD_BEEF, ..self }
     }
 
     /// Fills `values` with standard normal values: cosines in the first half, and their sines in the second.
     pub fn fill_normal<T: Real>(self, values: &mut [T]) -> Result {
-        let (half, work) = (values.len().div_ceil(2), values.len() * 16);
+        let half = values.len().div_ceil(2);
+        let work = values.len() * 16;
         let piece = parallel::piece_len(half, work);
         let (cosines, sines) = values.split_at_mut(half);
         let mut sines = sines.chunks_mut(piece);
         let pieces = cosines.chunks_mut(piece).map(|cosines| (cosines, sines.next().unwrap_or_default()));
         parallel::each(pieces.enumerate(), work, |(number, (cosines, sines))| {
-            let (first, (cosines, unpaired)) = (number * piece, cosines.split_at_mut(sines.len()));
+            let first = number * piece;
+            let (cosines, unpaired) = cosines.split_at_mut(sines.len());
             vectorize!(for (index, (cosine, sine)) in cosines.iter_mut().zip(sines).enumerate() {
                 (*cosine, *sine) = self.normal_pair(first + index, first + index + half);
             });

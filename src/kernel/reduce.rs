@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::map::{cut, pick};
+use super::map::{pick, sliced};
 use crate::dtype::{Element, Number};
 use crate::error::Result;
 use crate::layout::{self, Axes, Layout, Loop, Nest, Shape};
@@ -37,12 +37,13 @@ pub fn reduce<T: Element, A: Number, const N: usize>(
 ) -> Result<Tensor<'static>> {
     let fold = |runs: [&[T]; N], len: usize, totals: &mut [A]| {
         vectorize!(for (row, total) in totals.iter_mut().enumerate() {
-            *total = fold(cut(runs, row * len..(row + 1) * len), *total, identity, term, combine);
+            *total = fold(sliced(runs, row * len..(row + 1) * len), *total, identity, term, combine);
         });
     };
     let fold_into = |runs: [&[T]; N], totals: &mut [A]| {
         vectorize!({
-            let (term, runs, len) = (term, runs, totals.len());
+            let (term, runs) = (term, runs);
+            let len = totals.len();
             for (index, total) in (0..len).zip(totals) {
                 *total = combine(term(pick(runs, len, index)), *total);
             }
@@ -65,7 +66,7 @@ pub fn fold<T: Element, A: Number, const N: usize>(
     if whole > 0 {
         let mut lanes = [identity; LANES];
         for start in (0..whole).step_by(LANES) {
-            let runs = cut(runs, start..start + LANES);
+            let runs = sliced(runs, start..start + LANES);
             for (index, lane) in lanes.iter_mut().enumerate() {
                 *lane = combine(term(pick(runs, LANES, index)), *lane);
             }
@@ -173,20 +174,21 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
     fn fold_rows(&self, rows: [&[T]; N], len: usize, totals: &mut [A]) -> Result {
         parallel::row_runs(totals, 1, rows[0].len(), &|first, totals| {
             totals.fill(self.identity);
-            (self.fold)(cut(rows, first * len..rows[0].len()), len, totals);
+            (self.fold)(sliced(rows, first * len..rows[0].len()), len, totals);
             Ok(())
         })
     }
 
     /// For rows that are too short for a vector loop: several of them count as one.
     fn fold_narrow_columns(&self, rows: [&[T]; N], totals: &mut [A]) -> Result {
-        let (len, width) = (rows[0].len(), totals.len());
+        let len = rows[0].len();
+        let width = totals.len();
         let wide = width * (len / width).isqrt().min(4 * NARROW / width).next_multiple_of(8);
         let segment_len = len.div_ceil((len / SEGMENT_LEN).clamp(1, ENOUGH_PIECES)).next_multiple_of(wide);
         let mut partial = Buffer::filled(len.div_ceil(segment_len) * wide, self.identity)?;
         parallel::rows(&mut partial, wide, len, |segment, totals| {
             for start in (segment * segment_len..len.min((segment + 1) * segment_len)).step_by(wide) {
-                (self.fold_into)(cut(rows, start..len), &mut totals[..wide.min(len - start)]);
+                (self.fold_into)(sliced(rows, start..len), &mut totals[..wide.min(len - start)]);
             }
             Ok(())
         })?;
@@ -203,7 +205,8 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
     }
 
     fn accumulate(&self, walk: &Walk, totals: &mut [A]) -> Result {
-        let (len, results) = (self.inputs[0].len(), totals.len());
+        let len = self.inputs[0].len();
+        let results = totals.len();
         let pieces = if walk.run_is_reduced { results } else { results.div_ceil(CHUNK) };
         let segments = (len / pieces / SEGMENT_LEN).min(ENOUGH_PIECES / pieces).clamp(1, walk.steps);
         if segments == 1 {
@@ -231,7 +234,8 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
                 Runs::new(self.inputs[operand], walk.run.strides[operand], slots.next().unwrap_or_default())
             });
             let chunks = walk.run.len.div_ceil(CHUNK);
-            let (mut result, mut totals) = (first, totals);
+            let mut result = first;
+            let mut totals = totals;
             while !totals.is_empty() {
                 if walk.run_is_reduced {
                     let base = walk.kept.offsets(result);
@@ -243,7 +247,8 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
                     }
                     (result, totals) = (result + 1, &mut totals[1..]);
                 } else {
-                    let (base, start) = (walk.kept.offsets(result / walk.run.len), result % walk.run.len);
+                    let base = walk.kept.offsets(result / walk.run.len);
+                    let start = result % walk.run.len;
                     let len = CHUNK.min(walk.run.len - start).min(totals.len());
                     for step in steps.clone() {
                         (self.fold_into)(read(&mut readers, walk, base, step, start..start + len), &mut totals[..len]);

@@ -53,7 +53,8 @@ impl Weights {
     fn apply<T: Real>(&self, index: usize, rows: &[T], out: &mut [T]) {
         out.fill(T::ZERO);
         for &(row, weight) in self.taps_of(index) {
-            let (row, weight) = (&rows[row * out.len()..], T::of(weight));
+            let row = &rows[row * out.len()..];
+            let weight = T::of(weight);
             out.iter_mut().zip(row).for_each(|(sum, &value)| *sum += weight * value);
         }
     }
@@ -79,7 +80,9 @@ fn pick_pixels<T: Copy + Send + Sync>(
     columns: &[usize],
     out: &mut [T],
 ) -> Result {
-    let (row_len, new_row_len, work) = (width * channels, columns.len() * channels, out.len());
+    let row_len = width * channels;
+    let new_row_len = columns.len() * channels;
+    let work = out.len();
     let source_row = |row: usize| row / rows.len() * height + rows[row % rows.len()];
     parallel::row_runs(out, new_row_len, work, &|first, run| {
         for (row, start) in (first..).zip((0..run.len()).step_by(new_row_len)) {
@@ -104,7 +107,8 @@ pub fn blend(images: &Tensor, rows: &Weights, columns: &Weights, out: &mut Tenso
 
 fn blend_pixels<T: Real>(pixels: &[T], sizes: [usize; 3], rows: &Weights, columns: &Weights, out: &mut [T]) -> Result {
     let [height, width, channels] = sizes;
-    let (new_height, new_row_len) = (rows.ends.len(), columns.ends.len() * channels);
+    let new_height = rows.ends.len();
+    let new_row_len = columns.ends.len() * channels;
     parallel::row_runs(out, new_row_len, 4 * (pixels.len() + out.len()), &|first, run| {
         let mut blended = Buffer::dirty(width * channels)?;
         vectorize!(for (row, out) in (first..).zip(run.chunks_exact_mut(new_row_len)) {

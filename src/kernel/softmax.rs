@@ -56,7 +56,8 @@ pub fn softmax<T: Real>(lane: &[T], out: &mut [T]) {
 /// For up to `LANES` lanes of this length.
 fn of_batch<T: Real, const LANES: usize>(form: Form, lanes: &[T], len: usize, out: &mut [T]) {
     let (mut maxima, mut sums) = ([T::ZERO; LANES], [0.0; LANES]);
-    let (sums, is_short) = (&mut sums[..lanes.len() / len], len < SHORT);
+    let sums = &mut sums[..lanes.len() / len];
+    let is_short = len < SHORT;
     vectorize!({
         for ((lane, out), max) in lanes.chunks_exact(len).zip(out.chunks_exact_mut(len)).zip(&mut maxima) {
             *max = fold([lane], T::LOWEST, T::LOWEST, |[x]| x, T::larger);

@@ -114,7 +114,8 @@ pub fn squared_distance(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
 
 /// The mean and the variance, in two passes. With one element, the corrected variance is 0.
 pub fn moments(x: &Tensor, axes: &[usize], bias_corrected: bool) -> Result<[Tensor<'static>; 2]> {
-    let (len, mean) = (reduced_len(x, axes) as f64, mean(x, axes)?);
+    let len = reduced_len(x, axes) as f64;
+    let mean = mean(x, axes)?;
     // The deviations are taken from the mean as rounded to the type of `x`; `shift` accounts for that exactly.
     let centre = mean.cast(real_type(x))?;
     let squares = if adds_planes_first(x, axes) {
@@ -175,7 +176,8 @@ impl Extreme {
     fn locate_in_segments<T: Number>(self, group: &lanes::Group, positions: &mut [i64]) -> Result {
         let (mut winners, mut found) = (Vec::<[T; 2]>::new(), Vec::new());
         for (range, segment) in group.segments() {
-            let (values, len) = (segment.values::<T>()?, range.len());
+            let values = segment.values::<T>()?;
+            let len = range.len();
             if range.start == 0 {
                 self.locate(&values, len, positions);
                 if len < group.lane_len() {

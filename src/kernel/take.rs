@@ -41,7 +41,8 @@ pub fn take_across(x: &Tensor, axes: Range<usize>, indices: &[usize], out: &mut 
         let source = x.bits().values::<T>()?;
         out.bits().write(|target: &mut [T]| {
             parallel::row_runs(target, inner, work, &|first, mut run| {
-                let (mut outer, mut place) = (first / indices.len(), first % indices.len());
+                let mut outer = first / indices.len();
+                let mut place = first % indices.len();
                 while !run.is_empty() {
                     let (now, rest) = run.split_at_mut(run.len().min((indices.len() - place) * inner));
                     take_rows(&source[outer * size * inner..][..size * inner], inner, &indices[place..], now);
@@ -55,14 +56,19 @@ pub fn take_across(x: &Tensor, axes: Range<usize>, indices: &[usize], out: &mut 
 
 fn take_strided<T: Element>(x: &Tensor, axes: Range<usize>, indices: &[usize], target: &mut [T]) -> Result {
     let loops = |axes: Range<usize>| Nest::in_order(x.shape(), axes, &[x.layout()]);
-    let (outer, mut inner, picked) = (loops(0..axes.start), loops(axes.end..x.rank()), loops(axes));
+    let outer = loops(0..axes.start);
+    let mut inner = loops(axes.end..x.rank());
+    let picked = loops(axes);
     let run = inner.take_inner();
-    let (runs, stride, work) = (inner.count(), run.strides[0], 4 * target.len());
+    let runs = inner.count();
+    let stride = run.strides[0];
+    let work = 4 * target.len();
     parallel::row_runs(target, run.len, work, &|first, target| {
         memory::with_scratch(Runs::<T>::SCRATCH_LEN, |scratch| {
             let mut reader = Runs::<T>::new(x, stride, scratch);
             for (number, target) in (first..).zip(target.chunks_mut(run.len)) {
-                let (row, index) = (number / runs / indices.len(), indices[number / runs % indices.len()]);
+                let row = number / runs / indices.len();
+                let index = indices[number / runs % indices.len()];
                 let mut offset = outer.offsets(row)[0] + picked.offsets(index)[0] + inner.offsets(number % runs)[0];
                 for part in target.chunks_mut(Runs::<T>::MAX_LEN) {
                     copy_slice(reader.read(offset, part.len()), part);
@@ -77,7 +83,8 @@ fn take_strided<T: Element>(x: &Tensor, axes: Range<usize>, indices: &[usize], t
 /// Fills `target` with the rows of `source` at `indices`.
 pub fn take_rows<T: Copy>(source: &[T], row_len: usize, indices: &[usize], target: &mut [T]) {
     fn short_rows<T: Copy, const LEN: usize>(source: &[T], indices: &[usize], target: &mut [T]) {
-        let (source, target) = (source.as_chunks::<LEN>().0, target.as_chunks_mut::<LEN>().0);
+        let source = source.as_chunks::<LEN>().0;
+        let target = target.as_chunks_mut::<LEN>().0;
         target.iter_mut().zip(indices).for_each(|(row, &index)| *row = source[index]);
     }
     match row_len {

@@ -117,8 +117,8 @@ fn summarise(sizes: &[usize], strides: &[isize]) -> usize {
     let follows = |(dense, next): (bool, usize), axis: usize| {
         (dense && (sizes[axis] == 1 || strides[axis] == next as isize), next.saturating_mul(sizes[axis]))
     };
-    let ((row_major, count), (column_major, _)) =
-        ((0..sizes.len()).rfold((true, 1), follows), (0..sizes.len()).fold((true, 1), follows));
+    let (row_major, count) = (0..sizes.len()).rfold((true, 1), follows);
+    let (column_major, _) = (0..sizes.len()).fold((true, 1), follows);
     let bit_if = |dense: bool, bit: usize| if dense || count == 0 { bit } else { 0 };
     count.min(usize::MAX >> COUNT_SHIFT) << COUNT_SHIFT
         | bit_if(row_major, ROW_MAJOR)

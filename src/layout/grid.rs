@@ -30,7 +30,8 @@ impl<const N: usize> Grid<N> {
     pub fn ranges(&self, mut index: usize) -> [Range<usize>; N] {
         let mut ranges = [const { 0..0 }; N];
         for axis in (0..N).rev() {
-            let (size, block) = (self.sizes[axis], self.block[axis]);
+            let size = self.sizes[axis];
+            let block = self.block[axis];
             let start = index % size.div_ceil(block) * block;
             (ranges[axis], index) = (start..size.min(start + block), index / size.div_ceil(block));
         }

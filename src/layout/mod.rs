@@ -30,13 +30,13 @@ pub enum Order {
 
 /// `len` elements along an axis, from `start` on in steps of `step`, which may be negative.
 #[derive(Clone, Copy)]
-pub struct Cut {
+pub struct Slice {
     pub start: usize,
     pub len: usize,
     pub step: isize,
 }
 
-impl From<Range<usize>> for Cut {
+impl From<Range<usize>> for Slice {
     fn from(range: Range<usize>) -> Self {
         Self { start: range.start, len: range.len(), step: 1 }
     }
@@ -69,7 +69,7 @@ impl Layout {
             self.offset = offset;
             self.axes.fill(shape.len(), |axis| (shape[axis], strides[axis]));
             let room = capacity.saturating_sub(offset as usize).min(shape::MAX_ELEMENTS);
-            if self.is_packed() && (1..=room).contains(&self.len()) {
+            if self.is_contiguous() && (1..=room).contains(&self.len()) {
                 return Ok(());
             }
         }
@@ -84,7 +84,8 @@ impl Layout {
         if count(shape)? == 0 {
             return Self::dense(shape, Order::C);
         }
-        let (mut low, mut high) = (offset, offset);
+        let mut low = offset;
+        let mut high = offset;
         for (&size, &stride) in shape.iter().zip(strides) {
             let span = (size as isize - 1).saturating_mul(stride);
             (low, high) = (low.saturating_add(span.min(0)), high.saturating_add(span.max(0)));
@@ -152,7 +153,7 @@ impl Layout {
 
     /// Whether the elements lie side by side in either order.
     #[inline]
-    pub fn is_packed(&self) -> bool {
+    pub fn is_contiguous(&self) -> bool {
         self.is_dense(Order::C) | self.is_dense(Order::F)
     }
 
@@ -181,7 +182,7 @@ impl Layout {
     /// From the lowest position to just past the highest.
     #[inline]
     pub fn extent(&self) -> Range<isize> {
-        if self.is_packed() { self.offset..self.offset + self.len() as isize } else { self.scattered_extent() }
+        if self.is_contiguous() { self.offset..self.offset + self.len() as isize } else { self.scattered_extent() }
     }
 
     #[inline(never)]
@@ -195,7 +196,7 @@ impl Layout {
     /// Whether two indices might share a position. In doubt, they do.
     #[inline]
     pub fn may_overlap_itself(&self) -> bool {
-        !self.is_packed() && !self.strides_nest()
+        !self.is_contiguous() && !self.strides_nest()
     }
 
     /// Whether each stride steps over all that the narrower ones cover.
@@ -238,10 +239,11 @@ impl Layout {
     }
 
     /// Slices each of the first axes.
-    pub fn cut(&self, cuts: &[Cut]) -> Self {
-        cuts.iter()
+    pub fn slice_axes(&self, slices: &[Slice]) -> Self {
+        slices
+            .iter()
             .enumerate()
-            .fold(self.clone(), |layout, (axis, cut)| layout.slice(axis, cut.start, cut.len, cut.step))
+            .fold(self.clone(), |layout, (axis, slice)| layout.slice(axis, slice.start, slice.len, slice.step))
     }
 
     /// The elements at `index` along `axis`, without that axis.
@@ -272,7 +274,8 @@ impl Layout {
     /// Replaces the last two axes by their diagonal.
     pub fn diagonal(&self) -> Self {
         let last = self.rank() - 2;
-        let (rows, columns) = (self.axes.get(last), self.axes.get(last + 1));
+        let rows = self.axes.get(last);
+        let columns = self.axes.get(last + 1);
         let diagonal = (rows.0.min(columns.0), rows.1 + columns.1);
         Self::new(last + 1, self.offset, |axis| if axis == last { diagonal } else { self.axes.get(axis) })
     }
@@ -302,8 +305,9 @@ impl Layout {
         }
         let mut strides: Strides = smallvec![0; shape.len()];
         let mut old_axes = self.long_axes().rev();
-        // The evenly spaced run that the next new axes are cut from.
-        let (mut run, mut step) = (1, 0);
+        // The evenly spaced run that the next new axes are slice from.
+        let mut run = 1;
+        let mut step = 0;
         for (&size, stride) in shape.iter().zip(&mut strides).rev().filter(|&(&size, _)| size != 1) {
             while run % size != 0 {
                 let (next_size, next_step) = old_axes.next()?;

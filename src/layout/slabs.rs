@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Cut, Shape};
+use super::{Shape, Slice};
 
 /// Each slab has one index on the first axes, a range on the next, and all of the others.
 #[derive(Clone)]
@@ -20,7 +20,8 @@ pub struct Slabs {
 impl Slabs {
     /// Slabs of at most `most` places, but at least one, for a shape that is not empty.
     pub fn new(shape: &[usize], most: usize) -> Self {
-        let (mut sizes, mut inner) = (shape, 1);
+        let mut sizes = shape;
+        let mut inner = 1;
         while let [outer @ .., last] = sizes
             && inner * last <= most
         {
@@ -33,18 +34,19 @@ impl Slabs {
         self.sizes.split_last().map_or(1, |(last, outer)| last.div_ceil(self.step) * outer.iter().product::<usize>())
     }
 
-    /// The row-major numbers of the places in slab number `index`, and its cuts of the first axes.
-    pub fn get(&self, index: usize) -> (Range<usize>, SmallVec<[Cut; 4]>) {
-        let mut cuts = SmallVec::new();
-        let Some((&size, outer)) = self.sizes.split_last() else { return (0..self.inner, cuts) };
-        let (row, start) = (index / size.div_ceil(self.step), index % size.div_ceil(self.step) * self.step);
+    /// The row-major numbers of the places in slab number `index`, and its slices of the first axes.
+    pub fn get(&self, index: usize) -> (Range<usize>, SmallVec<[Slice; 4]>) {
+        let mut slices = SmallVec::new();
+        let Some((&size, outer)) = self.sizes.split_last() else { return (0..self.inner, slices) };
+        let row = index / size.div_ceil(self.step);
+        let start = index % size.div_ceil(self.step) * self.step;
         let end = size.min(start + self.step);
-        cuts.push(Cut::from(start..end));
+        slices.push(Slice::from(start..end));
         outer.iter().rfold(row, |rest, size| {
-            cuts.push(Cut::from(rest % size..rest % size + 1));
+            slices.push(Slice::from(rest % size..rest % size + 1));
             rest / size
         });
-        cuts.reverse();
-        ((row * size + start) * self.inner..(row * size + end) * self.inner, cuts)
+        slices.reverse();
+        ((row * size + start) * self.inner..(row * size + end) * self.inner, slices)
     }
 }

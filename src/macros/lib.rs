@@ -108,7 +108,9 @@ fn parameter(argument: &mut PatType) -> Result<(String, Tokens)> {
         return Err(Error::new_spanned(&argument.pat, "an op's parameter needs a plain name"));
     };
     let name = pattern.ident.unraw().to_string().trim_start_matches('_').to_owned();
-    let (mut source, mut class, mut default) = (quote!(Usual), quote!(NotText), None);
+    let mut source = quote!(Usual);
+    let mut class = quote!(NotText);
+    let mut default = None;
     for attribute in argument.attrs.drain(..) {
         match attribute.path().require_ident()?.to_string().as_str() {
             "flag" => source = quote!(Flag),

@@ -100,7 +100,8 @@ fn worth_unmapping(unused: &Span) -> Span {
 
 /// For a whole number of huge pages.
 fn map(bytes: usize) -> Option<Span> {
-    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
     // SAFETY: a new anonymous mapping affects no existing memory.
     let mapping = unsafe { libc::mmap(ptr::null_mut(), bytes.checked_add(HUGE_PAGE)?, access, flags, -1, 0) };
     if mapping == libc::MAP_FAILED {

@@ -71,7 +71,8 @@ impl Drop for Lease<'_> {
 
 /// Lends `len` dirty elements. For tiles and packed blocks, whose size is bounded; use a [`Buffer`] for the rest.
 pub fn with_scratch<T: Pod, R>(len: usize, body: impl FnOnce(&mut [T]) -> Result<R>) -> Result<R> {
-    let (mut lease, mut spare) = (lease_any(), Space::default());
+    let mut lease = lease_any();
+    let mut spare = Space::default();
     let result = body(lease.as_mut().map_or(&mut spare, |(_, lease)| lease.space()).lend(len)?);
     // Only now, so that the slot of a nested call does not become the thread's first choice.
     if let Some((index, _)) = lease {

@@ -39,7 +39,7 @@ unsafe impl Send for Job {}
 unsafe impl Sync for Job {}
 
 /// How a job went for its caller.
-pub struct Outcome {
+pub struct Report {
     pub worked: Duration,
     pub waited: Duration,
     failure: Option<Failure>,
@@ -49,7 +49,7 @@ impl Job {
     const CLOSED: usize = 1 << (usize::BITS - 1);
 
     /// Runs `body` here, and on each thread that `invite` passes the job to and that comes in time.
-    pub fn lead(body: &Body, invite: impl FnOnce(&Arc<Self>)) -> Outcome {
+    pub fn lead(body: &Body, invite: impl FnOnce(&Arc<Self>)) -> Report {
         // SAFETY: only the lifetime changes, and `close_and_wait` below ends every use of the pointer. Nothing before
         // it unwinds, since `attempt` catches panics.
         let erased = unsafe { std::mem::transmute::<*const Body, *const Body<'static>>(body) };
@@ -60,9 +60,10 @@ impl Job {
             invite(&job);
             body()
         });
-        let (worked, waited) = (start.elapsed(), job.close_and_wait());
+        let worked = start.elapsed();
+        let waited = job.close_and_wait();
         let failure = job.failure.lock().unwrap_or_else(PoisonError::into_inner).take();
-        Outcome { worked, waited, failure }
+        Report { worked, waited, failure }
     }
 
     pub fn is_open(&self) -> bool {
@@ -99,7 +100,7 @@ impl Job {
     }
 }
 
-impl Outcome {
+impl Report {
     /// The first error of any thread; or its panic, resumed here.
     pub fn into_result(self) -> Result {
         match self.failure {

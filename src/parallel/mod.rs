@@ -81,7 +81,8 @@ fn each_by_turns<P>(
     body: impl Fn(P) -> Result + Sync,
 ) -> Result {
     static BACKWARDS: AtomicBool = AtomicBool::new(false);
-    let (count, backwards) = (pieces.len(), BACKWARDS.fetch_not(Relaxed));
+    let count = pieces.len();
+    let backwards = BACKWARDS.fetch_not(Relaxed);
     let next = move |_| if backwards { pieces.next_back() } else { pieces.next() };
     each((0..count).map(next), work, |piece| piece.map_or(Ok(()), &body))
 }

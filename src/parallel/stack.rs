@@ -58,7 +58,9 @@ fn page_bytes() -> usize {
 
 #[cfg(target_os = "linux")]
 fn stack_end() -> Option<usize> {
-    let (mut attributes, mut end, mut bytes) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
+    let mut attributes = std::mem::MaybeUninit::uninit();
+    let mut end = std::ptr::null_mut();
+    let mut bytes = 0;
     // SAFETY: the attributes are read and destroyed only if the first call has initialised them.
     unsafe {
         (libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0).then(|| {
@@ -84,7 +86,8 @@ fn stack_end() -> Option<usize> {
     unsafe extern "system" {
         safe fn GetCurrentThreadStackLimits(low: &mut usize, high: &mut usize);
     }
-    let (mut low, mut high) = (0, 0);
+    let mut low = 0;
+    let mut high = 0;
     GetCurrentThreadStackLimits(&mut low, &mut high);
     Some(low)
 }

@@ -121,7 +121,9 @@ pub fn copy_slice<T: Copy>(from: &[T], to: &mut [T]) {
 /// As for [`std::ptr::copy_nonoverlapping`].
 #[inline(always)]
 unsafe fn copy_run<T>(from: *const T, to: *mut T, len: usize) {
-    let (from, to, bytes) = (from.cast::<u8>(), to.cast::<u8>(), len * size_of::<T>());
+    let from = from.cast::<u8>();
+    let to = to.cast::<u8>();
+    let bytes = len * size_of::<T>();
     // SAFETY: `width` is at most `bytes` in each arm below, so both moves stay inside the run.
     let both_ends = |width: usize| unsafe {
         from.copy_to_nonoverlapping(to, width);

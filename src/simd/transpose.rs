@@ -13,7 +13,8 @@ use super::block::{Block, copy_singly};
 /// As for [`super::block::copy`], with `from.row_stride` and `to.column_stride` 1, and elements of 4 or 8 bytes.
 #[target_feature(enable = "avx2")]
 pub unsafe fn copy<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: usize) {
-    let (height, width) = (16 / size_of::<T>(), 32 / size_of::<T>());
+    let height = 16 / size_of::<T>();
+    let width = 32 / size_of::<T>();
     if rows < height || columns < width {
         // SAFETY: the caller's promise.
         return unsafe { copy_singly(from, to, rows, columns) };
@@ -24,8 +25,10 @@ pub unsafe fn copy<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: 
         for row in (0..rows).step_by(height) {
             for column in [band, band + width].into_iter().filter(|&column| column < columns) {
                 // The last patch of each direction moves back to overlap its neighbour.
-                let (row, column) = (row.min(rows - height), column.min(columns - width));
-                let (from, to) = (from.skip(row, column), to.skip(row, column));
+                let row = row.min(rows - height);
+                let column = column.min(columns - width);
+                let from = from.skip(row, column);
+                let to = to.skip(row, column);
                 // SAFETY: the patch lies inside both blocks.
                 unsafe {
                     if size_of::<T>() == 4 {
@@ -47,9 +50,14 @@ unsafe fn four_by_eight(from: Block<f32>, to: Block<f32>) {
     // SAFETY: each load takes two columns of the patch, and each store one row.
     unsafe {
         let columns = |first: usize| _mm256_loadu2_m128(from.at(0, first + 4), from.at(0, first));
-        let (a, b, c, d) = (columns(0), columns(1), columns(2), columns(3));
-        let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-        let (cd_low, cd_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+        let a = columns(0);
+        let b = columns(1);
+        let c = columns(2);
+        let d = columns(3);
+        let ab_low = _mm256_unpacklo_ps(a, b);
+        let ab_high = _mm256_unpackhi_ps(a, b);
+        let cd_low = _mm256_unpacklo_ps(c, d);
+        let cd_high = _mm256_unpackhi_ps(c, d);
         _mm256_storeu_ps(to.at(0, 0), _mm256_shuffle_ps::<0x44>(ab_low, cd_low));
         _mm256_storeu_ps(to.at(1, 0), _mm256_shuffle_ps::<0xEE>(ab_low, cd_low));
         _mm256_storeu_ps(to.at(2, 0), _mm256_shuffle_ps::<0x44>(ab_high, cd_high));
@@ -65,7 +73,8 @@ unsafe fn two_by_four(from: Block<f64>, to: Block<f64>) {
     // SAFETY: each load takes two columns of the patch, and each store one row.
     unsafe {
         let columns = |first: usize| _mm256_loadu2_m128d(from.at(0, first + 2), from.at(0, first));
-        let (a, b) = (columns(0), columns(1));
+        let a = columns(0);
+        let b = columns(1);
         _mm256_storeu_pd(to.at(0, 0), _mm256_unpacklo_pd(a, b));
         _mm256_storeu_pd(to.at(1, 0), _mm256_unpackhi_pd(a, b));
     }

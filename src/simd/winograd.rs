@@ -55,8 +55,10 @@ macro_rules! transforms {
 
 transforms! {
     FromInputs: REACH => REACH, |d| {
-        let (even_a, odd_a) = (axpy(-B * B, d[2], d[4]), axpy(-B * B, d[1], d[3]));
-        let (even_b, odd_b) = (axpy(-A * A, d[2], d[4]), axpy(-A * A, d[1], d[3]));
+        let even_a = axpy(-B * B, d[2], d[4]);
+        let odd_a = axpy(-B * B, d[1], d[3]);
+        let even_b = axpy(-A * A, d[2], d[4]);
+        let odd_b = axpy(-A * A, d[1], d[3]);
         [
             axpy(A * A * B * B, d[0], axpy(-A * A - B * B, d[2], d[4])),
             axpy(A, odd_a, even_a),
@@ -68,7 +70,8 @@ transforms! {
     }
 
     FromWeights: KERNEL => REACH, |[first, middle, last]| {
-        let (even_a, even_b) = (scaled(AT_A, axpy(A * A, last, first)), scaled(AT_B, axpy(B * B, last, first)));
+        let even_a = scaled(AT_A, axpy(A * A, last, first));
+        let even_b = scaled(AT_B, axpy(B * B, last, first));
         [
             scaled(AT_0, first),
             axpy(A * AT_A, middle, even_a),
@@ -80,7 +83,10 @@ transforms! {
     }
 
     ToOutputs: REACH => TILE, |m| {
-        let (even_a, odd_a, even_b, odd_b) = (m[1] + m[2], m[1] - m[2], m[3] + m[4], m[3] - m[4]);
+        let even_a = m[1] + m[2];
+        let odd_a = m[1] - m[2];
+        let even_b = m[3] + m[4];
+        let odd_b = m[3] - m[4];
         [
             m[0] + even_a + even_b,
             axpy(A, odd_a, scaled(B, odd_b)),
@@ -91,14 +97,17 @@ transforms! {
 
     /// The transpose of [`ToOutputs`].
     FromOutputs: TILE => REACH, |y| {
-        let (even_a, odd_a) = (axpy(A * A, y[2], y[0]), axpy(A * A, y[3], y[1]));
-        let (even_b, odd_b) = (axpy(B * B, y[2], y[0]), axpy(B * B, y[3], y[1]));
+        let even_a = axpy(A * A, y[2], y[0]);
+        let odd_a = axpy(A * A, y[3], y[1]);
+        let even_b = axpy(B * B, y[2], y[0]);
+        let odd_b = axpy(B * B, y[3], y[1]);
         [y[0], axpy(A, odd_a, even_a), axpy(-A, odd_a, even_a), axpy(B, odd_b, even_b), axpy(-B, odd_b, even_b), y[3]]
     }
 
     /// The transpose of [`FromWeights`].
     ToWeights: REACH => KERNEL, |u| {
-        let (even_a, even_b) = (scaled(AT_A, u[1] + u[2]), scaled(AT_B, u[3] + u[4]));
+        let even_a = scaled(AT_A, u[1] + u[2]);
+        let even_b = scaled(AT_B, u[3] + u[4]);
         [
             axpy(AT_0, u[0], even_a + even_b),
             axpy(A * AT_A, u[1] - u[2], scaled(B * AT_B, u[3] - u[4])),
@@ -164,7 +173,8 @@ impl<X: Transform<N, M>, T: Real, const N: usize, const M: usize> Kernel<T> for 
             for channel in (0..channels).step_by(V::LANES) {
                 // The last vector moves back to overlap its neighbour.
                 let channel = channel.min(channels - V::LANES);
-                let (values, results) = (values.as_ptr().add(channel), results.as_mut_ptr().add(channel));
+                let values = values.as_ptr().add(channel);
+                let results = results.as_mut_ptr().add(channel);
                 let (mut rows, mut energy) = ([[zero; N]; M], zero);
                 for column in 0..N {
                     let mut line = [zero; N];

@@ -24,7 +24,8 @@ pub fn copy(source: &Tensor, out: &mut TensorMut) -> Result {
         if source.dtype == DType::Utf8 || out.dtype == DType::Utf8 {
             return source.expect_dtype(out.dtype);
         }
-        let (types, convert) = (Types::new(source.dtype, out.dtype), converter(source.dtype, out.dtype));
+        let types = Types::new(source.dtype, out.dtype);
+        let convert = converter(source.dtype, out.dtype);
         return map_runs(&[source], &mut [out], types, 1, &|from, to| convert(from[0], to[0]));
     }
     if out.aliased && source.may_overlap(out) {
@@ -32,7 +33,7 @@ pub fn copy(source: &Tensor, out: &mut TensorMut) -> Result {
     }
 
     let (out, dtype) = (&out.view, out.dtype);
-    if out.len() * dtype.width() <= TILE_BYTES && out.layout.is_packed() && source.layout.steps_like(&out.layout) {
+    if out.len() * dtype.width() <= TILE_BYTES && out.layout.is_contiguous() && source.layout.steps_like(&out.layout) {
         // SAFETY: both are that many dense elements, and share no memory.
         unsafe { out.address(0).copy_from_nonoverlapping(source.address(0), out.len() * dtype.width()) };
         return Ok(());
@@ -42,7 +43,8 @@ pub fn copy(source: &Tensor, out: &mut TensorMut) -> Result {
     tiling.limit(bytes >> dtype.width().ilog2());
     parallel::ranges(tiling.count(), out.len() * cost, &|indices| {
         for tile in indices.map(|index| tiling.tile(index)) {
-            let (to, from) = (tiling.block(&tile, 0, out), tiling.block(&tile, 1, source));
+            let to = tiling.block(&tile, 0, out);
+            let from = tiling.block(&tile, 1, source);
             // SAFETY: the tile lies inside both arrays, which share no memory, and no other thread has this tile.
             unsafe { copy_as(dtype, from, to, tile.rows, tile.columns) };
         }

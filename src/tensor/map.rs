@@ -22,7 +22,7 @@ const TRANSPOSED_TILE: usize = 4096;
 const DIRECT_TILE: usize = 16 << 10;
 /// Scratch space for one operand's tile, of any type.
 const SLOT_BYTES: usize = TRANSPOSED_TILE * size_of::<f64>() + memory::ALIGNMENT;
-/// Rows this long repay a call of the kernel each; shorter ones are packed together.
+/// Rows this long repay a call of the kernel each; shorter ones are joined.
 const LONG_ROW: usize = 48;
 /// A pass over this much would not stay in a usual L3 cache, so its output may as well go past that.
 const STREAMED_BYTES: usize = 24 << 20;
@@ -45,7 +45,7 @@ impl Types {
 }
 
 /// Takes a run of each input and of each output, all with the same number of elements.
-type Kernel<'a> = dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Sync + 'a;
+type RunFunction<'a> = dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Sync + 'a;
 
 /// Runs `kernel` over `outputs`, which share a shape, and `inputs` broadcast to it. `cost` is the kernel's work
 /// for one element, in the units of [`parallel`].
@@ -54,7 +54,7 @@ pub fn map_runs(
     outputs: &mut [&mut TensorMut],
     types: Types,
     cost: usize,
-    kernel: &Kernel,
+    kernel: &RunFunction,
 ) -> Result {
     assert!(inputs.len() + outputs.len() <= MAX_OPERANDS);
     if let [output] = outputs
@@ -69,11 +69,12 @@ pub fn map_runs(
         return Ok(());
     }
 
-    let mut operands: Operands = outputs.iter().map(|output| Operand::new(output, types.output)).collect();
+    let mut operands: PassOperands = outputs.iter().map(|output| Operand::new(output, types.output)).collect();
     for (index, &input) in inputs.iter().enumerate() {
         for place in (0..outputs.len()).filter(|&place| outputs[place].aliased && outputs[place].may_overlap(input)) {
             if !outputs[place].coincides_with(input) {
-                let (snapshot, mut inputs) = (input.copied(&input.spec())?, inputs.to_vec());
+                let snapshot = input.copied(&input.spec())?;
+                let mut inputs = inputs.to_vec();
                 inputs[index] = &snapshot;
                 drop(operands);
                 return map_runs(&inputs, outputs, types, cost, kernel);
@@ -94,18 +95,21 @@ fn fits_one_run(inputs: &[&Tensor], output: &View, types: Types) -> bool {
         input.rank() == 0
             || alike && (!output.aliased || input.address(0) == output.address(0) || !input.may_overlap(output))
     };
-    let is_run = (1..=STAGED_TILE).contains(&output.len()) && output.layout.is_packed();
+    let is_run = (1..=STAGED_TILE).contains(&output.len()) && output.layout.is_contiguous();
     is_run && output.dtype == types.output && inputs.iter().all(lines_up)
 }
 
 /// For such an op, planning a pass would take longer than the work.
-fn map_one_run(inputs: &[&Tensor], output: &View, types: Types, kernel: &Kernel) -> Result {
-    let (len, target) = (output.len(), output.address(0));
+fn map_one_run(inputs: &[&Tensor], output: &View, types: Types, kernel: &RunFunction) -> Result {
+    let len = output.len();
+    let target = output.address(0);
     memory::with_scratch((inputs.len() + 1) * SLOT_BYTES, |scratch| {
         let (spare, mut slots) = scratch.split_at_mut(SLOT_BYTES);
         let mut runs: [&[u8]; MAX_OPERANDS] = Default::default();
         for (run, input) in runs.iter_mut().zip(inputs) {
-            let (start, bytes, step) = (input.address(0), len * types.input.width(), isize::from(input.rank() > 0));
+            let start = input.address(0);
+            let bytes = len * types.input.width();
+            let step = isize::from(input.rank() > 0);
             if step == 1 && input.dtype == types.input && start != target {
                 // SAFETY: the input is that many dense elements, which the output does not share.
                 *run = unsafe { slice::from_raw_parts(start, bytes) };
@@ -137,7 +141,7 @@ impl<'a> Operand<'a> {
     }
 }
 
-type Operands<'a> = SmallVec<[Operand<'a>; MAX_OPERANDS]>;
+type PassOperands<'a> = SmallVec<[Operand<'a>; MAX_OPERANDS]>;
 
 /// For the first operand, with rows of this many elements.
 fn repays_streaming(operands: &[Operand], columns: usize) -> bool {
@@ -148,7 +152,7 @@ fn repays_streaming(operands: &[Operand], columns: usize) -> bool {
 
 struct Pass<'a> {
     /// The outputs come first.
-    operands: Operands<'a>,
+    operands: PassOperands<'a>,
     outputs: usize,
     /// The first operand that the kernel reads.
     first_read: usize,
@@ -157,15 +161,22 @@ struct Pass<'a> {
     by_row: bool,
     /// Whether the only output is staged just to be written past the caches.
     streams: bool,
-    kernel: &'a Kernel<'a>,
+    kernel: &'a RunFunction<'a>,
 }
 
 impl<'a> Pass<'a> {
-    fn new(mut operands: Operands<'a>, outputs: usize, updates: bool, cost: usize, kernel: &'a Kernel) -> Self {
+    fn new(
+        mut operands: PassOperands<'a>,
+        outputs: usize,
+        updates: bool,
+        cost: usize,
+        kernel: &'a RunFunction,
+    ) -> Self {
         let layouts: SmallVec<[&Layout; MAX_OPERANDS]> = operands.iter().map(|each| &each.view.layout).collect();
         let shape = layouts[0].shape();
         let mut tiling = Tiling::new(Nest::new(shape, 0..shape.len(), &layouts), layouts.len());
-        let (rows, columns) = (tiling.rows, tiling.columns);
+        let rows = tiling.rows;
+        let columns = tiling.columns;
         let by_row = rows.len == 1 || columns.len >= LONG_ROW;
         for (index, operand) in operands.iter_mut().enumerate() {
             let dense_rows = columns.strides[index] == 1 || columns.len == 1;
@@ -179,7 +190,7 @@ impl<'a> Pass<'a> {
             true => STAGED_TILE,
             false => DIRECT_TILE,
         });
-        // Packed rows are dense only if they are whole.
+        // Joined rows are dense only if they are whole.
         let by_row = by_row || tiling.width < columns.len;
         Self { operands, outputs, first_read: if updates { 0 } else { outputs }, tiling, by_row, streams, kernel }
     }
@@ -237,7 +248,8 @@ impl<'a> Pass<'a> {
             }
 
             for (index, operand) in self.operands[..self.outputs].iter().enumerate().filter(|(_, each)| each.staged) {
-                let (patch, values) = (self.patch(&tile, index), &slots[slot(index)]);
+                let patch = self.patch(&tile, index);
+                let values = &slots[slot(index)];
                 // SAFETY: the tile lies inside the output, and no other thread has it. A streamed output has dense
                 // rows of the kernel's type, and is no input, so nothing reads it during the pass.
                 unsafe {
@@ -257,7 +269,8 @@ impl<'a> Pass<'a> {
         let mut inputs: [&[u8]; MAX_OPERANDS] = Default::default();
         let mut outputs: [&mut [u8]; MAX_OPERANDS] = Default::default();
         for (index, operand) in self.operands.iter().enumerate() {
-            let (start, bytes) = (start(index), len * operand.dtype.width());
+            let start = start(index);
+            let bytes = len * operand.dtype.width();
             match index.checked_sub(self.outputs) {
                 // SAFETY: the caller's promise.
                 Some(input) => inputs[input] = unsafe { slice::from_raw_parts(start, bytes) },

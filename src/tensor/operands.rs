@@ -203,7 +203,8 @@ fn write_back(result: &Tensor, output: &View) -> Result {
         return TensorMut::borrowed(output.clone()).assign(&result);
     }
     // Where indices share a position, the last in row-major order wins.
-    let (result, width) = (result.dense(output.dtype)?, output.dtype.width());
+    let result = result.dense(output.dtype)?;
+    let width = output.dtype.width();
     for (index, position) in output.layout.positions().enumerate() {
         let place = output.address(position - output.layout.offset());
         // SAFETY: both are elements of their arrays, the result is a temporary, and the op has ended.

@@ -89,8 +89,8 @@ impl<'a> Tensor<'a> {
     }
 
     /// Slices each of the first axes.
-    pub fn cut(&self, cuts: &[layout::Cut]) -> Self {
-        self.derive(self.layout.cut(cuts))
+    pub fn slice_axes(&self, slices: &[layout::Slice]) -> Self {
+        self.derive(self.layout.slice_axes(slices))
     }
 
     pub fn flip(&self, axis: usize) -> Self {

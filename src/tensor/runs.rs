@@ -22,8 +22,10 @@ impl<'a, T: Element> Runs<'a, T> {
 
     pub fn new(tensor: &'a Tensor, stride: isize, scratch: &'a mut [u64]) -> Self {
         let (tile, spare) = scratch[..Self::SCRATCH_LEN].split_at_mut(Self::MAX_LEN);
-        let (extent, first) = (tensor.layout.extent(), tensor.layout.offset());
-        let (tile, spare) = (bytemuck::cast_slice_mut(tile), bytemuck::cast_slice_mut(spare));
+        let extent = tensor.layout.extent();
+        let first = tensor.layout.offset();
+        let tile = bytemuck::cast_slice_mut(tile);
+        let spare = bytemuck::cast_slice_mut(spare);
         Self { tensor, stride, extent: extent.start - first..extent.end - first, tile, spare, loaded: (0, 0) }
     }
 

@@ -69,7 +69,8 @@ impl Tiling {
         let split = |index: usize, len: usize| if len == 1 { (index, 0) } else { (index / len, index % len) };
         let (rest, across) = split(index, self.across);
         let (outer, down) = split(rest, self.down);
-        let (top, left) = (down * self.height, across * self.width);
+        let top = down * self.height;
+        let left = across * self.width;
         let mut offsets = self.outer.offsets(outer);
         if top != 0 || left != 0 {
             for (operand, offset) in offsets.iter_mut().enumerate() {
@@ -110,7 +111,8 @@ impl Patch {
     /// # Safety
     /// The patch is readable, and outside both slices, which are aligned.
     pub unsafe fn load(&self, to: &mut [u8], dtype: DType, spare: &mut [u8]) {
-        let (to, own_bytes) = (&mut to[..self.bytes(dtype)], self.bytes(self.dtype));
+        let to = &mut to[..self.bytes(dtype)];
+        let own_bytes = self.bytes(self.dtype);
         // SAFETY: the caller's promise; the slices were cut to the patch's size, which checks it.
         unsafe {
             let gather = |into: &mut [u8]| {
@@ -144,7 +146,8 @@ impl Patch {
     /// # Safety
     /// The patch is writable, and outside both slices, which are aligned.
     pub unsafe fn store(&self, from: &[u8], dtype: DType, spare: &mut [u8]) {
-        let (from, own_bytes) = (&from[..self.bytes(dtype)], self.bytes(self.dtype));
+        let from = &from[..self.bytes(dtype)];
+        let own_bytes = self.bytes(self.dtype);
         // SAFETY: the caller's promise; the slices were cut to the patch's size, which checks it.
         unsafe {
             let scatter = |values: &[u8]| {

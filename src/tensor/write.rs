@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{Spec, Tensor, View, copy};
 use crate::dtype::{DType, Element};
 use crate::error::{Result, ensure};
-use crate::layout::{self, Axes, Cut, Grid, Layout, Order, Slabs};
+use crate::layout::{self, Axes, Grid, Layout, Order, Slabs, Slice};
 use crate::memory::Buffer;
 use crate::simd::gemm::MatrixMut;
 
@@ -86,8 +86,8 @@ impl<'a> TensorMut<'a> {
         self.slice(axis, range.start, range.len(), 1)
     }
 
-    pub fn cut(&mut self, cuts: &[Cut]) -> TensorMut<'_> {
-        self.derive(self.layout.cut(cuts))
+    pub fn slice_axes(&mut self, slices: &[Slice]) -> TensorMut<'_> {
+        self.derive(self.layout.slice_axes(slices))
     }
 
     pub fn select(&mut self, axis: usize, index: usize) -> TensorMut<'_> {
@@ -130,7 +130,7 @@ impl<'a> TensorMut<'a> {
         let view = &self.view;
         (0..grid.count()).map(move |index| {
             let ranges = grid.ranges(index);
-            (ranges.clone(), TensorMut::borrowed(view.derive(view.layout.cut(&ranges.map(Cut::from)))))
+            (ranges.clone(), TensorMut::borrowed(view.derive(view.layout.slice_axes(&ranges.map(Slice::from)))))
         })
     }
 
@@ -138,12 +138,12 @@ impl<'a> TensorMut<'a> {
     pub fn slabs<'s>(
         &'s mut self,
         slabs: &'s Slabs,
-    ) -> impl ExactSizeIterator<Item = (SmallVec<[Cut; 4]>, TensorMut<'s>)> + Send {
+    ) -> impl ExactSizeIterator<Item = (SmallVec<[Slice; 4]>, TensorMut<'s>)> + Send {
         let view = &self.view;
         (0..slabs.count()).map(move |index| {
-            let cuts = slabs.get(index).1;
-            let slab = TensorMut::borrowed(view.derive(view.layout.cut(&cuts)));
-            (cuts, slab)
+            let slices = slabs.get(index).1;
+            let slab = TensorMut::borrowed(view.derive(view.layout.slice_axes(&slices)));
+            (slices, slab)
         })
     }
 

@@ -61,7 +61,8 @@ impl Placement {
         if axis == view.rank() {
             return body(view);
         }
-        let (step, size) = (self.steps[axis], view.shape()[axis]);
+        let step = self.steps[axis];
+        let size = view.shape()[axis];
         let mut stepped = view.slice(axis, if step < 0 { size - 1 } else { 0 }, size / step.unsigned_abs(), step);
         self.step_through(&mut stepped, axis + 1, body);
     }

@@ -48,7 +48,8 @@ impl Frame {
     }
 
     pub fn array(&mut self, is_output: bool, buffer: *mut [i64], array: &Array) -> &mut Self {
-        let (address, bytes) = (buffer.expose_provenance() as i64, buffer.len() as i64 * 8);
+        let address = buffer.expose_provenance() as i64;
+        let bytes = buffer.len() as i64 * 8;
         let strings = if array.dtype == DType::Utf8 { array.reach() as i64 } else { 0 };
         let rank = array.shape.len() as i64;
         self.0.extend([is_output.into(), address, bytes, strings, array.offset, array.dtype as i64, rank]);
@@ -68,7 +69,8 @@ impl Frame {
         (self.0[0], self.0[1], self.0[7]) = (plan_only.into(), (used - HEADER_WORDS) as i64, self.0.len() as i64);
         // SAFETY: the frame is complete, and the tests keep their buffers alive.
         let status = unsafe { enter(op, self.0.as_mut_ptr().expose_provenance() as i64) };
-        let (room, bytes) = (self.0.split_off(used), self.0[5] as usize);
+        let room = self.0.split_off(used);
+        let bytes = self.0[5] as usize;
         let Some(block) = NonNull::new(with_exposed_provenance_mut::<u8>(self.0[4] as usize)) else {
             return (status, bytemuck::cast_slice(&room)[..bytes].to_vec());
         };

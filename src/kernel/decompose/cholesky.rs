@@ -3,13 +3,13 @@
 use faer::Par;
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
 
-use super::{Matrix, with_stack};
+use super::{ColumnMajor, with_stack};
 use crate::error::{Error, Result};
 use crate::memory;
 
 /// The lower triangular L for which `a = L Lᵀ`. Mirrored elements may differ by `asymmetry` times the geometric mean
 /// of their two diagonal elements, which bounds them in a positive definite matrix.
-pub fn cholesky(mut a: Matrix, asymmetry: f64) -> Result<Matrix> {
+pub fn cholesky(mut a: ColumnMajor, asymmetry: f64) -> Result<ColumnMajor> {
     let size = a.sizes().0;
     if size == 0 {
         return Ok(a);

@@ -4,14 +4,15 @@ use faer::Par;
 use faer::linalg::evd::ComputeEigenvectors::{No, Yes};
 use faer::linalg::evd::{evd_real, evd_scratch, self_adjoint_evd, self_adjoint_evd_scratch};
 
-use super::{Matrix, no_convergence, with_stack};
+use super::{ColumnMajor, no_convergence, with_stack};
 use crate::error::Result;
 
 /// The ascending values, and orthonormal vectors in columns, of the symmetric matrix with the lower triangle of `a`.
-pub fn symmetric_eigen(mut a: Matrix) -> Result<[Matrix; 2]> {
+pub fn symmetric_eigen(mut a: ColumnMajor) -> Result<[ColumnMajor; 2]> {
     let size = a.sizes().0;
     (1..size).for_each(|column| a.column_mut(column)[..column].fill(0.0));
-    let (mut values, mut vectors) = (Matrix::zeros(size, 1)?, Matrix::zeros(size, size)?);
+    let mut values = ColumnMajor::zeros(size, 1)?;
+    let mut vectors = ColumnMajor::zeros(size, size)?;
     let scale = a.normalize();
     with_stack(self_adjoint_evd_scratch::<f64>(size, Yes, Par::Seq, Default::default()), |stack| {
         self_adjoint_evd(a.view(), values.as_diagonal(), Some(vectors.view_mut()), Par::Seq, stack, Default::default())
@@ -23,18 +24,20 @@ pub fn symmetric_eigen(mut a: Matrix) -> Result<[Matrix; 2]> {
 }
 
 /// The values, and vectors of length 1 in columns, each as a real and an imaginary part.
-pub fn eigen(mut a: Matrix) -> Result<[[Matrix; 2]; 2]> {
+pub fn eigen(mut a: ColumnMajor) -> Result<[[ColumnMajor; 2]; 2]> {
     let size = a.sizes().0;
-    let (mut real, mut imaginary) = (Matrix::zeros(size, 1)?, Matrix::zeros(size, 1)?);
-    let mut packed = Matrix::zeros(size, size)?;
+    let mut real = ColumnMajor::zeros(size, 1)?;
+    let mut imaginary = ColumnMajor::zeros(size, 1)?;
+    let mut paired = ColumnMajor::zeros(size, size)?;
     let scale = a.normalize();
     with_stack(evd_scratch::<f64>(size, No, Yes, Par::Seq, Default::default()), |stack| {
-        let (real, imaginary) = (real.as_diagonal(), imaginary.as_diagonal());
-        evd_real(a.view(), real, imaginary, None, Some(packed.view_mut()), Par::Seq, stack, Default::default())
+        let real = real.as_diagonal();
+        let imaginary = imaginary.as_diagonal();
+        evd_real(a.view(), real, imaginary, None, Some(paired.view_mut()), Par::Seq, stack, Default::default())
     })?
     .map_err(no_convergence)?;
 
-    let mut vectors = unpack(&packed, imaginary.column(0))?;
+    let mut vectors = separate(&paired, imaginary.column(0))?;
     vectors.iter_mut().for_each(|part| part.spoil_if_nan(scale));
     real.scale(scale);
     imaginary.scale(scale);
@@ -42,17 +45,18 @@ pub fn eigen(mut a: Matrix) -> Result<[[Matrix; 2]; 2]> {
 }
 
 /// For a pair of conjugate values, faer gives the real and the imaginary part of the first one's vector.
-fn unpack(packed: &Matrix, imaginary_values: &[f64]) -> Result<[Matrix; 2]> {
+fn separate(paired: &ColumnMajor, imaginary_values: &[f64]) -> Result<[ColumnMajor; 2]> {
     let size = imaginary_values.len();
-    let (mut real, mut imaginary) = (Matrix::zeros(size, size)?, Matrix::zeros(size, size)?);
+    let mut real = ColumnMajor::zeros(size, size)?;
+    let mut imaginary = ColumnMajor::zeros(size, size)?;
     let mut first = 0;
     while first < size {
         let width = if imaginary_values[first] == 0.0 { 1 } else { 2 };
-        let length = packed.view().subcols(first, width).norm_l2();
+        let length = paired.view().subcols(first, width).norm_l2();
         for row in 0..size {
-            (first..first + width).for_each(|column| real[(row, column)] = packed[(row, first)] / length);
+            (first..first + width).for_each(|column| real[(row, column)] = paired[(row, first)] / length);
             if width == 2 {
-                imaginary[(row, first)] = packed[(row, first + 1)] / length;
+                imaginary[(row, first)] = paired[(row, first + 1)] / length;
                 imaginary[(row, first + 1)] = -imaginary[(row, first)];
             }
         }

@@ -4,13 +4,13 @@ use faer::Par;
 use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
 use faer::linalg::triangular_solve::{solve_unit_lower_triangular_in_place, solve_upper_triangular_in_place};
 
-use super::{Matrix, singular, with_stack};
+use super::{ColumnMajor, singular, with_stack};
 use crate::error::Result;
 use crate::memory;
 
 pub struct Lu {
     /// U, and below it L without its diagonal of ones.
-    pub factors: Matrix,
+    pub factors: ColumnMajor,
     /// The row of the matrix that each row of L U equals.
     pub permutation: Vec<usize>,
     swaps: usize,
@@ -18,7 +18,7 @@ pub struct Lu {
 
 impl Lu {
     /// Accepts rectangular and singular matrices.
-    pub fn new(a: &Matrix) -> Result<Self> {
+    pub fn new(a: &ColumnMajor) -> Result<Self> {
         let (rows, columns) = a.sizes();
         let mut lu = Self::start(a)?;
         if rows.min(columns) == 0 {
@@ -27,7 +27,8 @@ impl Lu {
         let mut inverse = memory::collect(0..rows)?;
         lu.swaps =
             with_stack(lu_in_place_scratch::<usize, f64>(rows, columns, Par::Seq, Default::default()), |stack| {
-                let (factors, permutation) = (lu.factors.view_mut(), &mut lu.permutation);
+                let factors = lu.factors.view_mut();
+                let permutation = &mut lu.permutation;
                 lu_in_place(factors, permutation, &mut inverse, Par::Seq, stack, Default::default())
                     .0
                     .transposition_count
@@ -40,8 +41,8 @@ impl Lu {
         Ok(lu)
     }
 
-    fn start(a: &Matrix) -> Result<Self> {
-        Ok(Self { factors: Matrix::copy_of(a.view())?, permutation: memory::collect(0..a.sizes().0)?, swaps: 0 })
+    fn start(a: &ColumnMajor) -> Result<Self> {
+        Ok(Self { factors: ColumnMajor::copy_of(a.view())?, permutation: memory::collect(0..a.sizes().0)?, swaps: 0 })
     }
 
     fn eliminate_past_zeros(&mut self) {
@@ -59,7 +60,8 @@ impl Lu {
             self.swaps += usize::from(best != step);
             self.factors.column_mut(step)[step + 1..].iter_mut().for_each(|value| *value /= pivot);
             let (_, above, left, rest) = self.factors.view_mut().split_at_mut(step + 1, step + 1);
-            let (multipliers, pivot_row) = (left.as_ref().subcols(step, 1), above.as_ref().subrows(step, 1));
+            let multipliers = left.as_ref().subcols(step, 1);
+            let pivot_row = above.as_ref().subrows(step, 1);
             faer::linalg::matmul::matmul(rest, faer::Accum::Add, multipliers, pivot_row, -1.0, Par::Seq);
         }
     }
@@ -90,12 +92,12 @@ impl Lu {
     }
 
     /// The x for which `a x = b`, for a square matrix.
-    pub fn solve(&self, b: &Matrix) -> Result<Matrix> {
+    pub fn solve(&self, b: &ColumnMajor) -> Result<ColumnMajor> {
         if self.is_singular() {
             return Err(singular());
         }
         let (rows, columns) = b.sizes();
-        let mut x = Matrix::zeros(rows, columns)?;
+        let mut x = ColumnMajor::zeros(rows, columns)?;
         for column in 0..columns {
             let source = b.column(column);
             x.column_mut(column).iter_mut().zip(&self.permutation).for_each(|(value, &row)| *value = source[row]);
@@ -105,7 +107,7 @@ impl Lu {
         Ok(x)
     }
 
-    pub fn inverse(&self) -> Result<Matrix> {
-        self.solve(&Matrix::identity(self.permutation.len(), self.permutation.len())?)
+    pub fn inverse(&self) -> Result<ColumnMajor> {
+        self.solve(&ColumnMajor::identity(self.permutation.len(), self.permutation.len())?)
     }
 }

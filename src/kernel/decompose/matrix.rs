@@ -14,14 +14,14 @@ use crate::simd::vectorize;
 use crate::tensor::{Tensor, TensorMut};
 
 /// Column-major. A vector is a single column.
-pub struct Matrix {
+pub struct ColumnMajor {
     values: Buffer<f64>,
     rows: usize,
     columns: usize,
     stride: usize,
 }
 
-impl Matrix {
+impl ColumnMajor {
     pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
         // Long columns start on cache lines, an odd number apart, so that a row does not crowd into a few cache sets.
         let stride = if rows < 32 { rows.max(1) } else { (rows.div_ceil(8) | 1) * 8 };
@@ -126,7 +126,7 @@ impl Matrix {
     }
 }
 
-impl Index<(usize, usize)> for Matrix {
+impl Index<(usize, usize)> for ColumnMajor {
     type Output = f64;
 
     #[inline]
@@ -135,7 +135,7 @@ impl Index<(usize, usize)> for Matrix {
     }
 }
 
-impl IndexMut<(usize, usize)> for Matrix {
+impl IndexMut<(usize, usize)> for ColumnMajor {
     #[inline]
     fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut f64 {
         &mut self.values[column * self.stride + row]

@@ -13,7 +13,7 @@ mod svd;
 pub use cholesky::cholesky;
 pub use eigen::{eigen, symmetric_eigen};
 pub use lu::Lu;
-pub use matrix::Matrix;
+pub use matrix::ColumnMajor;
 pub use qr::qr;
 pub use root::square_root;
 pub use solve::{least_squares, solve_triangular};
@@ -36,7 +36,7 @@ const STACK_BYTES: usize = 144 << 10;
 pub fn each_matrix(
     x: &Tensor,
     outputs: &mut [TensorMut],
-    body: &(dyn Fn(usize, Matrix, &mut [TensorMut]) -> Result + Sync),
+    body: &(dyn Fn(usize, ColumnMajor, &mut [TensorMut]) -> Result + Sync),
 ) -> Result {
     if !parallel::has_stack(STACK_BYTES) {
         return parallel::on_fresh_stack(|| each_matrix(x, outputs, body))?;
@@ -47,7 +47,9 @@ pub fn each_matrix(
     let work = x.len().saturating_mul(shorter_side).saturating_add(count.saturating_mul(WORK_PER_MATRIX));
     let mut parts = memory::collect(outputs.iter_mut().map(|output| output.sub_arrays(batch)))?;
     let pieces = (0..count).map(|index| (index, parts.iter_mut().flat_map(Iterator::next).collect::<Vec<_>>()));
-    parallel::each(pieces, work, |(index, mut parts)| body(index, Matrix::of(&x.sub_array(batch, index))?, &mut parts))
+    parallel::each(pieces, work, |(index, mut parts)| {
+        body(index, ColumnMajor::of(&x.sub_array(batch, index))?, &mut parts)
+    })
 }
 
 /// Lends faer the working memory that it asks for.

@@ -9,7 +9,7 @@ use faer::linalg::householder::{
 use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
 use faer::{Conj, Par};
 
-use super::{Matrix, with_stack};
+use super::{ColumnMajor, with_stack};
 use crate::error::Result;
 use crate::memory;
 
@@ -17,13 +17,13 @@ use crate::memory;
 ///
 /// The signs are nd4j-native's: R's diagonal is positive where that of `a` is, and Q is a product of one reflection
 /// for each row but the last.
-pub fn qr(mut a: Matrix, full: bool) -> Result<[Matrix; 2]> {
+pub fn qr(mut a: ColumnMajor, full: bool) -> Result<[ColumnMajor; 2]> {
     let (rows, columns) = a.sizes();
     let steps = rows.min(columns);
     let inner = if full { rows } else { steps };
-    let mut q = Matrix::identity(rows, inner)?;
+    let mut q = ColumnMajor::identity(rows, inner)?;
     if steps == 0 {
-        return Ok([q, Matrix::zeros(inner, columns)?]);
+        return Ok([q, ColumnMajor::zeros(inner, columns)?]);
     }
     let positive = memory::collect(a.diagonal().map(|value| value > 0.0))?;
     let scale = a.normalize();
@@ -48,21 +48,24 @@ pub fn qr(mut a: Matrix, full: bool) -> Result<[Matrix; 2]> {
 }
 
 /// R and `Qᵀ b` without forming Q, for an `a` that has columns, and at least as many rows.
-pub(super) fn triangulate(mut a: Matrix, mut b: Matrix) -> Result<[Matrix; 2]> {
-    let ((rows, columns), scale) = (a.sizes(), a.normalize());
+pub(super) fn triangulate(mut a: ColumnMajor, mut b: ColumnMajor) -> Result<[ColumnMajor; 2]> {
+    let (rows, columns) = a.sizes();
+    let scale = a.normalize();
     let (mut r, coefficients) = factor(&mut a, columns)?;
     with_stack(reflect_back_scratch::<f64>(rows, coefficients.sizes().0, b.sizes().1), |stack| {
         reflect_back(a.view(), coefficients.view(), Conj::No, b.view_mut(), Par::Seq, stack);
     })?;
     r.scale(scale);
-    Ok([r, Matrix::copy_of(b.view().subrows(0, columns))?])
+    Ok([r, ColumnMajor::copy_of(b.view().subrows(0, columns))?])
 }
 
 /// Leaves the reflections in `a`, and returns R with this many rows, and the reflections' coefficients.
-fn factor(a: &mut Matrix, height: usize) -> Result<(Matrix, Matrix)> {
+fn factor(a: &mut ColumnMajor, height: usize) -> Result<(ColumnMajor, ColumnMajor)> {
     let (rows, columns) = a.sizes();
-    let (steps, block) = (rows.min(columns), recommended_block_size::<f64>(rows, columns));
-    let (mut r, mut coefficients) = (Matrix::zeros(height, columns)?, Matrix::zeros(block, steps)?);
+    let steps = rows.min(columns);
+    let block = recommended_block_size::<f64>(rows, columns);
+    let mut r = ColumnMajor::zeros(height, columns)?;
+    let mut coefficients = ColumnMajor::zeros(block, steps)?;
     with_stack(qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default()), |stack| {
         qr_in_place(a.view_mut(), coefficients.view_mut(), Par::Seq, stack, Default::default());
     })?;

@@ -4,11 +4,11 @@ use faer::Par;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 
 use super::qr::triangulate;
-use super::{Matrix, Vectors, singular, svd};
+use super::{ColumnMajor, Vectors, singular, svd};
 use crate::error::Result;
 
 /// The x for which `a x = b`. Only one triangle of `a` is read.
-pub fn solve_triangular(a: &Matrix, lower: bool, mut b: Matrix) -> Result<Matrix> {
+pub fn solve_triangular(a: &ColumnMajor, lower: bool, mut b: ColumnMajor) -> Result<ColumnMajor> {
     if a.diagonal().any(|pivot| pivot == 0.0) {
         return Err(singular());
     }
@@ -20,7 +20,7 @@ pub fn solve_triangular(a: &Matrix, lower: bool, mut b: Matrix) -> Result<Matrix
 }
 
 /// The shortest x that minimises `|a x - b|² + ridge |x|²`.
-pub fn least_squares(a: Matrix, b: Matrix, ridge: f64) -> Result<Matrix> {
+pub fn least_squares(a: ColumnMajor, b: ColumnMajor, ridge: f64) -> Result<ColumnMajor> {
     let (rows, columns) = a.sizes();
     let tolerance = rows.max(columns) as f64 * f64::EPSILON;
     if rows < columns || columns == 0 {
@@ -36,11 +36,11 @@ pub fn least_squares(a: Matrix, b: Matrix, ridge: f64) -> Result<Matrix> {
 }
 
 /// Singular values count as 0 up to `tolerance` times the largest.
-fn by_singular_values(a: Matrix, b: &Matrix, ridge: f64, tolerance: f64) -> Result<Matrix> {
+fn by_singular_values(a: ColumnMajor, b: &ColumnMajor, ridge: f64, tolerance: f64) -> Result<ColumnMajor> {
     let [values, u, mut v] = svd(a, Vectors::Thin)?;
     for (column, &value) in values.column(0).iter().enumerate() {
         let weight = if value <= tolerance * values[(0, 0)] { 0.0 } else { (value + ridge / value).recip() };
         v.column_mut(column).iter_mut().for_each(|element| *element *= weight);
     }
-    Matrix::product(v.view(), Matrix::product(u.view().transpose(), b.view())?.view())
+    ColumnMajor::product(v.view(), ColumnMajor::product(u.view().transpose(), b.view())?.view())
 }

@@ -4,19 +4,21 @@ use faer::Par;
 pub use faer::linalg::svd::ComputeSvdVectors as Vectors;
 use faer::linalg::svd::{svd as decompose, svd_scratch};
 
-use super::{Matrix, no_convergence, with_stack};
+use super::{ColumnMajor, no_convergence, with_stack};
 use crate::error::Result;
 
 /// The descending values s, and U and V for which `a = U diag(s) Vᵀ`. All are NaN unless `a` is finite.
-pub fn svd(mut a: Matrix, vectors: Vectors) -> Result<[Matrix; 3]> {
+pub fn svd(mut a: ColumnMajor, vectors: Vectors) -> Result<[ColumnMajor; 3]> {
     let (rows, columns) = a.sizes();
     let count = rows.min(columns);
     let basis = |size| match vectors {
-        Vectors::No => Matrix::zeros(0, 0),
-        Vectors::Thin => Matrix::identity(size, count),
-        Vectors::Full => Matrix::identity(size, size),
+        Vectors::No => ColumnMajor::zeros(0, 0),
+        Vectors::Thin => ColumnMajor::identity(size, count),
+        Vectors::Full => ColumnMajor::identity(size, size),
     };
-    let (mut values, mut u, mut v) = (Matrix::zeros(count, 1)?, basis(rows)?, basis(columns)?);
+    let mut values = ColumnMajor::zeros(count, 1)?;
+    let mut u = basis(rows)?;
+    let mut v = basis(columns)?;
     let scale = a.normalize();
     if count > 0 && !scale.is_nan() {
         let (u, v) = (vectors != Vectors::No).then(|| (u.view_mut(), v.view_mut())).unzip();

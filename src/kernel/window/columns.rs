@@ -38,7 +38,8 @@ struct Patches {
 
 impl Patches {
     fn new(channels: usize, [rows, columns]: [Span; 2]) -> Result<Self> {
-        let (height, width) = (rows.padded(), columns.padded());
+        let height = rows.padded();
+        let width = columns.padded();
         let start = |index: usize| (index / rows.kernel * height + index % rows.kernel * rows.dilation) * width;
         let tap_rows = memory::collect((0..channels * rows.kernel).map(start))?;
         Ok(Self { rows, columns, tap_rows, image_len: channels * height * width })
@@ -93,7 +94,8 @@ pub fn unfold(images: &Tensor, spans: [Span; 2], fill: f64, out: &mut TensorMut)
 }
 
 fn unfold_patches<T: Copy + Send + Sync>(images: &[T], patches: &Patches, target: &mut [T]) -> Result {
-    let (outputs, work) = (patches.rows.output, target.len());
+    let outputs = patches.rows.output;
+    let work = target.len();
     parallel::rows(target, patches.columns.output * patches.patch_len(), work, |row, target| {
         let image = &images[row / outputs * patches.image_len..][..patches.image_len];
         with_width!(patches.columns.kernel, width => unfold_row(image, patches, row % outputs, width, target));
@@ -115,7 +117,8 @@ pub fn fold(unfolded: &Tensor, spans: [Span; 2], out: &mut TensorMut) -> Result 
     if unfolded.is_empty() {
         return out.clear();
     }
-    let (shape, dtype) = (padded_shape(out.shape(), spans), real_type(unfolded));
+    let shape = padded_shape(out.shape(), spans);
+    let dtype = real_type(unfolded);
     let add_up =
         |padded: &mut TensorMut| with_real!(dtype, T => padded.write(|sums| fold_images::<T>(unfolded, spans, sums)));
     if out.shape() == shape {

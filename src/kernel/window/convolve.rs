@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::taps::Taps;
-use super::winograd::{Tiling, mirrored};
+use super::winograd::{Winograd, mirrored};
 use super::{Span, add};
 use crate::dtype::{Real, with_real};
 use crate::error::Result;
@@ -35,7 +35,9 @@ struct Convolution {
 
 impl Convolution {
     fn new(spans: &[Span], weights: &[usize]) -> Result<Self> {
-        let (taps, channels, filters) = (Taps::new(spans)?, weights[spans.len()], weights[spans.len() + 1]);
+        let taps = Taps::new(spans)?;
+        let channels = weights[spans.len()];
+        let filters = weights[spans.len() + 1];
         Ok(Self { depth: taps.len * channels, taps, channels, filters })
     }
 
@@ -52,7 +54,9 @@ impl Convolution {
     }
 
     fn gather<'a, T: Real>(&self, images: &[T], pixels: Range<usize>, patches: &'a mut [T]) -> Matrix<'a, T> {
-        let (first, rows, channels) = (pixels.start, pixels.len(), self.channels);
+        let first = pixels.start;
+        let rows = pixels.len();
+        let channels = self.channels;
         self.taps.for_each(pixels, |number, pixel| {
             let patch = &mut patches[(number - first) * self.depth..][..self.depth];
             if pixel.inside() < self.taps.len {
@@ -78,9 +82,11 @@ impl Convolution {
         let pixels = out.len() / filters;
         // Even chunks, or a small image would leave one thread nearly all of the work.
         let chunk = pixels.div_ceil(pixels.div_ceil(CHUNK_PIXELS).max(1)).max(1).next_multiple_of(TILE_ROWS);
-        let (b, beta) = (self.rows(weights, &(0..self.depth)), T::one_if(bias.is_some()));
+        let b = self.rows(weights, &(0..self.depth));
+        let beta = T::one_if(bias.is_some());
         parallel::each(out.chunks_mut(chunk * filters).enumerate(), self.work::<T>(pixels), |(index, out)| {
-            let (first, rows) = (index * chunk, out.len() / filters);
+            let first = index * chunk;
+            let rows = out.len() / filters;
             if let Some(bias) = bias {
                 out.chunks_exact_mut(filters).for_each(|row| copy_slice(bias, row));
             }
@@ -91,7 +97,9 @@ impl Convolution {
     }
 
     fn input_gradient<T: Gemm>(&self, weights: &[T], gradient: &[T], out: &mut [T]) -> Result {
-        let (channels, depth, Taps { inputs, outputs, .. }) = (self.channels, self.depth, &self.taps);
+        let channels = self.channels;
+        let depth = self.depth;
+        let Taps { inputs, outputs, .. } = &self.taps;
         let weights = self.rows(weights, &(0..depth)).transposed();
         let work = self.work::<T>(out.len() / (inputs * channels) * outputs);
         parallel::row_runs(out, inputs * channels, work, &|first, images| {
@@ -152,34 +160,36 @@ pub(super) fn sum_segments<T: Real>(pixels: usize, work: usize, out: &mut [T], a
 
 pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, bias: Option<&Tensor>, out: &mut TensorMut) -> Result {
     let convolution = Convolution::new(spans, weights.shape())?;
-    let tiling = Tiling::new(spans, x.shape()[0], convolution.channels, convolution.filters);
+    let winograd = Winograd::new(spans, x.shape()[0], convolution.channels, convolution.filters);
     with_real!(out.dtype(), T => {
         let bias = bias.map(Tensor::values::<T>).transpose()?;
-        if let Some(tiling) = tiling {
-            return tiling.forward(x, weights, bias.as_deref(), out);
+        if let Some(winograd) = winograd {
+            return winograd.forward(x, weights, bias.as_deref(), out);
         }
-        let (x, weights) = (x.values()?, weights.values()?);
+        let x = x.values()?;
+        let weights = weights.values()?;
         out.write(|out| convolution.forward(&x, &weights, bias.as_deref(), out))
     })
 }
 
 pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     let convolution = Convolution::new(spans, weights.shape())?;
-    let tiling = Tiling::backwards(spans, out.shape()[0], convolution.channels, convolution.filters);
+    let winograd = Winograd::backwards(spans, out.shape()[0], convolution.channels, convolution.filters);
     with_real!(out.dtype(), T => {
-        if let Some(tiling) = tiling {
-            return tiling.forward::<T>(gradient, &mirrored(weights), None, out);
+        if let Some(winograd) = winograd {
+            return winograd.forward::<T>(gradient, &mirrored(weights), None, out);
         }
-        let (weights, gradient) = (weights.values::<T>()?, gradient.values()?);
+        let weights = weights.values::<T>()?;
+        let gradient = gradient.values()?;
         out.write(|out| convolution.input_gradient(&weights, &gradient, out))
     })
 }
 
 pub fn weight_gradient(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     let convolution = Convolution::new(spans, out.shape())?;
-    let tiling = Tiling::new(spans, x.shape()[0], convolution.channels, convolution.filters);
-    with_real!(out.dtype(), T => out.write::<T>(|out| match tiling {
-        Some(tiling) if tiling.weight_gradient(x, gradient, out)? => Ok(()),
+    let winograd = Winograd::new(spans, x.shape()[0], convolution.channels, convolution.filters);
+    with_real!(out.dtype(), T => out.write::<T>(|out| match winograd {
+        Some(winograd) if winograd.weight_gradient(x, gradient, out)? => Ok(()),
         _ => convolution.weight_gradient(&x.values()?, &gradient.values()?, out),
     }))
 }

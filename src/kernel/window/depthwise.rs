@@ -30,7 +30,8 @@ fn last(shape: &[usize]) -> usize {
 #[inline(always)]
 fn accumulate<T: Real>(totals: &mut [T], a: (&[T], usize), b: (&[T], usize)) {
     let len = totals.len();
-    let (a, b) = (&a.0[a.1 * len..][..len], &b.0[b.1 * len..][..len]);
+    let a = &a.0[a.1 * len..][..len];
+    let b = &b.0[b.1 * len..][..len];
     for channel in 0..len {
         totals[channel] += a[channel] * b[channel];
     }
@@ -43,7 +44,9 @@ fn sweep<T: Real>(
     out: &mut TensorMut,
     step: impl Fn(T, T, T) -> T + Copy + Sync,
 ) -> Result {
-    let (images, weights, start) = (x.values::<T>()?, weights.values::<T>()?, start.values::<T>()?);
+    let images = x.values::<T>()?;
+    let weights = weights.values::<T>()?;
+    let start = start.values::<T>()?;
     let sweep = Sweep { taps: &Taps::new(spans)?, images: &images, weights: Some(&weights), start: &start };
     out.write(|out| sweep.run(out, step, |total, _| total))
 }
@@ -70,9 +73,12 @@ pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: 
 }
 
 fn spread<T: Real>(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
-    let (taps, channels) = (Taps::new(spans)?, last(gradient.shape()));
-    let (weights, gradient) = (weights.values::<T>()?, gradient.values::<T>()?);
-    let (weights, gradient) = (&weights[..], &gradient[..]);
+    let taps = Taps::new(spans)?;
+    let channels = last(gradient.shape());
+    let weights = weights.values::<T>()?;
+    let gradient = gradient.values::<T>()?;
+    let weights = &weights[..];
+    let gradient = &gradient[..];
     out.write(|out| {
         parallel::rows(out, taps.inputs * channels, gradient.len().saturating_mul(taps.len), |image, sums| {
             sums.fill(T::ZERO);
@@ -94,9 +100,12 @@ pub fn weight_gradient(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut 
 }
 
 fn correlate<T: Real>(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
-    let (taps, channels) = (Taps::new(spans)?, last(gradient.shape()));
-    let (x, gradient) = (x.values::<T>()?, gradient.values::<T>()?);
-    let (x, gradient) = (&x[..], &gradient[..]);
+    let taps = Taps::new(spans)?;
+    let channels = last(gradient.shape());
+    let x = x.values::<T>()?;
+    let gradient = gradient.values::<T>()?;
+    let x = &x[..];
+    let gradient = &gradient[..];
     out.write(|out| {
         sum_segments(gradient.len() / channels, gradient.len().saturating_mul(taps.len), out, &|pixels, sums| {
             vectorize!(taps.for_each_tap(

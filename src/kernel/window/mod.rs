@@ -52,7 +52,8 @@ impl Span {
             dilation,
             if let Padding::Explicit(size) = padding { size } else { 0 },
         )?;
-        let (reach, per_stride) = (span.reach(), input.div_ceil(span.stride));
+        let reach = span.reach();
+        let per_stride = input.div_ceil(span.stride);
         Ok(match padding {
             Padding::Explicit(_) => {
                 let padded = input + 2 * span.padding;
@@ -122,7 +123,8 @@ fn add<T: Real>(values: &[T], sums: &mut [T]) {
 /// Returns what is left of both.
 #[inline(always)]
 fn add_groups<'a, T: Real, const LANES: usize>(values: &'a [T], sums: &'a mut [T]) -> (&'a [T], &'a mut [T]) {
-    let ((groups, rest), (group_sums, rest_sums)) = (values.as_chunks::<LANES>(), sums.as_chunks_mut::<LANES>());
+    let (groups, rest) = values.as_chunks::<LANES>();
+    let (group_sums, rest_sums) = sums.as_chunks_mut::<LANES>();
     for (sums, values) in group_sums.iter_mut().zip(groups) {
         *sums = std::array::from_fn(|lane| sums[lane] + values[lane]);
     }

@@ -11,7 +11,7 @@ use super::{Span, add};
 use crate::dtype::{Number, Real, with_number, with_real};
 use crate::error::Result;
 use crate::kernel::statistics::real_type;
-use crate::layout::{Axes, Cut, Grid, Order};
+use crate::layout::{Axes, Grid, Order, Slice};
 use crate::memory::Buffer;
 use crate::parallel;
 use crate::simd::vectorize;
@@ -38,7 +38,8 @@ fn for_each_group<const N: usize>(
     taps: &Taps,
     body: GroupFunction<N>,
 ) -> Result {
-    let (x, [images, channels]) = (inputs[0], [out.shape()[0], out.shape()[1]]);
+    let x = inputs[0];
+    let [images, channels] = [out.shape()[0], out.shape()[1]];
     let lanes = match x.layout().strides()[1] {
         1 if channels >= FEWEST_LANES => channels,
         _ => (GROUP_LEN / taps.inputs.max(1)).clamp(FEWEST_LANES, MOST_LANES) / FEWEST_LANES * FEWEST_LANES,
@@ -46,8 +47,9 @@ fn for_each_group<const N: usize>(
     let grid = Grid { sizes: [images, channels], block: [(lanes / channels).max(1), lanes.min(channels)] };
     let (order, work): (Axes, _) = ((2..out.rank()).chain([0, 1]).collect(), 2 * (x.len() + out.len()));
     parallel::each(out.blocks(grid), work, |(ranges, mut out)| {
-        let (lanes, cuts) = (ranges[0].len() * ranges[1].len(), ranges.map(Cut::from));
-        body(inputs.map(|input| input.cut(&cuts).permute(&order)), &mut out.permute(&order), lanes)
+        let lanes = ranges[0].len() * ranges[1].len();
+        let slices = ranges.map(Slice::from);
+        body(inputs.map(|input| input.slice_axes(&slices).permute(&order)), &mut out.permute(&order), lanes)
     })
 }
 
@@ -133,7 +135,8 @@ pub fn pool_gradient(pooling: Pooling, x: &Tensor, gradient: &Tensor, spans: &[S
     for_each_group([x, gradient], out, taps, &|[x, gradient], out, lanes| {
         with_real!(real_type(&x), T => {
             let images = if let Pooling::Average { .. } = pooling { None } else { Some(x.values::<T>()?) };
-            let (images, gradient) = (images.as_deref().unwrap_or_default(), gradient.values::<T>()?);
+            let images = images.as_deref().unwrap_or_default();
+            let gradient = gradient.values::<T>()?;
             let mut scratch = Buffer::dirty(2 * lanes)?;
             let (pooled, shares) = scratch.split_at_mut(lanes);
             out.write(|sums| {
@@ -183,7 +186,8 @@ impl<T: Real> Spread<'_, T> {
                 let slope =
                     |x: T, norm| if x == T::ZERO { x } else { raised(x.abs() / norm, T::of(power - 1.0)).copysign(x) };
                 pixel.for_each(|_, input| {
-                    let (values, sums) = (&images[input * lanes..][..lanes], &mut sums[input * lanes..][..lanes]);
+                    let values = &images[input * lanes..][..lanes];
+                    let sums = &mut sums[input * lanes..][..lanes];
                     (0..lanes).for_each(|lane| sums[lane] += shares[lane] * slope(values[lane], pooled[lane]));
                 });
             }
@@ -214,7 +218,8 @@ fn award<T: Real, const WIDTH: usize>(pixel: &Pixel, images: &[T], shares: &mut 
         pixel.for_each(
             #[inline(always)]
             |_, input| {
-                let (values, mut totals) = (part(images, input), part(sums, input));
+                let values = part(images, input);
+                let mut totals = part(sums, input);
                 for lane in 0..WIDTH {
                     let wins = values[lane] == best[lane];
                     totals[lane] += select_unpredictable(wins, left[lane], T::ZERO);
@@ -228,7 +233,9 @@ fn award<T: Real, const WIDTH: usize>(pixel: &Pixel, images: &[T], shares: &mut 
 
 /// Writes the row-major position, within its image, of the element that max pooling takes from each window.
 pub fn positions_of_max(x: &Tensor, spans: &[Span], channels_last: bool, out: &mut TensorMut) -> Result {
-    let (taps, channels, planes) = (Taps::new(spans)?, x.shape()[1], x.values::<f64>()?);
+    let taps = Taps::new(spans)?;
+    let channels = x.shape()[1];
+    let planes = x.values::<f64>()?;
     let (per_channel, per_pixel) = if channels_last { (1, channels) } else { (taps.inputs, 1) };
     let work = out.len().saturating_mul(taps.len);
     out.write(|positions: &mut [u64]| {

@@ -96,7 +96,8 @@ impl<'a, T: Gemm> Filters<'a, T> {
 
     /// Mends the outputs of some tiles.
     pub fn mend<'e>(&self, tiles: impl Iterator<Item = Tile<'e, T>>, inputs: &[T], outputs: &mut [T]) -> Result {
-        let (mut lost, mut direct) = (Vec::new(), Vec::new());
+        let mut lost = Vec::new();
+        let mut direct = Vec::new();
         for tile in tiles {
             lost.clear();
             vectorize!(tile.find_lost_filters(outputs, &mut lost));
@@ -116,7 +117,8 @@ impl<'a, T: Gemm> Filters<'a, T> {
         outputs: &mut [T],
         direct: &mut Vec<(Window<'i, T>, usize)>,
     ) {
-        let (width, most) = (self.weights.len() / self.count / KERNEL, self.count.div_ceil(SINGLE_SHARE));
+        let width = self.weights.len() / self.count / KERNEL;
+        let most = self.count.div_ceil(SINGLE_SHARE);
         let window = |pixel: usize| {
             std::array::from_fn(|down| &inputs[tile.inputs.at(pixel / TILE + down, pixel % TILE)..][..width])
         };
@@ -153,7 +155,8 @@ impl<'a, T: Gemm> Filters<'a, T> {
 
     #[inline(never)]
     fn sum_if_small(&self, window: Window<T>, filter: usize, energy: T) -> Option<T> {
-        let (mut sum, row_len) = (Sum::new(energy), self.weights.len() / KERNEL);
+        let mut sum = Sum::new(energy);
+        let row_len = self.weights.len() / KERNEL;
         for (inputs, weights) in window.into_iter().zip(self.weights.chunks_exact(row_len)) {
             for (&x, &weight) in inputs.iter().zip(weights[filter..].iter().step_by(self.count)) {
                 if x != T::ZERO || !self.are_finite {
@@ -166,11 +169,15 @@ impl<'a, T: Gemm> Filters<'a, T> {
 
     /// Writes all results of these pixels, each given by its window and its place in `outputs`.
     fn multiply(&self, pixels: &[(Window<T>, usize)], outputs: &mut [T]) -> Result {
-        let (rows, depth, count) = (pixels.len(), self.weights.len() / self.count, self.count);
-        let (mut patches, mut sums) = (Buffer::dirty(rows * depth)?, Buffer::dirty(rows * count)?);
+        let rows = pixels.len();
+        let depth = self.weights.len() / self.count;
+        let count = self.count;
+        let mut patches = Buffer::dirty(rows * depth)?;
+        let mut sums = Buffer::dirty(rows * count)?;
         let inputs = pixels.iter().flat_map(|(window, _)| window);
         inputs.zip(patches.chunks_exact_mut(depth / KERNEL)).for_each(|(row, patch)| copy_slice(row, patch));
-        let (a, b) = (Matrix::new(&patches, rows, depth, depth), Matrix::new(self.weights, depth, count, count));
+        let a = Matrix::new(&patches, rows, depth, depth);
+        let b = Matrix::new(self.weights, depth, count, count);
         matmul::multiply(a, b, MatrixMut::new_mut(&mut sums, rows, count, count))?;
         for (&(_, place), sums) in pixels.iter().zip(sums.chunks_exact(count)) {
             copy_slice(sums, &mut outputs[place..][..count]);
@@ -254,13 +261,17 @@ pub fn mend_weight_gradient<T: Real>(
     energies: &[T],
     out: &mut [T],
 ) -> Result<bool> {
-    let (channels, filters) = (x.shape()[3], gradient.shape()[3]);
-    let (summed, most, work) = (AtomicUsize::new(0), out.len() / SINGLE_SHARE, 2 * out.len());
+    let channels = x.shape()[3];
+    let filters = gradient.shape()[3];
+    let summed = AtomicUsize::new(0);
+    let most = out.len() / SINGLE_SHARE;
+    let work = 2 * out.len();
     parallel::row_runs(out, filters, work, &|first, rows| {
         memory::with_scratch(2 * Runs::<T>::SCRATCH_LEN, |scratch| {
             let mut terms = Terms::new([x, gradient], padding, scratch);
             vectorize!(for (row, results) in (first..).zip(rows.chunks_exact_mut(filters)) {
-                let (tap, channel) = (row / channels, row % channels);
+                let tap = row / channels;
+                let channel = row % channels;
                 let energies = &energies[channel * filters..][..filters];
                 for_each_lost(results, energies, |filter, result| {
                     if summed.load(Relaxed) <= most
@@ -296,7 +307,8 @@ impl<'a, T: Real> Terms<'a, T> {
 
     #[inline(never)]
     fn sum_if_small(&mut self, tap: [usize; 2], channels: [usize; 2], energy: T) -> Option<T> {
-        let ([x, gradient], padding) = (self.operands, self.padding);
+        let [x, gradient] = self.operands;
+        let padding = self.padding;
         let [rows, columns] = [0, 1].map(|axis| {
             let end = (x.shape()[axis + 1] + padding[axis]).saturating_sub(tap[axis]).min(gradient.shape()[axis + 1]);
             padding[axis].saturating_sub(tap[axis])..end
@@ -311,7 +323,8 @@ impl<'a, T: Real> Terms<'a, T> {
         for row in (middle..rows.end).chain(rows.start..middle) {
             for image in 0..x.shape()[0] {
                 for column in columns.clone().step_by(Runs::<T>::MAX_LEN) {
-                    let (len, [inputs, gradients]) = (Runs::<T>::MAX_LEN.min(columns.end - column), &mut self.readers);
+                    let len = Runs::<T>::MAX_LEN.min(columns.end - column);
+                    let [inputs, gradients] = &mut self.readers;
                     let under = [image, row + tap[0] - padding[0], column + tap[1] - padding[1], channels[0]];
                     let inputs = inputs.read(offset(x, under), len);
                     let gradients = gradients.read(offset(gradient, [image, row, column, channels[1]]), len);

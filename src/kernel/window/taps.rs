@@ -50,9 +50,12 @@ impl Taps {
         let [_, height, width] = &self.spans;
         std::iter::from_fn(move || {
             let pixel = pixels.next()?;
-            let (image, within) = (pixel / self.outputs, pixel % self.outputs);
-            let (rest, column) = (within / width.output, within % width.output);
-            let (layer, row) = (rest / height.output, rest % height.output);
+            let image = pixel / self.outputs;
+            let within = pixel % self.outputs;
+            let rest = within / width.output;
+            let column = within % width.output;
+            let layer = rest / height.output;
+            let row = rest % height.output;
             let inside = [&self.inside[0][layer], &self.inside[1][row], &self.inside[2][column]];
             let later = self.inside[2][column + 1..].iter().take(pixels.len());
             let more = later.take_while(|(taps, _)| *taps == inside[2].0).count();
@@ -104,7 +107,8 @@ impl Pixel<'_> {
     /// Visits each run of taps that reads adjacent pixels: its first tap, its first input pixel, and its length.
     #[inline(always)]
     pub fn for_each_run(&self, mut visit: impl FnMut(usize, usize, usize)) {
-        let ([depth, height, width], [layers, rows, (columns, left)]) = (&self.taps.spans, self.inside);
+        let [depth, height, width] = &self.taps.spans;
+        let [layers, rows, (columns, left)] = self.inside;
         let (runs, len) = if width.dilation == 1 { (columns.len().min(1), columns.len()) } else { (columns.len(), 1) };
         for (layer_step, layer) in layers.0.clone().enumerate() {
             let input_layer = layers.1 + layer_step * depth.dilation;

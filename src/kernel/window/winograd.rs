@@ -14,7 +14,7 @@ use super::recheck::{self, Filters, Tile};
 use crate::dtype::Real;
 use crate::error::Result;
 use crate::kernel::matmul::{self, gemm};
-use crate::layout::{Cut, Grid};
+use crate::layout::{Grid, Slice};
 use crate::memory::Buffer;
 use crate::parallel;
 use crate::simd::gemm::{Gemm, Matrix, MatrixMut, Product};
@@ -36,7 +36,7 @@ const MIN_PIXELS: usize = 256;
 const ROUND_BYTES: usize = 8 << 20;
 
 /// The outputs of a convolution, cut into blocks of tiles along the batch, the rows and the columns.
-pub struct Tiling {
+pub struct Winograd {
     grid: Grid<3>,
     /// The tiles in a whole block.
     block_tiles: usize,
@@ -45,7 +45,7 @@ pub struct Tiling {
     filters: usize,
 }
 
-impl Tiling {
+impl Winograd {
     /// For a convolution that the method suits.
     pub fn new(spans: &[Span], images: usize, channels: usize, filters: usize) -> Option<Self> {
         let &[rows, columns] = spans else { return None };
@@ -77,13 +77,15 @@ impl Tiling {
 
     pub fn forward<T: Gemm>(&self, x: &Tensor, weights: &Tensor, bias: Option<&[T]>, out: &mut TensorMut) -> Result {
         let Self { channels, filters, .. } = *self;
-        let (pairs, mut factors) = (channels * filters, Points::<T>::dirty(channels, filters)?);
-        let (weights, to) = (weights.values()?, factors.square(0));
+        let pairs = channels * filters;
+        let mut factors = Points::<T>::dirty(channels, filters)?;
+        let weights = weights.values()?;
+        let to = factors.square(0);
         transform(FromWeights, pairs, (&weights, Square::in_order(0, KERNEL, pairs)), (&mut factors.values, to));
 
         let direct = Filters::new(&weights, filters, factors.energies());
         parallel::each(out.blocks(self.grid), self.work::<T>(self.grid.count()), |(ranges, mut out)| {
-            let block = Block::new(ranges);
+            let block = TileGroup::new(ranges);
             let (pixels, inputs) = block.points::<_, T, REACH>(FromInputs, x, self.padding)?;
             let mut sums = Points::dirty(inputs.rows, filters)?;
             for (point, c) in sums.matrices_mut().enumerate() {
@@ -100,13 +102,14 @@ impl Tiling {
     pub fn weight_gradient<T: Gemm>(&self, x: &Tensor, gradient: &Tensor, out: &mut [T]) -> Result<bool> {
         let Self { channels, filters, .. } = *self;
         let block_bytes = self.block_tiles * POINTS * (channels + filters) * size_of::<T>();
-        let (blocks, round) = (self.grid.count(), (ROUND_BYTES / block_bytes).max(2));
+        let blocks = self.grid.count();
+        let round = (ROUND_BYTES / block_bytes).max(2);
         let mut sums = Points::<T>::dirty(channels, filters)?;
         for first in (0..blocks).step_by(round) {
             let mut operands: Vec<_> = (first..blocks.min(first + round)).map(|index| (index, None)).collect();
             let work = self.work::<T>(operands.len());
             parallel::each(operands.iter_mut(), work, |(index, pair)| {
-                let block = Block::new(self.grid.ranges(*index));
+                let block = TileGroup::new(self.grid.ranges(*index));
                 let inputs = block.points::<_, T, REACH>(FromInputs, x, self.padding)?.1;
                 *pair = Some((inputs, block.points::<_, T, TILE>(FromOutputs, gradient, [0; 2])?.1));
                 Ok(())
@@ -114,7 +117,8 @@ impl Tiling {
             parallel::each(sums.matrices_mut().enumerate(), work, |(point, mut c)| {
                 for (index, pair) in &operands {
                     let Some((inputs, outputs)) = pair else { unreachable!("every block was transformed") };
-                    let (a, b) = (inputs.matrix(point).transposed(), outputs.matrix(point));
+                    let a = inputs.matrix(point).transposed();
+                    let b = outputs.matrix(point);
                     gemm(Product { a, b, c: c.reborrow(), alpha: T::ONE, beta: T::one_if(*index > 0) })?;
                 }
                 Ok(())
@@ -161,19 +165,20 @@ impl<T: Gemm> Points<T> {
     }
 
     fn matrices_mut(&mut self) -> impl ExactSizeIterator<Item = MatrixMut<'_, T>> + Send {
-        let (rows, columns) = (self.rows, self.columns);
+        let rows = self.rows;
+        let columns = self.columns;
         self.values.chunks_mut(self.step).map(move |values| MatrixMut::new_mut(values, rows, columns, columns))
     }
 }
 
 /// Some images, rows and columns of the outputs.
-struct Block {
+struct TileGroup {
     ranges: [Range<usize>; 3],
     /// The tiles along each of them.
     tiles: [usize; 3],
 }
 
-impl Block {
+impl TileGroup {
     fn new(ranges: [Range<usize>; 3]) -> Self {
         Self { tiles: [ranges[0].len(), ranges[1].len().div_ceil(TILE), ranges[2].len().div_ceil(TILE)], ranges }
     }
@@ -193,7 +198,8 @@ impl Block {
     }
 
     fn each_tile<'a, T: Gemm>(&self, channels: usize, sums: &'a Points<T>) -> impl Iterator<Item = Tile<'a, T>> {
-        let ([_, down, across], filters) = (self.tiles, sums.columns);
+        let [_, down, across] = self.tiles;
+        let filters = sums.columns;
         let squares = self.squares(self.shape(REACH, channels)).zip(self.squares(self.shape(TILE, filters)));
         let tiles = squares.zip(sums.energies().chunks_exact(filters)).enumerate();
         tiles.map(move |(number, ((inputs, outputs), energies))| {
@@ -224,7 +230,8 @@ impl Block {
         let mut from = self.ranges.clone();
         let mut to = [0..shape[0], 0..0, 0..0];
         for axis in [1, 2] {
-            let (first, padding) = (self.ranges[axis].start, padding[axis - 1]);
+            let first = self.ranges[axis].start;
+            let padding = padding[axis - 1];
             let inside = |padded: usize| padded.saturating_sub(padding).min(images.shape()[axis]);
             from[axis] = inside(first)..inside(first + shape[axis]);
             let skipped = padding.saturating_sub(first);
@@ -232,7 +239,9 @@ impl Block {
         }
         let whole = to[1].len() == shape[1] && to[2].len() == shape[2];
         let mut pixels = (if whole { Buffer::dirty } else { Buffer::zeroed })(shape.iter().product())?;
-        TensorMut::of_slice(&mut pixels, &shape)?.cut(&to.map(Cut::from)).assign(&images.cut(&from.map(Cut::from)))?;
+        TensorMut::of_slice(&mut pixels, &shape)?
+            .slice_axes(&to.map(Slice::from))
+            .assign(&images.slice_axes(&from.map(Slice::from)))?;
         Ok(pixels)
     }
 
@@ -250,7 +259,7 @@ impl Block {
         if let Some(bias) = bias {
             vectorize!(pixels.chunks_exact_mut(filters).for_each(|pixel| super::add(bias, pixel)));
         }
-        let cuts = self.ranges.clone().map(|range| Cut::from(0..range.len()));
-        out.assign(&Tensor::of_slice(pixels, &shape)?.cut(&cuts))
+        let slices = self.ranges.clone().map(|range| Slice::from(0..range.len()));
+        out.assign(&Tensor::of_slice(pixels, &shape)?.slice_axes(&slices))
     }
 }

@@ -14,7 +14,8 @@ fn chain(
     gradient: &Tensor,
     body: impl FnOnce(DType, &Tensor, &mut TensorMut) -> Result,
 ) -> Outcome {
-    let (spec, gradient) = (outgoing(x, gradient), incoming(gradient, x.shape())?);
+    let spec = outgoing(x, gradient);
+    let gradient = incoming(gradient, x.shape())?;
     let dtype = spec.dtype;
     call.elementwise(spec, |out| body(dtype, &gradient, out))
 }

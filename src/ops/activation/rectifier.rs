@@ -98,14 +98,16 @@ fn leak_of_example<'a>(x: &Tensor, alpha: &Tensor<'a>, shared_axes: &[i64]) -> R
 /// `lrelu` with an `alpha` for each element of an example, except along the shared axes.
 #[op(arity(2, 1, 0, 0), in_place)]
 fn prelu(call: Call, x: Tensor, #[real] alpha: Tensor, shared_axes: &[i64]) -> Outcome {
-    let (dtype, alpha) = (x.dtype().paired_with(alpha.dtype()), leak_of_example(&x, &alpha, shared_axes)?);
+    let dtype = x.dtype().paired_with(alpha.dtype());
+    let alpha = leak_of_example(&x, &alpha, shared_axes)?;
     call.elementwise(x.spec().with_dtype(dtype), |out| arithmetic::leaky_relu(dtype, &x, &alpha, out))
 }
 
 /// The gradients of `prelu`.
 #[op(arity(3, 2, 0, 0), in_place)]
 fn prelu_bp(call: Call, x: Tensor, #[real] alpha: Tensor, gradient: Tensor, shared_axes: &[i64]) -> Outcome {
-    let (leak, gradient) = (leak_of_example(&x, &alpha, shared_axes)?, incoming(&gradient, x.shape())?);
+    let leak = leak_of_example(&x, &alpha, shared_axes)?;
+    let gradient = incoming(&gradient, x.shape())?;
     call.produce_all([outgoing(&x, &gradient), alpha.spec()], |[x_gradient, alpha_gradient]| {
         LEAKY_RELU.apply(&x, &leak, &gradient, x_gradient)?;
         alpha_gradient.reshaped(leak.shape(), |out| LEAK.apply(&leak, &x, &gradient, out))
@@ -115,7 +117,8 @@ fn prelu_bp(call: Call, x: Tensor, #[real] alpha: Tensor, gradient: Tensor, shar
 /// The last axis, its size, and the shape in which it is twice as long.
 fn doubled(x: &Tensor) -> Result<(usize, usize, Shape)> {
     x.expect_min_rank(1)?;
-    let (axis, mut shape) = (x.rank() - 1, Shape::from_slice(x.shape()));
+    let axis = x.rank() - 1;
+    let mut shape = Shape::from_slice(x.shape());
     shape[axis] *= 2;
     Ok((axis, x.shape()[axis], shape))
 }
@@ -137,7 +140,8 @@ fn crelu(call: Call, #[real] x: Tensor) -> Outcome {
 fn crelu_bp(call: Call, #[real] x: Tensor, gradient: Tensor) -> Outcome {
     let (axis, size, shape) = doubled(&x)?;
     let gradient = incoming(&gradient, &shape)?;
-    let (above, below) = (gradient.narrow(axis, 0..size), gradient.narrow(axis, size..2 * size));
+    let above = gradient.narrow(axis, 0..size);
+    let below = gradient.narrow(axis, size..2 * size);
     call.elementwise(x.spec(), |out| {
         with_real!(x.dtype(), T => map!(out, CHEAP, T, [x, above, below] => {
             (if x > 0.0 { above } else { 0.0 }) - (if x < 0.0 { below } else { 0.0 })

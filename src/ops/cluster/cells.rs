@@ -11,7 +11,9 @@ fn cell_contains(call: Call, centre: Tensor, width: Tensor, point: Tensor, dimen
     }
     call.produce(Spec::scalar(DType::Bool), |out| {
         let outside = with_real!(if centre.dtype().is_real() { centre.dtype() } else { DType::F64 }, T => {
-            let (centre, width, point) = (centre.values::<T>()?, width.values::<T>()?, point.values::<T>()?);
+            let centre = centre.values::<T>()?;
+            let width = width.values::<T>()?;
+            let point = point.values::<T>()?;
             (0..dimensions).any(|i| point[i] < centre[i] - width[i] || point[i] > centre[i] + width[i])
         });
         out.fill(Bool::new(!outside))
@@ -25,7 +27,9 @@ fn knn_mindistance(call: Call, #[real] point: Tensor, #[real] lowest: Tensor, #[
     highest.expect_len(point.len())?;
     call.produce(Spec::scalar(point.dtype()), |out| {
         let shape = [point.len()];
-        let (point, lowest, highest) = (point.reshape(&shape)?, lowest.reshape(&shape)?, highest.reshape(&shape)?);
+        let point = point.reshape(&shape)?;
+        let lowest = lowest.reshape(&shape)?;
+        let highest = highest.reshape(&shape)?;
         let square = sum!(&[0], f64, [point, lowest, highest] => {
             0.0.larger((lowest - point).larger(point - highest)).powi(2)
         })?;

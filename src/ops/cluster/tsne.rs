@@ -16,7 +16,8 @@ impl<'a> Graph<'a> {
     /// The first `rows` rows, whose edges must lead to one of `points`.
     fn new(starts: &'a [i64], columns: &'a [i64], values: &Tensor, rows: usize, points: usize) -> Result<Self> {
         ensure!(starts.len() > rows, "row_starts", "more than {rows} elements", starts.len());
-        let (used, edges) = (&starts[..=rows], columns.len().min(values.len()));
+        let used = &starts[..=rows];
+        let edges = columns.len().min(values.len());
         let ascending = used[0] >= 0 && used.is_sorted() && used[rows] <= edges as i64;
         ensure!(ascending, "row_starts", "ascending positions from 0 to {edges}", (used[0], used[rows]));
         let targets = &columns[used[0] as usize..used[rows] as usize];
@@ -41,8 +42,10 @@ impl<'a> Graph<'a> {
 }
 
 fn attract<T: Real>(graph: &Graph, values: &Tensor, points: &Tensor, out: &mut TensorMut) -> Result {
-    let (width, work) = (points.shape()[1], values.len().saturating_mul(points.shape()[1]));
-    let (values, points) = (values.values::<T>()?, points.values::<T>()?);
+    let width = points.shape()[1];
+    let work = values.len().saturating_mul(points.shape()[1]);
+    let values = values.values::<T>()?;
+    let points = points.values::<T>()?;
     let point = |index: usize| &points[index * width..][..width];
     out.write::<T>(|forces| {
         parallel::rows(forces, width, work, |row, force| {

@@ -18,7 +18,9 @@ const GROUP: usize = 16;
 fn encode_bitmap(call: Call, #[real] updates: TensorMut, threshold: f64) -> Outcome {
     let mut updates = updates;
     check_encodable(&updates, threshold)?;
-    let (dtype, len, by_columns) = (updates.dtype(), updates.len(), by_columns(&updates));
+    let dtype = updates.dtype();
+    let len = updates.len();
+    let by_columns = by_columns(&updates);
     let step = step(threshold, dtype)?;
     let specs = [updates.spec(), Spec::new(DType::I32, &[HEADER_LEN + len / GROUP + 1]), Spec::scalar(DType::I32)];
     call.produce_all(specs, |[rest, encoded, count]| {
@@ -64,7 +66,8 @@ fn encode<T: Real>(values: &mut [T], step: T, words: &mut [i32], moved: &AtomicU
 fn encode_group<T: Real>(group: &mut [T], step: T) -> i32 {
     let mut word = 0;
     for (bit, value) in (0..GROUP as i32).zip(group) {
-        let (whole, negative) = (value.abs() >= step, (*value < T::ZERO) & (*value <= step * T::of(-0.5)));
+        let whole = value.abs() >= step;
+        let negative = (*value < T::ZERO) & (*value <= step * T::of(-0.5));
         word |= (i32::from(whole) | i32::from(negative) << GROUP) << bit;
         *value -= amount(whole, negative, step);
     }

@@ -13,7 +13,8 @@ use crate::simd::vectorize;
 fn encode_threshold(call: Call, #[real] updates: TensorMut, threshold: f64, limit: Option<usize>) -> Outcome {
     let mut updates = updates;
     check_encodable(&updates, threshold)?;
-    let (dtype, by_columns) = (updates.dtype(), by_columns(&updates));
+    let dtype = updates.dtype();
+    let by_columns = by_columns(&updates);
     let step = step(threshold, dtype)?;
     let count = match call.supplied(1) {
         Some(encoded) => encoded.len().saturating_sub(HEADER_LEN),

@@ -59,7 +59,8 @@ fn folded(
 ) -> Result<([usize; 4], [Span; 2])> {
     let sizes @ [batch, channels, ..] = unfolded.sizes::<6>()?;
     let span = |axis: usize| {
-        let (kernel, output) = (sizes[2 + axis] as i64, sizes[4 + axis]);
+        let kernel = sizes[2 + axis] as i64;
+        let output = sizes[4 + axis];
         Span::with_output(size[axis], output, kernel, stride[axis], dilation[axis], padding[axis])
     };
     Ok(([batch, channels, size[0], size[1]], [span(0)?, span(1)?]))

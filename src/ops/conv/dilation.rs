@@ -15,7 +15,8 @@ fn dilation2d(
     #[flag] same: bool,
     rates_and_strides: &[i64],
 ) -> Outcome {
-    let ([batch, height, width, channels], [rows, columns, _]) = (images.sizes()?, weights.sizes()?);
+    let [batch, height, width, channels] = images.sizes()?;
+    let [rows, columns, _] = weights.sizes()?;
     weights.expect_shape(&[rows, columns, channels])?;
     let (rates, strides) = match (&rates_array, &strides_array) {
         (Some(rates), Some(strides)) => (&rates[..], &strides[..]),

@@ -71,13 +71,16 @@ impl<const N: usize> Settings<N> {
 
     /// The convolution of images of the shape `input`.
     pub fn convolution(&self, kind: Kind, input: &[usize], weights: &Tensor) -> Result<Convolution> {
-        let (rank, image_axes, weight_axes) = (N + 2, self.image_axes(), self.weight_axes(weights)?);
+        let rank = N + 2;
+        let image_axes = self.image_axes();
+        let weight_axes = self.weight_axes(weights)?;
         ensure!(input.len() == rank, "images", "rank {rank}", input);
         let size = |axis: usize| weights.shape()[weight_axes[axis]];
         let channels = input[image_axes[N + 1]];
         ensure!(size(N) == channels, weights.name(), "the {channels} channels of images {input:?}", weights);
 
-        let (mut output, mut spans) = (Shape::from_slice(input), SmallVec::new());
+        let mut output = Shape::from_slice(input);
+        let mut spans = SmallVec::new();
         output[image_axes[N + 1]] = size(N + 1) * if kind == Kind::Depthwise { channels } else { 1 };
         for axis in 0..N {
             let Window { kernel, stride, padding, dilation, mode } = &self.window;
@@ -102,13 +105,16 @@ impl<const N: usize> Settings<N> {
 
     /// The convolution whose output has the shape of `images`, and whose input is as small as that allows.
     pub fn transposed(&self, images: &Tensor, weights: &Tensor) -> Result<Convolution> {
-        let (rank, image_axes, weight_axes) = (N + 2, self.image_axes(), self.weight_axes(weights)?);
+        let rank = N + 2;
+        let image_axes = self.image_axes();
+        let weight_axes = self.weight_axes(weights)?;
         ensure!(images.rank() == rank, images.name(), "rank {rank}", images);
         let Window { stride, padding, dilation, mode, .. } = &self.window;
         let mut input = Shape::from_slice(images.shape());
         input[image_axes[N + 1]] = weights.shape()[weight_axes[N]];
         for axis in 0..N {
-            let (size, kernel) = (&mut input[image_axes[axis + 1]], weights.shape()[weight_axes[axis]] as i64);
+            let size = &mut input[image_axes[axis + 1]];
+            let kernel = weights.shape()[weight_axes[axis]] as i64;
             let span = Span::with_output(0, *size, kernel, stride[axis], dilation[axis], padding[axis])?;
             let covered = size.saturating_sub(1) * span.stride + span.reach();
             ensure!(*mode != 0 || 2 * span.padding < covered, "padding", "less than half of {covered}", span.padding);
@@ -133,7 +139,8 @@ impl Convolution {
 
     pub fn forward(&self, x: &Tensor, weights: &Tensor, bias: Option<&Tensor>, out: &mut TensorMut) -> Result {
         let kernel = if self.kind == Kind::Full { convolve::forward } else { depthwise::forward };
-        let (x, weights) = (x.permute(&self.image_axes), weights.permute(&self.weight_axes));
+        let x = x.permute(&self.image_axes);
+        let weights = weights.permute(&self.weight_axes);
         if out.is_empty() {
             Ok(())
         } else {
@@ -143,7 +150,8 @@ impl Convolution {
 
     pub fn input_gradient(&self, weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
         let kernel = if self.kind == Kind::Full { convolve::input_gradient } else { depthwise::input_gradient };
-        let (weights, gradient) = (weights.permute(&self.weight_axes), gradient.permute(&self.image_axes));
+        let weights = weights.permute(&self.weight_axes);
+        let gradient = gradient.permute(&self.image_axes);
         if out.is_empty() {
             Ok(())
         } else {
@@ -153,7 +161,8 @@ impl Convolution {
 
     pub fn weight_gradient(&self, x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
         let kernel = if self.kind == Kind::Full { convolve::weight_gradient } else { depthwise::weight_gradient };
-        let (x, gradient) = (x.permute(&self.image_axes), gradient.permute(&self.image_axes));
+        let x = x.permute(&self.image_axes);
+        let gradient = gradient.permute(&self.image_axes);
         if out.is_empty() { Ok(()) } else { kernel(&self.spans, &x, &gradient, &mut out.permute(&self.weight_axes)) }
     }
 

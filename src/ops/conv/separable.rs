@@ -45,7 +45,8 @@ fn sconv2d(
     settings: Settings<2>,
 ) -> Outcome {
     let separable = Separable::new(&settings, &images, &weights, [pointwise_weights, bias])?;
-    let (Separable { depthwise, pointwise, bias }, dtype) = (&separable, weights.dtype());
+    let Separable { depthwise, pointwise, bias } = &separable;
+    let dtype = weights.dtype();
     call.produce(images.spec().with_shape(separable.output()).with_dtype(dtype), |out| {
         let Some((pointwise, mixing)) = pointwise else {
             return depthwise.forward(&images, &weights, bias.as_ref(), out);
@@ -67,7 +68,8 @@ fn sconv2d_bp(
     settings: Settings<2>,
 ) -> Outcome {
     let separable = Separable::new(&settings, &images, &weights, [pointwise_weights, bias])?;
-    let (Separable { depthwise, pointwise, bias }, dtype) = (&separable, gradient.dtype());
+    let Separable { depthwise, pointwise, bias } = &separable;
+    let dtype = gradient.dtype();
     gradient.expect_shape(separable.output())?;
     let arrays = [&images, &weights].into_iter().chain(pointwise.as_ref().map(|(_, mixing)| mixing)).chain(bias);
     call.produce_many(&gradient_specs(arrays, &gradient), |outputs| {

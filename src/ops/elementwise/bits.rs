@@ -36,7 +36,9 @@ fn shift<T: Integer>(x: &Tensor, y: &Tensor, out: &mut TensorMut, by: impl Fn(T,
 }
 
 fn rotate(x: &Tensor, y: &Tensor, direction: i64, out: &mut TensorMut) -> Result {
-    let (highest, unused_bits, signed) = (highest_bit(x), 63 - highest_bit(x), !x.dtype().is_unsigned());
+    let highest = highest_bit(x);
+    let unused_bits = 63 - highest_bit(x);
+    let signed = !x.dtype().is_unsigned();
     let x = x.bits();
     map!(out, CHEAP, u64, [x, y] => {
         let left = y.wrapping_mul(direction as u64) & highest;

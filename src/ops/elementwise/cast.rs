@@ -52,7 +52,9 @@ conversions! {
 fn bitcast(call: Call, x: Tensor, code: i64) -> Outcome {
     let dtype = DType::from_code(code)?;
     ensure!(dtype != DType::Utf8, "code", "that of a numeric or boolean type", code);
-    let (from, to, mut shape) = (x.dtype().width(), dtype.width(), Shape::from_slice(x.shape()));
+    let from = x.dtype().width();
+    let to = dtype.width();
+    let mut shape = Shape::from_slice(x.shape());
     if from > to && !x.is_empty() {
         shape.push(from / to);
     } else if from < to && !x.is_empty() {

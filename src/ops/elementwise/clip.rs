@@ -72,10 +72,12 @@ fn fake_quantize(call: Call, [x, min, max]: [&Tensor; 3], bits: i64, narrow: boo
 /// The range is first shifted a little, so that zero is one of the levels.
 #[inline(always)]
 fn nearest_level<T: Real>(x: T, min: T, max: T, [first, last]: [f64; 2]) -> T {
-    let (first, last) = (T::of(first), T::of(last));
+    let first = T::of(first);
+    let last = T::of(last);
     let step = (max - min) / (last - first);
     let zero = last.smaller(first.larger(first - min / step)).round();
-    let (low, high) = ((first - zero) * step, (last - zero) * step);
+    let low = (first - zero) * step;
+    let high = (last - zero) * step;
     let level = ((high.smaller(low.larger(x)) - low) / step + T::of(0.5)).floor();
     if step == T::ZERO { T::ZERO } else { level * step + low }
 }

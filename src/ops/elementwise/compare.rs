@@ -88,7 +88,9 @@ fn select(call: Call, #[boolean] condition: Tensor, #[any] x: Tensor, #[any] y: 
         condition.reshape(&layout::reduced(x.shape(), &(1..x.rank()).collect::<Axes>(), true))?
     };
     call.produce(x.spec(), |out| {
-        let (dtype, y, x) = (x.dtype(), y.cast(x.dtype())?.bits(), x.bits());
+        let dtype = x.dtype();
+        let y = y.cast(x.dtype())?.bits();
+        let x = x.bits();
         with_bits!(dtype, T => map!(&mut out.bits(), CHEAP, T, [condition, x, y] => if condition == 0 { y } else { x }))
     })
 }
@@ -96,7 +98,8 @@ fn select(call: Call, #[boolean] condition: Tensor, #[any] x: Tensor, #[any] y: 
 /// Packs `x > threshold` into bytes along the last axis, highest bit first. Booleans are packed as they are.
 #[op(arity(2, 1, 0, 0))]
 fn compare_and_bitpack(call: Call, x: Tensor, threshold: Tensor) -> Outcome {
-    let (mut shape, threshold) = (Shape::from_slice(x.shape()), first_element(&threshold)?);
+    let mut shape = Shape::from_slice(x.shape());
+    let threshold = first_element(&threshold)?;
     match shape.last_mut() {
         Some(size) if *size % 8 == 0 => *size /= 8,
         _ => return Err(mismatch!("x", "a last axis whose size is a multiple of 8", x)),

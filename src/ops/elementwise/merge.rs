@@ -73,7 +73,8 @@ fn find_winners<T: Number>(arrays: &[Tensor], winners: &mut [i32]) -> Result {
 fn chain(call: Call, inputs: &[Tensor], body: impl FnOnce(&[Tensor], &Tensor, &mut [TensorMut]) -> Result) -> Outcome {
     ensure!(inputs.len() >= 2, "inputs", "one or more arrays and a gradient", inputs.len());
     common_spec(inputs)?;
-    let (arrays, gradient) = (&inputs[..inputs.len() - 1], &inputs[inputs.len() - 1]);
+    let arrays = &inputs[..inputs.len() - 1];
+    let gradient = &inputs[inputs.len() - 1];
     let specs = memory::collect(arrays.iter().map(|array| outgoing(array, gradient)))?;
     call.produce_many(&specs, |outputs| body(arrays, gradient, outputs))
 }

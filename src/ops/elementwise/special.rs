@@ -90,7 +90,9 @@ pair_ops! {
 /// `igamma` by its power series, for the moderate arguments where that is several times quicker than the library.
 fn gamma_series(a: f64, x: f64) -> Option<f64> {
     ((0.01..=20.0).contains(&a) && x > 0.0 && x <= a + 8.0).then(|| {
-        let (mut sum, mut term, mut divisor) = (1.0, 1.0, a);
+        let mut sum = 1.0;
+        let mut term = 1.0;
+        let mut divisor = a;
         while term > f64::EPSILON * sum {
             divisor += 1.0;
             term *= x / divisor;

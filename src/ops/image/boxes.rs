@@ -41,7 +41,8 @@ fn outline(image: &mut TensorMut, corners: [f32; 4], colour: &Tensor) -> Result 
 /// Outlines each image's boxes, given in fractions of its size, in colours that are taken in turn.
 #[op(arity(3, 1, 0, 0), in_place)]
 fn draw_bounding_boxes(call: Call, #[real] images: Tensor, #[real] boxes: Tensor, colours: Option<Tensor>) -> Outcome {
-    let ([batch, _, _, channels], [_, count, _]) = (images.sizes()?, boxes.sizes()?);
+    let [batch, _, _, channels] = images.sizes()?;
+    let [_, count, _] = boxes.sizes()?;
     boxes.expect_shape(&[batch, count, 4])?;
     let colours = match colours.filter(|colours| !colours.is_empty()) {
         Some(colours) => colours,
@@ -52,7 +53,8 @@ fn draw_bounding_boxes(call: Call, #[real] images: Tensor, #[real] boxes: Tensor
     ensure!(depth >= channels, "colours", "{channels} or more channels", colours);
     call.produce(images.spec(), |out| {
         out.assign(&images)?;
-        let (boxes, colours) = (boxes.values::<f32>()?, colours.narrow(1, 0..channels));
+        let boxes = boxes.values::<f32>()?;
+        let colours = colours.narrow(1, 0..channels);
         boxes.as_chunks::<4>().0.iter().enumerate().try_for_each(|(index, &corners)| {
             outline(&mut out.select(0, index / count), corners, &colours.select(0, index % count % choices))
         })
@@ -92,7 +94,8 @@ impl Limits {
         lenient: bool,
         overlap: &dyn Fn(usize, usize) -> T,
     ) -> Outcome {
-        let (least, most) = (T::of(self.score), T::of(self.overlap));
+        let least = T::of(self.score);
+        let most = T::of(self.overlap);
         let scores = scores.values::<T>()?;
         let candidates = scores.iter().copied().zip(0..);
         let mut ranked = memory::collect(candidates.filter(|&(score, _)| score > least || lenient && score == least))?;

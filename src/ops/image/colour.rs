@@ -93,23 +93,30 @@ fn rgb_of<T: Real>([hue, saturation, value]: [T; 3]) -> [T; 3] {
 }
 
 /// Of equal channels, the first counts as the largest and as the smallest, as in [`hsv_of`].
-fn hsv_of_back<T: Real>([rgb, [for_hue, for_saturation, for_value]]: [[T; 3]; 2]) -> [T; 3] {
+fn hsv_of_back<T: Real>([rgb, [grad_hue, grad_saturation, grad_value]]: [[T; 3]; 2]) -> [T; 3] {
     let best =
         |beats: fn(&T, &T) -> bool| (1..3).fold(0, |best, at| if beats(&rgb[at], &rgb[best]) { at } else { best });
     let over = |a: T, b: T| if b == T::ZERO { b } else { a / b };
-    let (top, bottom) = (best(T::gt), best(T::lt));
-    let (next, previous, value, chroma) = ((top + 1) % 3, (top + 2) % 3, rgb[top], rgb[top] - rgb[bottom]);
-    let (for_difference, per_value) = (over(for_hue, T::of(6.0) * chroma), over(for_saturation, value));
-    let for_chroma = per_value - for_difference * over(rgb[next] - rgb[previous], chroma);
+    let top = best(T::gt);
+    let bottom = best(T::lt);
+    let next = (top + 1) % 3;
+    let previous = (top + 2) % 3;
+    let value = rgb[top];
+    let chroma = rgb[top] - rgb[bottom];
+    let grad_difference = over(grad_hue, T::of(6.0) * chroma);
+    let per_value = over(grad_saturation, value);
+    let grad_chroma = per_value - grad_difference * over(rgb[next] - rgb[previous], chroma);
     let mut gradient = [T::ZERO; 3];
-    (gradient[next], gradient[previous]) = (for_difference, -for_difference);
-    gradient[top] = for_value + for_chroma - per_value * over(chroma, value);
-    gradient[bottom] -= for_chroma;
+    (gradient[next], gradient[previous]) = (grad_difference, -grad_difference);
+    gradient[top] = grad_value + grad_chroma - per_value * over(chroma, value);
+    gradient[bottom] -= grad_chroma;
     gradient
 }
 
 fn rgb_of_back<T: Real>([[hue, saturation, value], gradient]: [[T; 3]; 2]) -> [T; 3] {
-    let (mut turning, mut lacking, mut total) = (T::ZERO, T::ZERO, T::ZERO);
+    let mut turning = T::ZERO;
+    let mut lacking = T::ZERO;
+    let mut total = T::ZERO;
     for ((sixth, sign, offset), gradient) in LACKS.into_iter().zip(gradient) {
         let from = hue * T::of(6.0) - T::of(sixth);
         let lack = T::of(sign) * from.abs() + T::of(offset);

@@ -50,8 +50,10 @@ fn crop<T: Real>(
     outside: f64,
     out: &mut TensorMut,
 ) -> Result {
-    let (channels, work) = (images.shape()[3], out.len() * COSTLY);
-    let (images, boxes) = (images.values::<T>()?, boxes.values::<T>()?);
+    let channels = images.shape()[3];
+    let work = out.len() * COSTLY;
+    let images = images.values::<T>()?;
+    let boxes = boxes.values::<T>()?;
     let blend = |a: T, b: T, fraction: T| if fraction == T::ZERO { a } else { a + (b - a) * fraction };
     out.write::<T>(|crops| {
         parallel::rows(crops, columns.crop * channels, work, |index, line| {
@@ -81,8 +83,10 @@ fn spread<T: Real>(
     [rows, columns]: [Scale; 2],
     out: &mut TensorMut,
 ) -> Result {
-    let (channels, work) = (gradient.shape()[3], gradient.len() * COSTLY);
-    let (gradient, boxes) = (gradient.values::<T>()?, boxes.values::<T>()?);
+    let channels = gradient.shape()[3];
+    let work = gradient.len() * COSTLY;
+    let gradient = gradient.values::<T>()?;
+    let boxes = boxes.values::<T>()?;
     let crops = || boxes.as_chunks::<4>().0.iter().zip(gradient.chunks(rows.crop * columns.crop * channels));
     out.write::<T>(|images| {
         parallel::rows(images, rows.image * columns.image * channels, work, |image, sums| {
@@ -164,15 +168,19 @@ fn crop_and_resize_bp(
 }
 
 fn copy_patches<T: Element>(images: &Tensor, [rows, columns]: [Span; 2], out: &mut TensorMut) -> Result {
-    let (channels, patch_len, work) = (images.shape()[3], out.shape()[3], out.len());
+    let channels = images.shape()[3];
+    let patch_len = out.shape()[3];
+    let work = out.len();
     let images = images.values::<T>()?;
     let input_of = |span: Span, output: usize, tap: usize| {
         (output * span.stride + tap * span.dilation).checked_sub(span.padding).filter(|&input| input < span.input)
     };
     out.write::<T>(|patches| {
         parallel::rows(patches, patch_len, work, |index, patch| {
-            let (line, column) = (index / columns.output, index % columns.output);
-            let (image, row) = (line / rows.output, line % rows.output);
+            let line = index / columns.output;
+            let column = index % columns.output;
+            let image = line / rows.output;
+            let row = line % rows.output;
             for (row_tap, pixels) in patch.chunks_exact_mut(columns.kernel * channels).enumerate() {
                 let y = input_of(rows, row, row_tap);
                 for (column_tap, pixel) in pixels.chunks_exact_mut(channels).enumerate() {
@@ -203,7 +211,8 @@ fn extract_image_patches(
     let [batch, height, width, channels] = images.sizes()?;
     let padding = if same { Padding::Same } else { Padding::Explicit(0) };
     let span = |axis: usize, input| Span::new(input, kernel[axis], stride[axis], dilation[axis], padding);
-    let (rows, columns) = (span(0, height)?, span(1, width)?);
+    let rows = span(0, height)?;
+    let columns = span(1, width)?;
     let shape = [batch, rows.output, columns.output, layout::count(&[rows.kernel, columns.kernel, channels])?];
     call.produce(
         images.spec().with_shape(&shape),

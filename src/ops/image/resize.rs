@@ -254,7 +254,7 @@ fn numbered_method(
     skips_outside: bool,
     coefficient: f64,
 ) -> Result<Method> {
-    use super::sampling::Kernel::{Gaussian, Keys, Lanczos, Mitchell, Triangle};
+    use super::sampling::Interpolation::{Gaussian, Keys, Lanczos, Mitchell, Triangle};
     let grid = match coordinates.unwrap_or(if method == 1 { 2 } else { 1 }) {
         0 => Grid::Asymmetric,
         1 => Grid::HalfPixel,

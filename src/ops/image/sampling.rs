@@ -72,7 +72,7 @@ impl Grid {
 }
 
 #[derive(Clone, Copy)]
-pub enum Kernel {
+pub enum Interpolation {
     Triangle,
     Keys(f32),
     Mitchell,
@@ -80,7 +80,7 @@ pub enum Kernel {
     Lanczos(f32),
 }
 
-impl Kernel {
+impl Interpolation {
     fn radius(self) -> f32 {
         match self {
             Self::Triangle => 1.0,
@@ -117,7 +117,7 @@ pub enum Filter {
     Area(Grid),
     /// A kernel over the pixels that exist, widened when shrinking if it is to antialias.
     Windowed {
-        kernel: Kernel,
+        kernel: Interpolation,
         antialias: bool,
     },
 }
@@ -146,7 +146,7 @@ impl Filter {
                 let tap = |step: i64| {
                     let source = position.floor() as i64 + step;
                     let counts = !skips_outside || inside(source) as i64 == source;
-                    counts.then(|| (inside(source), Kernel::Keys(coefficient).at(step as f32 - fraction).into()))
+                    counts.then(|| (inside(source), Interpolation::Keys(coefficient).at(step as f32 - fraction).into()))
                 };
                 weights.add((-1..=2).filter_map(tap), skips_outside)
             }

@@ -13,7 +13,8 @@ pub struct Coordinates<'a> {
 impl<'a> Coordinates<'a> {
     pub fn new(indices: &'a Tensor<'a>, shape: &'a [usize]) -> Result<Self> {
         indices.expect_min_rank(1)?;
-        let (depth, rank) = (indices.shape()[indices.rank() - 1], shape.len());
+        let depth = indices.shape()[indices.rank() - 1];
+        let rank = shape.len();
         ensure!(depth <= rank, indices.name(), "at most {rank} coordinates along the last axis", indices);
         Ok(Self { indices, shape, depth })
     }
@@ -29,7 +30,8 @@ impl<'a> Coordinates<'a> {
 
     /// The row-major number of each named sub-array.
     pub fn rows(&self) -> Result<Vec<usize>> {
-        let (values, sizes) = (self.indices.integers()?, &self.shape[..self.depth]);
+        let values = self.indices.integers()?;
+        let sizes = &self.shape[..self.depth];
         memory::try_collect((0..self.batch().iter().product()).map(|number: usize| {
             let point = &values[number * self.depth..][..self.depth];
             point.iter().zip(sizes).try_fold(0, |row, (&index, &size)| {

@@ -30,7 +30,8 @@ fn members(partitions: &Tensor, count: usize) -> Result<Vec<Vec<usize>>> {
 /// Deals the sub-arrays out to a number of outputs, each to the one that its element of the partitions names.
 #[op(arity(2, 1, 1, 0))]
 fn dynamic_partition(call: Call, #[any] x: Tensor, #[numeric] partitions: Tensor, count: usize) -> Outcome {
-    let (row_shape, members) = (row_shape(&x, &partitions)?, members(&partitions, count)?);
+    let row_shape = row_shape(&x, &partitions)?;
+    let members = members(&partitions, count)?;
     let specs = memory::collect(members.iter().map(|rows| Spec::new(x.dtype(), &rows_of(rows.len(), row_shape))))?;
     call.produce_many(&specs, |parts| {
         let x = x.dense(x.dtype())?.reshape(&rows_of(partitions.len(), row_shape))?;

@@ -28,7 +28,8 @@ struct Leaders {
 
 impl Leaders {
     fn new(count: usize, lane_len: usize) -> Result<Self> {
-        let (mut entries, most) = (Vec::new(), count + count.max(MIN_SPARE));
+        let mut entries = Vec::new();
+        let most = count + count.max(MIN_SPARE);
         memory::reserve(&mut entries, most.min(lane_len))?;
         Ok(Self { entries, count, most, bar: (u64::MAX, usize::MAX) })
     }
@@ -117,7 +118,9 @@ fn top_k(
         [flag @ (0 | 1), k] => (k, flag == 1),
         [k, ..] => (k, true),
     };
-    let (k, sorted, len) = (k_array.unwrap_or(k), sorted.unwrap_or(flag), lane_len(&x)?);
+    let k = k_array.unwrap_or(k);
+    let sorted = sorted.unwrap_or(flag);
+    let len = lane_len(&x)?;
     ensure!((0..=len as i64).contains(&k), "k", "one in 0..={len}", k);
     let k = k as usize;
     let shape = [&x.shape()[..x.rank() - 1], &[k]].concat();
@@ -175,8 +178,8 @@ fn judge<T: Real>(predictions: &Tensor, targets: &[i64], k: usize, verdicts: &mu
     let places = memory::collect((0..targets.len()).map(|row| row * classes + class(row).unwrap_or(0)))?;
     let spec = Spec::new(predictions.dtype(), &[places.len(), 1]);
     let own = Tensor::build(&spec, |own| take_across(predictions, 0..2, &places, own))?;
-    let (higher, own) =
-        (sum!(&[1], T, [predictions, own] => i64::from(predictions > own))?.values::<i64>()?, own.values::<T>()?);
+    let higher = sum!(&[1], T, [predictions, own] => i64::from(predictions > own))?.values::<i64>()?;
+    let own = own.values::<T>()?;
     for (row, verdict) in verdicts.iter_mut().enumerate() {
         *verdict = Bool::new(class(row).is_some() && own[row].is_finite() && (higher[row] as usize) < k);
     }

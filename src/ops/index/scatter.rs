@@ -58,7 +58,8 @@ impl<'a> Update<'a> {
 
         let inner_axes = |rank| if axes.is_empty() { Ok(Axes::new()) } else { layout::axes("axes", axes, rank) };
         let inner = inner_axes(x.rank())?;
-        let (order, leading) = (axes_last(x.rank(), &inner), x.rank() - inner.len());
+        let order = axes_last(x.rank(), &inner);
+        let leading = x.rank() - inner.len();
         let rows = check_indices("indices", indices, x.permute(&order).shape()[..leading].iter().product())?;
         let values = updates.permute(&axes_last(updates.rank(), &inner_axes(updates.rank())?));
         values.expect_len(inner.iter().fold(rows.len(), |len, &axis| len.saturating_mul(x.shape()[axis])))?;
@@ -73,7 +74,8 @@ impl<'a> Update<'a> {
         }
         if are_few(&self.rows, &values, x) {
             return call.elementwise(x.spec(), |out| {
-                let (x, out) = (x.permute(&self.order), &mut out.permute(&self.order));
+                let x = x.permute(&self.order);
+                let out = &mut out.permute(&self.order);
                 scatter_few(self.combine, &self.rows, &values, &x, self.leading, out)
             });
         }
@@ -151,7 +153,8 @@ fn compat_sparse_to_dense(
         None => Tensor::zero(values.dtype())?,
     };
     let count = if values.rank() == 0 { indices.len() / shape.len().max(1) } else { values.len() };
-    let (background, indices) = (default.broadcast(&shape)?, indices.reshape(&[count, shape.len()])?);
+    let background = default.broadcast(&shape)?;
+    let indices = indices.reshape(&[count, shape.len()])?;
     Update::at_coordinates(Combine::Assign, &background, &indices, &values.flatten()?)?.apply(call, &background)
 }
 

@@ -119,7 +119,8 @@ impl Segments {
                 out.assign(&spread(&Tensor::build(&spec, |share| self.normalize(reduction, gradient, share))?)?)
             }
             Max | Min => {
-                let (extreme, gradient) = (spread(&self.reduced(reduction, x)?)?, spread(gradient)?);
+                let extreme = spread(&self.reduced(reduction, x)?)?;
+                let gradient = spread(gradient)?;
                 map!(out, CHEAP, f64, [x, extreme, gradient] => if x == extreme { gradient } else { 0.0 })
             }
             Product => {
@@ -128,7 +129,8 @@ impl Segments {
                 let factors = Tensor::build(&spec, |out| map!(out, CHEAP, f64, [x] => if x == 0.0 { 1.0 } else { x }))?;
                 let is_zero = Tensor::build(&spec, |out| map!(out, CHEAP, f64, [x] => f64::one_if(x == 0.0)))?;
                 let product = spread(&self.reduced(Product, &factors)?)?;
-                let (zeros, gradient) = (spread(&self.reduced(Sum, &is_zero)?)?, spread(gradient)?);
+                let zeros = spread(&self.reduced(Sum, &is_zero)?)?;
+                let gradient = spread(gradient)?;
                 map!(out, CHEAP, f64, [x, product, zeros, gradient] => match (x == 0.0, zeros) {
                     (false, 0.0) => gradient * product / x,
                     (true, 1.0) => gradient * product,

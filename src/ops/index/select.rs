@@ -45,7 +45,8 @@ fn where_true(call: Call, condition: Tensor, x: Option<Tensor>, y: Option<Tensor
     if let Some((x, y)) = both(x, y)? {
         return either(call, &condition, &x, &y);
     }
-    let (positions, shape) = (true_positions(&condition)?, condition.shape());
+    let positions = true_positions(&condition)?;
+    let shape = condition.shape();
     let spec = match positions.len() {
         0 => Spec::shapeless(DType::I64),
         count => Spec::new(DType::I64, &[count, shape.len()]),
@@ -59,7 +60,8 @@ fn where_true(call: Call, condition: Tensor, x: Option<Tensor>, y: Option<Tensor
 /// of `x` whose true places take the elements of `y` in turn, as in NumPy's `place`. Otherwise it is `Where`.
 #[op(arity(-1, 1, 0, 0))]
 fn where_np(call: Call, condition: Tensor, x: Option<Tensor>, y: Option<Tensor>) -> Outcome {
-    let (positions, shape) = (true_positions(&condition)?, condition.shape());
+    let positions = true_positions(&condition)?;
+    let shape = condition.shape();
     let count = positions.len();
     match both(x, y)? {
         Some((x, y)) if x.shape() != shape => either(call, &condition, &x, &y),
@@ -94,13 +96,15 @@ fn choose(
         (None, Some(value)) => (x, Tensor::scalar(value)?),
         (None, None) => return Err(mismatch!("other", "a second input or a float argument", Nothing)),
     };
-    let (x, against) = (x.flatten()?, |value| Condition::new(mode as f64, value, TOLERANCE));
+    let x = x.flatten()?;
+    let against = |value| Condition::new(mode as f64, value, TOLERANCE);
     let met = Tensor::build(&Spec::new(DType::Bool, x.shape()), |met| {
         if other.len() == 1 {
             return condition::mask(&against(other.item()?)?, &x, met);
         }
         other.expect_len(x.len())?;
-        let (values, others) = (x.values::<f64>()?, other.values::<f64>()?);
+        let values = x.values::<f64>()?;
+        let others = other.values::<f64>()?;
         met.write(|met| {
             for ((met, &value), &other) in met.iter_mut().zip(values.iter()).zip(others.iter()) {
                 *met = Bool::new(against(other)?.test(x.dtype()).holds(value));

@@ -30,7 +30,8 @@ impl Groups {
 
     /// An element without a key is a group of its own.
     fn by_key<K: Hash + Eq>(keys: impl ExactSizeIterator<Item = Result<Option<K>>>) -> Result<Self> {
-        let (mut groups, mut seen) = (Self::default(), HashMap::new());
+        let mut groups = Self::default();
+        let mut seen = HashMap::new();
         memory::reserve(&mut groups.numbers, keys.len())?;
         for (position, key) in keys.enumerate() {
             let fresh = groups.firsts.len();
@@ -69,7 +70,8 @@ fn unique_with_counts(call: Call, #[any] x: Tensor) -> Outcome {
 /// The elements of a vector that a second one lacks, and their indices.
 #[op(arity(2, 2, 0, 0))]
 fn listdiff(call: Call, #[any] x: Tensor, #[any] excluded: Tensor) -> Outcome {
-    let ([len], [skipped]) = (x.sizes()?, excluded.sizes()?);
+    let [len] = x.sizes()?;
+    let [skipped] = excluded.sizes()?;
     excluded.expect_dtype(x.dtype())?;
     let both =
         Tensor::build(&Spec::new(x.dtype(), &[skipped + len]), |both| concatenate(&[excluded, x.clone()], 0, both))?;

@@ -2,34 +2,34 @@
 
 use smallvec::SmallVec;
 
-use crate::layout::Cut;
+use crate::layout::Slice;
 use crate::ops::prelude::*;
 
-/// A cut of each of an array's first axes, and the shape that the result takes.
+/// A slice of each of an array's first axes, and the shape that the result takes.
 struct Selection<'a> {
     x: &'a Tensor<'a>,
-    cuts: SmallVec<[Cut; 6]>,
+    slices: SmallVec<[Slice; 6]>,
     shape: Shape,
 }
 
 impl<'a> Selection<'a> {
     fn of(x: &'a Tensor<'a>) -> Self {
-        Self { x, cuts: SmallVec::new(), shape: Shape::new() }
+        Self { x, slices: SmallVec::new(), shape: Shape::new() }
     }
 
     fn next_size(&self) -> Result<i64> {
-        let size = self.x.shape().get(self.cuts.len());
+        let size = self.x.shape().get(self.slices.len());
         Ok(*size.ok_or_else(|| mismatch!("x", "an axis for each index and range", self.x))? as i64)
     }
 
-    fn keep(&mut self, cut: Cut) {
-        self.cuts.push(cut);
-        self.shape.push(cut.len);
+    fn keep(&mut self, slice: Slice) {
+        self.slices.push(slice);
+        self.shape.push(slice.len);
     }
 
     /// Keeps whole axes until only `left` are left.
     fn keep_all_but(&mut self, left: usize) {
-        for axis in self.cuts.len()..self.x.rank().saturating_sub(left) {
+        for axis in self.slices.len()..self.x.rank().saturating_sub(left) {
             self.keep((0..self.x.shape()[axis]).into());
         }
     }
@@ -39,7 +39,7 @@ impl<'a> Selection<'a> {
         let size = self.next_size()?;
         ensure!((-size..size).contains(&index), "index", "one within an axis of size {size}", index);
         let start = index.rem_euclid(size) as usize;
-        self.cuts.push((start..start + 1).into());
+        self.slices.push((start..start + 1).into());
         Ok(())
     }
 
@@ -48,11 +48,13 @@ impl<'a> Selection<'a> {
         ensure!(step != 0, "strides", "a step other than 0", step);
         let size = self.next_size()?;
         let (first, past_last) = if step > 0 { (0, size) } else { (size - 1, -1) };
-        let (low, high) = (first.min(past_last), first.max(past_last));
+        let low = first.min(past_last);
+        let high = first.max(past_last);
         let place = |index: i64| if index < 0 { index + size } else { index }.clamp(low, high);
-        let (start, stop) = (begin.map_or(first, place), end.map_or(past_last, place));
+        let start = begin.map_or(first, place);
+        let stop = end.map_or(past_last, place);
         let len = (((stop - start) * step.signum()).max(0) as u64).div_ceil(step.unsigned_abs()) as usize;
-        self.keep(Cut { start: start.max(0) as usize, len, step: step as isize });
+        self.keep(Slice { start: start.max(0) as usize, len, step: step as isize });
         Ok(())
     }
 
@@ -64,15 +66,17 @@ impl<'a> Selection<'a> {
 
     fn give(mut self, call: Call, dtype: DType) -> Outcome {
         self.keep_all_but(0);
-        call.elementwise(Spec::new(dtype, &self.shape), |out| out.assign(&self.x.cut(&self.cuts).reshape(&self.shape)?))
+        call.elementwise(Spec::new(dtype, &self.shape), |out| {
+            out.assign(&self.x.slice_axes(&self.slices).reshape(&self.shape)?)
+        })
     }
 
     fn give_gradient(self, call: Call, gradient: &Tensor) -> Outcome {
-        let selected = self.x.cut(&self.cuts);
+        let selected = self.x.slice_axes(&self.slices);
         let gradient = if gradient.len() == 1 { gradient.reshape(&[])? } else { gradient.reshape(selected.shape())? };
         call.produce(self.x.spec(), |out| {
             out.clear()?;
-            out.cut(&self.cuts).assign(&gradient)
+            out.slice_axes(&self.slices).assign(&gradient)
         })
     }
 }
@@ -82,7 +86,8 @@ fn integers_of(arrays: &[Tensor]) -> Result<SmallVec<[Ints; 3]>> {
 }
 
 fn block<'a>(x: &'a Tensor<'a>, arrays: &[Tensor], arguments: &[i64]) -> Result<Selection<'a>> {
-    let (rank, given) = (x.rank(), integers_of(arrays)?);
+    let rank = x.rank();
+    let given = integers_of(arrays)?;
     let (begin, sizes) = match &given[..] {
         [begin, sizes, ..] => (&begin[..], &sizes[..]),
         _ => arguments[..arguments.len().min(2 * rank)].split_at(rank.min(arguments.len())),
@@ -137,7 +142,8 @@ fn strided<'a>(x: &'a Tensor<'a>, arrays: &[Tensor], masks: [i64; 5], arguments:
         } else if shrink(entry) {
             selection.point(begin[entry])?;
         } else {
-            let (begin, end) = ((!open_begin(entry)).then_some(begin[entry]), (!open_end(entry)).then_some(end[entry]));
+            let begin = (!open_begin(entry)).then_some(begin[entry]);
+            let end = (!open_end(entry)).then_some(end[entry]);
             selection.range(begin, end, steps.map_or(1, |steps| steps[entry]))?;
         }
     }

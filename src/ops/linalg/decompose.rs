@@ -1,11 +1,11 @@
 //! Decompositions, and the functions of a matrix that follow from them. All compute in DOUBLE.
 
 use super::{for_each_matrix, matrices, square_matrices, transposed_if};
-use crate::kernel::decompose::{self as kernel, Lu, Matrix, Vectors, each_matrix};
+use crate::kernel::decompose::{self as kernel, ColumnMajor, Lu, Vectors, each_matrix};
 use crate::memory;
 use crate::ops::prelude::*;
 
-fn store(results: &[Matrix], outputs: &mut [TensorMut]) -> Result {
+fn store(results: &[ColumnMajor], outputs: &mut [TensorMut]) -> Result {
     results.iter().zip(outputs).try_for_each(|(result, out)| result.store(out))
 }
 
@@ -19,14 +19,14 @@ fn precision(dtype: DType) -> f64 {
     }
 }
 
-fn matrix_function(call: Call, x: &Tensor, function: &(dyn Fn(Matrix) -> Result<Matrix> + Sync)) -> Outcome {
+fn matrix_function(call: Call, x: &Tensor, function: &(dyn Fn(ColumnMajor) -> Result<ColumnMajor> + Sync)) -> Outcome {
     square_matrices(x)?;
     call.produce_many(&[x.spec().with_dtype(x.dtype().or_real())], |outputs| {
         each_matrix(x, outputs, &|_, a, parts| function(a)?.store(&mut parts[0]))
     })
 }
 
-fn scalar_function(call: Call, x: &Tensor, function: &(dyn Fn(Matrix) -> Result<f64> + Sync)) -> Outcome {
+fn scalar_function(call: Call, x: &Tensor, function: &(dyn Fn(ColumnMajor) -> Result<f64> + Sync)) -> Outcome {
     square_matrices(x)?;
     call.produce_many(&[for_each_matrix(x, &[]).with_dtype(x.dtype().or_real())], |outputs| {
         each_matrix(x, outputs, &|_, a, parts| parts[0].fill(function(a)?))

@@ -26,11 +26,14 @@ impl<'a> Factors<'a> {
         b.expect_min_rank(1)?;
         let (swapped, transposes) = arrangement(transposes);
         let (a, b) = if swapped { (b, a) } else { (a, b) };
-        let (a, b) = (transposed_if(transposes[0], a), transposed_if(transposes[1], b));
+        let a = transposed_if(transposes[0], a);
+        let b = transposed_if(transposes[1], b);
 
         // A vector is a row on the left and a column on the right, and that axis does not reach the result.
-        let (has_rows, has_columns) = (a.rank() > 1, b.rank() > 1);
-        let (left, right) = (if has_rows { a } else { a.expand(0) }, if has_columns { b } else { b.expand(1) });
+        let has_rows = a.rank() > 1;
+        let has_columns = b.rank() > 1;
+        let left = if has_rows { a } else { a.expand(0) };
+        let right = if has_columns { b } else { b.expand(1) };
         let matrices = kernel::product_shape(&left, &right)?;
         let shown = |&(axis, _): &(usize, &usize)| {
             (has_rows || axis + 2 != matrices.len()) && (has_columns || axis + 1 != matrices.len())
@@ -89,18 +92,19 @@ fn matmul_bp(
     let specs = [a.spec(), b.spec()];
     let Factors { left, right, matrices, shape } = Factors::new(a, b, transposes)?;
     let gradient = gradient.squeeze_single()?.broadcast(&shape)?;
-    call.produce_all(specs, |[of_a, of_b]| {
+    call.produce_all(specs, |[grad_a, grad_b]| {
         let gradient = gradient.reshape(&matrices)?;
         let (swapped, transposes) = arrangement(transposes);
-        let (of_left, of_right) = if swapped { (of_b, of_a) } else { (of_a, of_b) };
-        write_gradient([&gradient, &transposed_if(true, right.clone())], alpha, &left, transposes[0], of_left)?;
-        write_gradient([&transposed_if(true, left), &gradient], alpha, &right, transposes[1], of_right)
+        let (grad_left, grad_right) = if swapped { (grad_b, grad_a) } else { (grad_a, grad_b) };
+        write_gradient([&gradient, &transposed_if(true, right.clone())], alpha, &left, transposes[0], grad_left)?;
+        write_gradient([&transposed_if(true, left), &gradient], alpha, &right, transposes[1], grad_right)
     })
 }
 
 /// Writes `alpha * x * y` as the gradient of the operand that became `factor`, summed over any broadcast batch.
 fn write_gradient([x, y]: [&Tensor; 2], alpha: f64, factor: &Tensor, transposed: bool, out: &mut TensorMut) -> Result {
-    let (last, product) = (out.rank() - 1, kernel::product_shape(x, y)?);
+    let last = out.rank() - 1;
+    let product = kernel::product_shape(x, y)?;
     let mut out = out.swap_axes(if transposed { last.saturating_sub(1) } else { last }, last);
     out.reshaped(factor.shape(), |out| {
         if out.shape() == &product[..] {

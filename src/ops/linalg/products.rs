@@ -45,7 +45,8 @@ impl Factor {
     }
 
     fn pair(a: &Tensor, b: &Tensor, mut integers: &[i64]) -> Result<([Self; 2], Shape)> {
-        let (left, right) = (Self::read(a, &mut integers)?, Self::read(b, &mut integers)?);
+        let left = Self::read(a, &mut integers)?;
+        let right = Self::read(b, &mut integers)?;
         let sizes = &left.summed;
         ensure!(*sizes == right.summed, "b", "the sizes {sizes:?} on the summed axes", right.summed);
         let shape = left.kept.iter().chain(&right.kept).copied().collect();
@@ -71,7 +72,8 @@ impl Factor {
 fn tensormmul(call: Call, #[numeric] a: Tensor, #[numeric] b: Tensor, axes: &[i64]) -> Outcome {
     let ([left, right], shape) = Factor::pair(&a, &b, axes)?;
     call.produce(Spec::new(a.dtype().paired_with(b.dtype()), &shape), |out| {
-        let (a, b) = (left.matrix(&a)?, right.matrix(&b)?.transpose());
+        let a = left.matrix(&a)?;
+        let b = right.matrix(&b)?.transpose();
         out.reshaped(&[a.shape()[0], b.shape()[1]], |out| kernel::matmul(&a, &b, 1.0, 0.0, out))
     })
 }
@@ -108,7 +110,8 @@ fn batched_gemm(
         matrices => (Tensor::scalar(1.0)?, Tensor::scalar(0.0)?, matrices),
     };
     ensure!(matrices.len() == 2 * count, "inputs", "two matrices for each of {count} products", inputs.len());
-    let (alphas, betas) = (alphas.broadcast(&[count])?.values::<f64>()?, betas.broadcast(&[count])?.values::<f64>()?);
+    let alphas = alphas.broadcast(&[count])?.values::<f64>()?;
+    let betas = betas.broadcast(&[count])?.values::<f64>()?;
     let pairs = memory::try_collect(matrices.iter().zip(&matrices[count..]).map(|(a, b)| {
         a.sizes::<2>().and(b.sizes::<2>())?;
         Ok((transposed_if(transpose_a, a.clone()), transposed_if(transpose_b, b.clone())))

@@ -1,21 +1,23 @@
 //! Systems of linear equations, with a right-hand side in each column of `b`.
 
 use super::{for_each_matrix, matrices, square_matrices, transposed_if};
-use crate::kernel::decompose::{self as kernel, Lu, Matrix, each_matrix};
+use crate::kernel::decompose::{self as kernel, ColumnMajor, Lu, each_matrix};
 use crate::ops::prelude::*;
 
-type Solver<'a> = &'a (dyn Fn(Matrix, Matrix) -> Result<Matrix> + Sync);
+type Solver<'a> = &'a (dyn Fn(ColumnMajor, ColumnMajor) -> Result<ColumnMajor> + Sync);
 
 /// Solves each pair of matrices, whose batches broadcast.
 fn solve_each(call: Call, a: &Tensor, b: &Tensor, dtype: DType, solver: Solver) -> Outcome {
-    let ((a_batch, equations, unknowns), (b_batch, rows, sides)) = (matrices(a)?, matrices(b)?);
+    let (a_batch, equations, unknowns) = matrices(a)?;
+    let (b_batch, rows, sides) = matrices(b)?;
     ensure!(rows == equations, "b", "{equations} rows, to go with {a:?}", b);
     let batch = layout::broadcast("b", a_batch, b_batch)?;
     let batched = |columns| batch.iter().copied().chain([rows, columns]).collect::<Shape>();
-    let (a, b) = (a.broadcast(&batched(unknowns))?, b.broadcast(&batched(sides))?);
+    let a = a.broadcast(&batched(unknowns))?;
+    let b = b.broadcast(&batched(sides))?;
     call.produce_many(&[for_each_matrix(&b, &[unknowns, sides]).with_dtype(dtype)], |outputs| {
         each_matrix(&a, outputs, &|index, a, parts| {
-            solver(a, Matrix::of(&b.sub_array(batch.len(), index))?)?.store(&mut parts[0])
+            solver(a, ColumnMajor::of(&b.sub_array(batch.len(), index))?)?.store(&mut parts[0])
         })
     })
 }

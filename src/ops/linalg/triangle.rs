@@ -9,7 +9,9 @@ use crate::parallel;
 
 /// Writes `x`, which broadcasts, on these diagonals, and zeros elsewhere.
 fn write_band(x: &Tensor, diagonals: RangeInclusive<i64>, out: &mut TensorMut) -> Result {
-    let (rows, columns, work) = (out.shape()[out.rank() - 2], out.shape()[out.rank() - 1], out.len());
+    let rows = out.shape()[out.rank() - 2];
+    let columns = out.shape()[out.rank() - 1];
+    let work = out.len();
     let kept = |row: usize| {
         let column = |diagonal: i64| diagonal.saturating_add((row % rows) as i64).clamp(0, columns as i64) as usize;
         column(*diagonals.start())..column(diagonals.end().saturating_add(1))

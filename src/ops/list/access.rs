@@ -32,7 +32,8 @@ fn write_list(
     #[input] index_array: Option<usize>,
     index: Option<usize>,
 ) -> Outcome {
-    let (index, strings) = (self::index(index_array, index)?, call.strings());
+    let index = self::index(index_array, index)?;
+    let strings = call.strings();
     list.lock().check_write(index, &value)?;
     list.give(call, &[], |list, _| list.write(index, &value, strings))
 }

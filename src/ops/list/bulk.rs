@@ -11,7 +11,8 @@ use crate::ops::prelude::*;
 #[op(arity(1, 1, 0, 0), hash_of = "stack_list", aliases("TensorArrayConcatV3"))]
 fn tensorarrayconcatv3(call: Call, list: Handle) -> Outcome {
     let list = list.lock();
-    let (elements, dtype) = (list.read_all(call.strings())?, list.dtype.unwrap_or(DType::F32));
+    let elements = list.read_all(call.strings())?;
+    let dtype = list.dtype.unwrap_or(DType::F32);
     drop(list);
     elements.iter().try_for_each(|element| element.expect_min_rank(1))?;
     let shape = if elements.is_empty() { Shape::from_slice(&[0]) } else { concatenated_shape(&elements, 0)? };
@@ -20,7 +21,8 @@ fn tensorarrayconcatv3(call: Call, list: Handle) -> Outcome {
 
 /// Stacks the arrays at the indices, or all of them, along a new first axis.
 fn give_stacked(call: Call, list: &Handle, indices: Option<&[i64]>) -> Outcome {
-    let (list, strings) = (list.lock(), call.strings());
+    let list = list.lock();
+    let strings = call.strings();
     let elements = match indices {
         Some(indices) => {
             memory::try_collect(check_indices("indices", indices, list.len)?.iter().map(|&at| list.read(at, strings)))?

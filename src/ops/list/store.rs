@@ -117,7 +117,8 @@ impl Handle {
     /// The list whose handle this array holds.
     pub fn of(array: &Tensor) -> Result<Self> {
         let id = if array.dtype() == DType::I64 && array.len() == 1 { array.item()? } else { 0 };
-        let (name, issued) = (array.name(), FIRST_HANDLE..NEXT_HANDLE.load(Ordering::Relaxed));
+        let name = array.name();
+        let issued = FIRST_HANDLE..NEXT_HANDLE.load(Ordering::Relaxed);
         ensure!(issued.contains(&id), name, "the handle that create_list returned", array);
         let list = lock(&LISTS).get(&id).map(|(list, _)| Arc::clone(list));
         let stale = || Error::failed(format_args!("{name}: the handle is stale, as its list was freed"));

@@ -73,7 +73,8 @@ impl Search {
         for (place, beam) in beams.iter().enumerate() {
             let Some((parent, label)) = beam.prefix else { continue };
             if let Ok(found) = places.binary_search_by_key(&parent, |&(number, _)| number) {
-                let (own, twin) = (place * logs.len() + blank, places[found].1 * logs.len() + label);
+                let own = place * logs.len() + blank;
+                let twin = places[found].1 * logs.len() + label;
                 next[own] = Beam::new(beam.prefix, next[own].blank, log_add(next[own].label, next[twin].label));
                 next[twin].total = IMPOSSIBLE;
             }

@@ -49,7 +49,8 @@ struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     fn check([labels, logits, label_lengths, frames]: [&Tensor; 4], blank: i64) -> Result<usize> {
-        let ([batch, _, classes], [_, longest_label]) = (logits.sizes()?, labels.sizes()?);
+        let [batch, _, classes] = logits.sizes()?;
+        let [_, longest_label] = labels.sizes()?;
         labels.expect_shape(&[batch, longest_label])?;
         label_lengths.expect_shape(&[batch])?;
         frames.expect_shape(&[batch])?;
@@ -57,7 +58,8 @@ impl<'a> Batch<'a> {
     }
 
     fn read([labels, logits, label_lengths, frames]: [&'a Tensor<'a>; 4], blank: usize) -> Result<Self> {
-        let ([_, time, classes], [_, longest_label]) = (logits.sizes()?, labels.sizes()?);
+        let [_, time, classes] = logits.sizes()?;
+        let [_, longest_label] = labels.sizes()?;
         Ok(Self {
             logits,
             labels: labels.integers()?,
@@ -81,8 +83,8 @@ impl<'a> Batch<'a> {
 
     /// The classes that a path goes through: the labels, with blanks around each.
     fn states(&self, example: usize) -> Result<Vec<usize>> {
-        let (labels, classes) =
-            (&self.labels[example * self.longest_label..][..self.label_lengths[example]], self.classes);
+        let labels = &self.labels[example * self.longest_label..][..self.label_lengths[example]];
+        let classes = self.classes;
         for &label in labels {
             ensure!((0..classes as i64).contains(&label), "labels", "classes from 0 to below {classes}", label);
         }
@@ -106,7 +108,8 @@ impl<'a> Batch<'a> {
     /// For the frames within the length. Labels that no path can spell have no gradient.
     fn gradient(&self, example: usize, out: &mut [f64]) -> Result {
         out.fill(0.0);
-        let (mut states, frames) = (self.states(example)?, self.frames[example]);
+        let mut states = self.states(example)?;
+        let frames = self.frames[example];
         let logs = self.logs(example..example + 1)?;
         let rows = logs.chunks(self.classes);
         let mut arrivals = Vec::<f64>::new();

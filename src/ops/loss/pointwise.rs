@@ -28,8 +28,8 @@ impl<P: Pointwise> Loss for P {
         let loss = *self;
         let inputs = [p, y, scale];
         with_real!(compute_type(p), T => many(inputs, out, COSTLY, #[inline(always)] move |[p, y, scale]: [T; 3]| {
-            let [_, for_p, for_y] = loss.at(p, y);
-            [for_p * scale, for_y * scale]
+            let [_, grad_p, grad_y] = loss.at(p, y);
+            [grad_p * scale, grad_y * scale]
         }))
     }
 }
@@ -61,7 +61,8 @@ pointwise! {
     }
 
     Huber { delta: f64 } |p, y| {
-        let (error, delta) = (p - y, T::of(delta));
+        let error = p - y;
+        let delta = T::of(delta);
         let slope = delta.smaller((-delta).larger(error));
         [slope * (error - T::of(0.5) * slope), slope, -slope]
     }
@@ -74,7 +75,8 @@ pointwise! {
     }
 
     Log { epsilon: f64 } |p, y| {
-        let (yes, no) = (p + T::of(epsilon), T::ONE - p + T::of(epsilon));
+        let yes = p + T::of(epsilon);
+        let no = T::ONE - p + T::of(epsilon);
         [-y * ln(yes) - (T::ONE - y) * ln(no), (T::ONE - y) / no - y / yes, ln(no) - ln(yes)]
     }
 

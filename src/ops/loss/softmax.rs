@@ -28,7 +28,8 @@ impl Entropy {
         if self.smoothing == 0.0 {
             return Ok((axis, logs, labels.clone()));
         }
-        let (kept, spread) = (1.0 - self.smoothing, self.smoothing / logits.shape()[axis] as f64);
+        let kept = 1.0 - self.smoothing;
+        let spread = self.smoothing / logits.shape()[axis] as f64;
         let smoothed = Tensor::build(&logs.spec(), |out| map!(out, CHEAP, f64, [labels] => labels * kept + spread))?;
         Ok((axis, logs, smoothed))
     }
@@ -56,7 +57,8 @@ impl Loss for Entropy {
     fn slopes(&self, logits: &Tensor, labels: &Tensor, scale: &Tensor, out: [&mut TensorMut; 2]) -> Result {
         let (axis, logs, labels) = self.terms(logits, labels)?;
         let mass = statistics::total(&labels, &[axis])?.cast(logs.dtype())?;
-        let (inputs, kept) = ([&logs, &labels, &mass, scale], 1.0 - self.smoothing);
+        let inputs = [&logs, &labels, &mass, scale];
+        let kept = 1.0 - self.smoothing;
         with_real!(logs.dtype(), T => many(inputs, out, COSTLY, #[inline(always)] move |[log, y, mass, scale]: [T; 4]| {
             [(exp(log) * mass - y) * scale, -log * T::of(kept) * scale]
         }))
@@ -96,8 +98,8 @@ fn softmax_cross_entropy_loss_with_logits_grad(
     labels.expect_shape(logits.shape())?;
     logits.axis("axis", axis)?;
     let spec = logits.spec().with_dtype(logits.dtype().or_real());
-    call.produce_all([spec.clone(), spec], |[for_logits, for_labels]| {
-        Entropy { axis, smoothing: 0.0 }.slopes(&logits, &labels, &Tensor::scalar(1.0)?, [for_logits, for_labels])
+    call.produce_all([spec.clone(), spec], |[grad_logits, grad_labels]| {
+        Entropy { axis, smoothing: 0.0 }.slopes(&logits, &labels, &Tensor::scalar(1.0)?, [grad_logits, grad_labels])
     })
 }
 

@@ -55,7 +55,8 @@ impl<'a> Weighted<'a> {
         labels.expect_shape(predictions.shape())?;
         let shape = loss.shape(predictions)?;
         let ranked = with_rank_of(weights, &shape)?;
-        let (weights_shape, aligned) = (layout::shape_of(ranked.shape()), one_for_each_loss(ranked, &shape)?);
+        let weights_shape = layout::shape_of(ranked.shape());
+        let aligned = one_for_each_loss(ranked, &shape)?;
         Ok(Self { loss, predictions, labels, weights, weights_shape, aligned, shape, reduction })
     }
 
@@ -65,7 +66,8 @@ impl<'a> Weighted<'a> {
             return call.produce(Spec::scalar(dtype), |out| out.fill(self.reduce(&self.losses()?, self.factor()?)?));
         }
         call.produce(Spec::new(dtype, &self.loss.outer_shape(&self.shape)), |out| {
-            let (losses, weights) = (self.losses()?, &self.aligned);
+            let losses = self.losses()?;
+            let weights = &self.aligned;
             out.reshaped(&self.shape, |out| arithmetic::multiply(losses.dtype(), &losses, weights, out))
         })
     }
@@ -86,26 +88,33 @@ impl<'a> Weighted<'a> {
             None => Ok(values),
         };
         let specs = [self.predictions, self.weights, self.labels].map(|input| input.spec().with_dtype(dtype));
-        call.produce_all(specs, |[for_predictions, for_weights, for_labels]| {
+        call.produce_all(specs, |[grad_predictions, grad_weights, grad_labels]| {
             if self.predictions.is_empty() {
-                return for_weights.clear();
+                return grad_weights.clear();
             }
-            let (factor, losses, weights) = (self.factor()?, self.losses()?, &self.aligned);
+            let factor = self.factor()?;
+            let losses = self.losses()?;
+            let weights = &self.aligned;
             let scale = Tensor::build(&Spec::new(losses.dtype(), weights.shape()), |out| {
                 affine(weights, factor * of_total, 0.0, out)
             })?;
-            self.loss.slopes(self.predictions, self.labels, &times_incoming(scale)?, [for_predictions, for_labels])?;
+            self.loss.slopes(
+                self.predictions,
+                self.labels,
+                &times_incoming(scale)?,
+                [grad_predictions, grad_labels],
+            )?;
 
             // In a mean by weight, each weight is also part of the divisor.
             let shift = match self.reduction {
-                Reduction::MeanByWeight if weights.len() == 1 => return for_weights.clear(),
+                Reduction::MeanByWeight if weights.len() == 1 => return grad_weights.clear(),
                 Reduction::MeanByWeight => -self.reduce(&losses, factor)? * self.repeats() * factor,
                 _ => 0.0,
             };
             let losses = times_incoming(losses)?;
             let totals = statistics::total_to_shape(&losses, weights.shape())?.broadcast(&self.weights_shape)?;
             let share = of_total * weights.len() as f64 / self.weights.len() as f64;
-            for_weights.reshaped(&self.weights_shape, |out| affine(&totals, factor * share, shift * share, out))
+            grad_weights.reshaped(&self.weights_shape, |out| affine(&totals, factor * share, shift * share, out))
         })
     }
 
@@ -136,7 +145,8 @@ impl<'a> Weighted<'a> {
 
     /// What the weighted sum is multiplied by. A mean without any weight is 0.
     fn factor(&self) -> Result<f64> {
-        let (weights, axes) = (&self.aligned, every_axis(&self.aligned));
+        let weights = &self.aligned;
+        let axes = every_axis(&self.aligned);
         let total = match self.reduction {
             Reduction::None | Reduction::Sum => return Ok(1.0),
             Reduction::MeanByWeight => statistics::total(weights, &axes)?.item::<f64>()?,

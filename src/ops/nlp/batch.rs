@@ -63,7 +63,8 @@ impl<'a> Batch<'a> {
 
     /// The words of an example's context whose vectors change.
     pub fn trained_words(&self, example: usize) -> impl Iterator<Item = usize> {
-        let (context, locked) = (self.share(self.context, example), self.share(self.locked, example));
+        let context = self.share(self.context, example);
+        let locked = self.share(self.locked, example);
         let count = self.trained.map_or(context.len(), |labels| labels.get(example).map_or(0, |&n| n.max(0) as usize));
         (context.len().saturating_sub(count)..context.len())
             .filter(move |&place| locked.get(place) != Some(&1))

@@ -30,7 +30,8 @@ pub struct Model<'a> {
 
 impl Model<'_> {
     pub fn train(mut self, call: Call, batch: &Batch) -> Outcome {
-        let ([words, width], dtype) = (self.syn0.sizes()?, self.syn0.dtype());
+        let [words, width] = self.syn0.sizes()?;
+        let dtype = self.syn0.dtype();
         ensure!(!self.syn0.is_empty(), "syn0", "some vectors", self.syn0);
         let rows = |table: &TensorMut| -> Result<usize> {
             if !table.is_empty() {
@@ -56,7 +57,8 @@ impl Model<'_> {
 
     /// Tables store `S`, and sums are in `T`.
     fn descend<S: Element, T: Real>(&mut self, batch: &Batch) -> Result {
-        let (width, frozen) = (self.syn0.shape()[1], !self.inference.is_empty());
+        let width = self.syn0.shape()[1];
+        let frozen = !self.inference.is_empty();
         let logistic = self.exp_table.values::<S>()?;
         let noise = self.neg_table.flatten()?;
         let direct = if noise.dtype() == S::DTYPE { Some(noise.values::<S>()?) } else { None };
@@ -145,7 +147,8 @@ impl<S: Element, T: Real> Step<'_, S, T> {
         places: usize,
         word_at: &dyn Fn(usize) -> Result<i64>,
     ) -> Result {
-        let (positive, words) = (batch.positive[example] as usize, syn1_neg.len() / self.hidden.len());
+        let positive = batch.positive[example] as usize;
+        let words = syn1_neg.len() / self.hidden.len();
         self.classify(self.row(syn1_neg, positive), 1.0);
         let mut state = batch.random[example];
         for _ in 0..batch.negatives {
@@ -204,7 +207,8 @@ fn add_scaled<A: Element, B: Element, T: Real>(sums: &mut [A], terms: &[B], fact
 
 fn dot<T: Real, S: Element>(a: &[T], b: &[S]) -> f64 {
     const LANES: usize = 16;
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let (a, a_rest) = a.as_chunks::<LANES>();
+    let (b, b_rest) = b.as_chunks::<LANES>();
     vectorize!({
         let mut sums = [T::ZERO; LANES];
         for (a, b) in a.iter().zip(b) {

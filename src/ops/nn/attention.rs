@@ -36,7 +36,8 @@ impl<'a> Attention<'a> {
         let (&[batch, .., features, count], 3 | 4) = (queries.shape(), queries.rank()) else {
             return Err(mismatch!("queries", "rank 3 or 4", queries));
         };
-        let (steps, width) = (keys.shape().last().map_or(0, |&steps| steps), values.shape().get(queries.rank() - 2));
+        let steps = keys.shape().last().map_or(0, |&steps| steps);
+        let width = values.shape().get(queries.rank() - 2);
         keys.expect_shape(&with_matrix(&queries, features, steps))?;
         let width = width.copied().unwrap_or(0);
         values.expect_shape(&with_matrix(&queries, width, steps))?;
@@ -44,16 +45,18 @@ impl<'a> Attention<'a> {
             Some(mask) => mask.reshape(&[&[batch], &[1, 1][..queries.rank() - 2], &[steps]].concat())?,
             None => Tensor::scalar(1f32)?,
         };
-        let (scale, result_shape) =
-            (if scaled { (features as f64).sqrt().recip() } else { 1.0 }, with_matrix(&queries, width, count));
+        let scale = if scaled { (features as f64).sqrt().recip() } else { 1.0 };
+        let result_shape = with_matrix(&queries, width, count);
         Ok(Self { queries, keys, values, mask, scale, result_shape })
     }
 
     /// `[..., queries, keys]`, each row summing to 1.
     fn weights(&self) -> Result<Tensor<'static>> {
-        let (scores, mask) = (product(&transposed(&self.queries), &self.keys)?, &self.mask);
+        let scores = product(&transposed(&self.queries), &self.keys)?;
+        let mask = &self.mask;
         with_real!(scores.dtype(), T => {
-            let (scale, masked) = (T::of(self.scale), T::of(MASKED));
+            let scale = T::of(self.scale);
+            let masked = T::of(MASKED);
             let scores = like(&scores, |out| {
                 map!(out, CHEAP, T, [scores, mask] => scores * scale + (mask - 1.0) * masked)
             })?;
@@ -70,9 +73,10 @@ impl<'a> Attention<'a> {
 
     /// The gradients for the queries, keys and values.
     fn gradients(&self, weights: &Tensor, gradient: &Tensor) -> Result<[Tensor<'static>; 3]> {
-        let for_weights = product(&transposed(gradient), &self.values)?;
-        let for_scores = like(weights, |out| {
-            let (operands, axes) = ([weights, &for_weights], [weights.rank() - 1]);
+        let grad_weights = product(&transposed(gradient), &self.values)?;
+        let grad_scores = like(weights, |out| {
+            let operands = [weights, &grad_weights];
+            let axes = [weights.rank() - 1];
             with_real!(weights.dtype(), T => lanes::zip(operands, &axes, out, 2, &|[y, gradient]: [&[T]; 2], out| {
                 out.copy_from_slice(y);
                 softmax::pull_back(gradient, T::of(self.scale), out);
@@ -80,8 +84,8 @@ impl<'a> Attention<'a> {
             }))
         })?;
         Ok([
-            product(&self.keys, &transposed(&for_scores))?,
-            product(&self.queries, &for_scores)?,
+            product(&self.keys, &transposed(&grad_scores))?,
+            product(&self.queries, &grad_scores)?,
             product(gradient, weights)?,
         ])
     }
@@ -100,7 +104,8 @@ fn dot_product_attention(
     #[flag] with_weights: bool,
 ) -> Outcome {
     let attention = Attention::new([queries, keys, values], mask.as_ref(), scaled)?;
-    let (Attention { queries, values, .. }, last) = (&attention, attention.queries.rank() - 1);
+    let Attention { queries, values, .. } = &attention;
+    let last = attention.queries.rank() - 1;
     let shapes = [&attention.result_shape, &with_matrix(queries, values.shape()[last], queries.shape()[last])];
     call.produce_many(
         &shapes.map(|shape| Spec::new(values.dtype(), shape))[..1 + usize::from(with_weights)],
@@ -149,8 +154,10 @@ impl<'a> Argument<'a> for Heads<'a> {
         let inputs = [next("queries")?, next("keys")?, next("values")?];
         let (projections, mixing) =
             ([next("query_weights")?, next("key_weights")?, next("value_weights")?], next("output_weights")?);
-        let ([batch, _, count], [_, _, steps]) = (inputs[0].sizes()?, inputs[1].sizes()?);
-        let ([heads, projected, _], [_, width, _]) = (projections[0].sizes()?, projections[2].sizes()?);
+        let [batch, _, count] = inputs[0].sizes()?;
+        let [_, _, steps] = inputs[1].sizes()?;
+        let [heads, projected, _] = projections[0].sizes()?;
+        let [_, width, _] = projections[2].sizes()?;
         for (index, (size, len)) in [(projected, count), (projected, steps), (width, steps)].into_iter().enumerate() {
             let [_, features, _] = inputs[index].sizes()?;
             inputs[index].expect_shape(&[batch, features, len])?;
@@ -158,7 +165,8 @@ impl<'a> Argument<'a> for Heads<'a> {
         }
         let [_, outputs] = mixing.sizes()?;
         mixing.expect_shape(&[heads * width, outputs])?;
-        let (result_shape, weights_shape) = ([batch, outputs, count], [batch, heads, steps, count]);
+        let result_shape = [batch, outputs, count];
+        let weights_shape = [batch, heads, steps, count];
         Ok(Some(Self { inputs, projections, mixing, result_shape, weights_shape }))
     }
 }
@@ -172,7 +180,8 @@ fn merged<'a>(x: &Tensor<'a>) -> Result<Tensor<'a>> {
 impl<'a> Heads<'a> {
     fn attention(&self, mask: Option<&Tensor<'a>>, scaled: bool) -> Result<Attention<'a>> {
         let project = |index: usize| {
-            let ([batch, _, steps], [heads, size, _]) = (self.inputs[index].sizes()?, self.projections[index].sizes()?);
+            let [batch, _, steps] = self.inputs[index].sizes()?;
+            let [heads, size, _] = self.projections[index].sizes()?;
             product(&merged(&self.projections[index])?, &self.inputs[index])?.reshape(&[batch, heads, size, steps])
         };
         Attention::new([project(0)?, project(1)?, project(2)?], mask, scaled)
@@ -215,11 +224,12 @@ fn multi_head_dot_product_attention_bp(
         let weights = attention.weights()?;
         add_up(&product(&merged(&attention.result(&weights)?)?, &transposed(&gradient))?, mixing, &mut outputs[6])?;
 
-        let for_heads = product(mixing, &gradient)?.reshape(&attention.result_shape)?;
-        for (index, for_projected) in attention.gradients(&weights, &for_heads)?.iter().enumerate() {
-            let (for_projected, projection) = (merged(for_projected)?, merged(&projections[index])?);
-            matmul(&projection.transpose(), &for_projected, 1.0, 0.0, &mut outputs[index])?;
-            add_up(&product(&for_projected, &transposed(&inputs[index]))?, &projection, &mut outputs[3 + index])?;
+        let grad_heads = product(mixing, &gradient)?.reshape(&attention.result_shape)?;
+        for (index, grad_projected) in attention.gradients(&weights, &grad_heads)?.iter().enumerate() {
+            let grad_projected = merged(grad_projected)?;
+            let projection = merged(&projections[index])?;
+            matmul(&projection.transpose(), &grad_projected, 1.0, 0.0, &mut outputs[index])?;
+            add_up(&product(&grad_projected, &transposed(&inputs[index]))?, &projection, &mut outputs[3 + index])?;
         }
         Ok(())
     })

@@ -31,7 +31,8 @@ impl<'a> Normaliser<'a> {
 
     fn normalise(&self, x: &Tensor, out: &mut TensorMut) -> Result {
         let dtype = x.dtype().compute();
-        let (mean, offset) = (self.mean.cast(dtype)?, self.offset.cast(dtype)?);
+        let mean = self.mean.cast(dtype)?;
+        let offset = self.offset.cast(dtype)?;
         let scale = apply(multiply, &self.precision, &self.gain)?.cast(dtype)?;
         with_real!(dtype, T => map!(out, CHEAP, T, [x, mean, scale, offset] => (x - mean) * scale + offset))
     }

@@ -17,9 +17,9 @@ fn biasadd(call: Call, #[numeric] x: Tensor, #[real] bias: Tensor, #[default(fal
 fn biasadd_bp(call: Call, x: Tensor, bias: Tensor, #[real] gradient: Tensor, #[default(false)] nchw: bool) -> Outcome {
     let aligned = along(&bias, &x, &[channel_axis(&x, nchw)?])?;
     gradient.expect_shape(x.shape())?;
-    call.produce_all([x.spec(), bias.spec()], |[for_x, for_bias]| {
-        for_x.assign(&gradient)?;
-        add_up(&gradient, &aligned, for_bias)
+    call.produce_all([x.spec(), bias.spec()], |[grad_x, grad_bias]| {
+        grad_x.assign(&gradient)?;
+        add_up(&gradient, &aligned, grad_bias)
     })
 }
 
@@ -31,7 +31,8 @@ fn layer<'a>(
     transposed: bool,
 ) -> Result<(Tensor<'a>, Tensor<'a>, Spec)> {
     let weights = if transposed { weights.transpose() } else { weights.clone() };
-    let ([rows, inputs], [_, outputs]) = (x.sizes()?, weights.sizes()?);
+    let [rows, inputs] = x.sizes()?;
+    let [_, outputs] = weights.sizes()?;
     weights.expect_shape(&[inputs, outputs])?;
     Ok((weights, bias.reshape(&[1, outputs])?, Spec::new(x.dtype(), &[rows, outputs])))
 }
@@ -68,11 +69,11 @@ fn xw_plus_b_bp(
 ) -> Outcome {
     let (matrix, row, result) = layer(&x, &weights, &bias, transposed)?;
     gradient.expect_shape(&result.shape)?;
-    call.produce_all([x.spec(), weights.spec(), bias.spec()], |[for_x, for_weights, for_bias]| {
-        matmul(&gradient, &matrix.transpose(), 1.0, 0.0, for_x)?;
+    call.produce_all([x.spec(), weights.spec(), bias.spec()], |[grad_x, grad_weights, grad_bias]| {
+        matmul(&gradient, &matrix.transpose(), 1.0, 0.0, grad_x)?;
         let [left, right] = if transposed { [&gradient, &x] } else { [&x, &gradient] };
-        matmul(&left.transpose(), right, 1.0, 0.0, for_weights)?;
-        add_up(&gradient, &row, for_bias)
+        matmul(&left.transpose(), right, 1.0, 0.0, grad_weights)?;
+        add_up(&gradient, &row, grad_bias)
     })
 }
 

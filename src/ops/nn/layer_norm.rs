@@ -69,7 +69,8 @@ fn standardised(x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
 
 fn lane_gradient<T: Real>([lane, gradient]: [&[T]; 2], out: &mut [T]) -> Result {
     vectorize!({
-        let ((mean, scale), len) = (measure(lane), lane.len() as f64);
+        let (mean, scale) = measure(lane);
+        let len = lane.len() as f64;
         let shift = T::of(fold([gradient], 0.0, 0.0, |[g]| widen(g), f64::plus) / len);
         let slope = T::of(fold([lane, gradient], 0.0, 0.0, |[x, g]| widen((x - mean) * scale * g), f64::plus) / len);
         for ((result, &x), &g) in out.iter_mut().zip(lane).zip(gradient) {
@@ -151,6 +152,6 @@ fn layer_norm_bp(
         standardised_gradient(&x, &apply(multiply, &gradient, &aligned)?, &axes, &mut outputs[0])?;
         let y = like(&x, |y| standardised(&x, &axes, y))?;
         add_up(&apply(multiply, &y, &gradient)?, &aligned, &mut outputs[1])?;
-        outputs.get_mut(2).map_or(Ok(()), |for_bias| add_up(&gradient, &aligned, for_bias))
+        outputs.get_mut(2).map_or(Ok(()), |grad_bias| add_up(&gradient, &aligned, grad_bias))
     })
 }

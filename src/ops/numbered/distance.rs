@@ -13,7 +13,8 @@ type Measure<'a> = &'a dyn Fn(&Tensor, &Tensor, &[usize]) -> Reduced;
 
 fn run(call: Call, x: &Tensor, y: &Tensor, axes: &[i64], options: &[bool], measure: Measure) -> Outcome {
     let option = |index: usize| options.get(index) == Some(&true);
-    let (keep_axes, all_pairs) = (option(0), option(1));
+    let keep_axes = option(0);
+    let all_pairs = option(1);
     let dtype = x.dtype().or_real();
     let (x, y, axes) = if all_pairs { every_pair(x, y, axes)? } else { matching_pairs(x, y, axes)? };
     let shape = layout::reduced(x.shape(), &axes, keep_axes && !all_pairs);
@@ -51,15 +52,18 @@ fn every_pair<'a>(x: &Tensor<'a>, y: &Tensor<'a>, axes: &[i64]) -> Result<(Tenso
             .dense(real_type(array))?
             .reshape(&[count, reduced_len(array, &axes)])
     };
-    let (x, y) = (as_rows(x)?, as_rows(y)?);
-    let ([rows, len], [columns, other_len]) = (x.sizes()?, y.sizes()?);
+    let x = as_rows(x)?;
+    let y = as_rows(y)?;
+    let [rows, len] = x.sizes()?;
+    let [columns, other_len] = y.sizes()?;
     ensure!(len == other_len, "y", "sub-arrays of {len} elements, like those of x", other_len);
     let shape = [rows, columns, len];
     Ok((x.expand(1).broadcast(&shape)?, y.broadcast(&shape)?, Axes::from_slice(&[2])))
 }
 
 fn jaccard(x: &Tensor, y: &Tensor, axes: &[usize]) -> Reduced {
-    let (shared, joint) = (sum!(axes, f64, [x, y] => x.smaller(y))?, sum!(axes, f64, [x, y] => x.larger(y))?);
+    let shared = sum!(axes, f64, [x, y] => x.smaller(y))?;
+    let joint = sum!(axes, f64, [x, y] => x.larger(y))?;
     finish(&apply(arithmetic::divide, &shared, &joint)?, |similarity| 1.0 - similarity)
 }
 
@@ -93,7 +97,8 @@ fn equals_with_eps(call: Call, x: Tensor, y: Tensor, axes: &[i64], options: &[bo
     let tolerance = tolerance.last().map_or(0.0, |tolerance| tolerance.abs());
     run(call, &x, &y, axes, options, &|x, y, axes| {
         sum!(axes, f64, [x, y] => {
-            let (distance, scale) = ((x - y).abs(), x.abs().larger(y.abs()).larger(1.0));
+            let distance = (x - y).abs();
+            let scale = x.abs().larger(y.abs()).larger(1.0);
             i64::from(!((x == y) | (distance.is_finite() & (distance <= scale * tolerance))))
         })
     })

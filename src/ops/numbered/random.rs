@@ -118,7 +118,8 @@ fn alpha_dropout(call: Call, x: Tensor, keep: f64, a: f64, b: f64, alpha: f64) -
 #[op(table = Random, number = 3)]
 fn probablistic_merge(call: Call, x: Tensor, y: Tensor, probability: f64) -> Outcome {
     let draw = Draw::beside(&call, &x)?;
-    let (x, y) = (x.reshape(&draw.spec.shape)?, y.reshape(&draw.spec.shape)?);
+    let x = x.reshape(&draw.spec.shape)?;
+    let y = y.reshape(&draw.spec.shape)?;
     draw.finish(call, |out| {
         let unit = draw.units()?;
         map!(out, CHEAP, f64, [x, y, unit] => if unit <= probability { y } else { x })
@@ -145,7 +146,8 @@ fn choice(call: Call, source: Tensor, probabilities: Tensor) -> Outcome {
     probabilities.expect_len(source.len())?;
     draw.finish(call, |out| {
         with_real!(out.dtype(), T => {
-            let (source, probabilities) = (source.to_dense(T::DTYPE)?.values::<T>()?, probabilities.values::<T>()?);
+            let source = source.to_dense(T::DTYPE)?.values::<T>()?;
+            let probabilities = probabilities.values::<T>()?;
             let running = |total: &mut T, &probability: &T| {
                 *total += probability;
                 Some(*total)
@@ -188,7 +190,8 @@ fn normal(call: Call, means: Option<Tensor>, mean: f64, deviation: f64, exponent
 #[op(table = Random, number = 11)]
 fn distribution_truncated(call: Call, _x: Option<Tensor>, means: Option<Tensor>, mean: f64, deviation: f64) -> Outcome {
     let draw = Draw::new(&call)?;
-    let (mean, half) = (draw.parameter(&call, means, mean)?, draw.len().div_ceil(2));
+    let mean = draw.parameter(&call, means, mean)?;
+    let half = draw.len().div_ceil(2);
     draw.finish(call, |out| {
         let normal = draw.temporary(DType::F64, |out| {
             out.write(|values: &mut [f64]| {
@@ -242,7 +245,8 @@ fn distribution_binomial_ex(
 
 fn binomial(call: Call, probabilities: Option<Tensor>, trials: f64, probability: f64, per_element: bool) -> Outcome {
     ensure!((0.0..=f64::from(i32::MAX)).contains(&trials), "trials", "a count", trials);
-    let (draw, trials) = (Draw::new(&call)?, trials as usize);
+    let draw = Draw::new(&call)?;
+    let trials = trials as usize;
     let each = real_input(&call, probabilities).map(|each| each.to_dense(DType::F64)?.values::<f64>()).transpose()?;
     let needed = if per_element { draw.len() } else { trials };
     ensure!(each.as_ref().is_none_or(|each| each.len() >= needed), "probabilities", "{needed} of them", each);

@@ -79,16 +79,19 @@ fn randomuniform(
         (None, Some(bounds)) => Tensor::scalar(bounds[index]),
         (None, None) => Tensor::scalar(otherwise),
     };
-    let (low, high) = (bound(low, 0, 0)?, bound(high, 1, largest)?);
+    let low = bound(low, 0, 0)?;
+    let high = bound(high, 1, largest)?;
     let spec = spec.with_dtype(dtype);
     if dtype.is_real() {
         return with_real!(dtype, T => {
-            let (low, high) = (low.item::<T>()?, high.item::<T>()?);
+            let low = low.item::<T>()?;
+            let high = high.item::<T>()?;
             call.produce(spec, |out| tabulate(out, 2, move |index| generator.between(index, low, high)))
         });
     }
 
-    let (low, high) = (low.item::<i64>()?, high.item::<i64>()?);
+    let low = low.item::<i64>()?;
+    let high = high.item::<i64>()?;
     ensure!(low <= high, "high", "{low} or more", high);
     let width = high.abs_diff(low);
     let offset = move |index| match width <= UNIT_STEPS {
@@ -131,7 +134,8 @@ fn random_gamma(
     let generator = draw_seeded(&call, len, seed);
     call.produce(spec, |out| {
         let positive = |x: &Tensor| checked(&x.broadcast(&each)?, "above 0", |value| value > 0.0);
-        let (alphas, betas) = (positive(&alpha)?, positive(&beta)?);
+        let alphas = positive(&alpha)?;
+        let betas = positive(&beta)?;
         tabulate(out, 4 * SLOW, |index| {
             Stream::new(generator, index).gamma(alphas[index % alphas.len()]) / betas[index % betas.len()]
         })
@@ -153,7 +157,8 @@ fn random_poisson(call: Call, shape: Ints, #[real] rates: Tensor, seed: Option<i
 }
 
 fn poisson_quantile(rate: f64, probability: f64) -> f64 {
-    let (mut count, mut term) = (0.0, (-rate).exp());
+    let mut count = 0.0;
+    let mut term = (-rate).exp();
     let mut total = term;
     while total < probability {
         count += 1.0;

@@ -26,7 +26,8 @@ fn masked(
         let draw = |units: &mut TensorMut| tabulate(units, 2, move |index| generator.unit::<f32>(index));
         let unit = Tensor::build(&Spec::new(DType::F32, &mask_shape), draw)?;
         with_real!(x.dtype(), T => {
-            let (keep, scale) = (T::of(keep), T::of(scale));
+            let keep = T::of(keep);
+            let scale = T::of(scale);
             map!(out, CHEAP, T, [values, unit] => if unit < keep { values * scale } else { 0.0 })
         })
     })

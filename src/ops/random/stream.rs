@@ -50,7 +50,8 @@ impl Stream {
         let b = 0.931 + 2.53 * rate.sqrt();
         let a = -0.059 + 0.02483 * b;
         loop {
-            let (u, v) = (self.unit() - 0.5, self.unit());
+            let u = self.unit() - 0.5;
+            let v = self.unit();
             let margin = 0.5 - u.abs();
             let count = ((2.0 * a / margin + b) * u + rate + 0.43).floor();
             if margin >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2.0) {

@@ -41,7 +41,8 @@ impl Limit {
 
     /// Where `x` was scaled, the part of the gradient along `x` is lost.
     fn backward(&self, call: Call, x: &Tensor, gradient: &Tensor, along: &Along) -> Outcome {
-        let (axes, gradient) = (along.axes(x)?, incoming(gradient, x.shape())?);
+        let axes = along.axes(x)?;
+        let gradient = incoming(gradient, x.shape())?;
         call.elementwise(outgoing(x, &gradient), |out| {
             let norm = norm::norm(x, &axes)?;
             let factor = finish(&norm, |norm| self.factor(norm))?;

@@ -30,7 +30,8 @@ fn chain(
     body: fn(Backward, &mut TensorMut) -> Result,
 ) -> Outcome {
     let ((axes, gradient), spec) = (along.incoming(x, gradient)?, outgoing(x, gradient));
-    let (dtype, bias_corrected) = (spec.dtype, along.bias_corrected);
+    let dtype = spec.dtype;
+    let bias_corrected = along.bias_corrected;
     call.elementwise(spec, |out| body(Backward { x, axes: &axes, gradient: &gradient, bias_corrected, dtype }, out))
 }
 
@@ -135,7 +136,9 @@ impl Backward<'_> {
 
 /// From both ends at once, since each product waits for the one before it.
 fn products_of_others<T: Real>(lane: &[T], factor: f64, results: &mut [f64]) {
-    let (mut before, mut after, len) = (factor, 1.0, lane.len());
+    let mut before = factor;
+    let mut after = 1.0;
+    let len = lane.len();
     let ends = |steps: Range<usize>| steps.map(|first| (first, len - 1 - first));
     results[len / 2] = 1.0;
     for (first, last) in ends(0..len / 2) {

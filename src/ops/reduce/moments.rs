@@ -18,7 +18,8 @@ fn moments(call: Call, x: Tensor, along: Along) -> Outcome {
 #[op(arity(2, 3, 0, 0))]
 fn sufficient_statistics(call: Call, #[numeric] x: Tensor, axes: Ints, shift: Option<f64>) -> Outcome {
     let axes = layout::axes("axes", &axes, x.rank())?;
-    let (scalar, sums) = (Spec::scalar(x.dtype()), Spec::new(x.dtype(), &layout::reduced(x.shape(), &axes, false)));
+    let scalar = Spec::scalar(x.dtype());
+    let sums = Spec::new(x.dtype(), &layout::reduced(x.shape(), &axes, false));
     let specs = [scalar.clone(), sums.clone(), sums, scalar];
     call.produce_many(&specs[..3 + usize::from(shift.is_some())], |outputs| {
         outputs[0].fill(statistics::reduced_len(&x, &axes) as i64)?;
@@ -45,7 +46,8 @@ fn normalize_moments(
     squares: Tensor,
     #[default(0.0)] shift: f64,
 ) -> Outcome {
-    let (spec, squares) = (sums.spec().with_dtype(sums.dtype().or_real()), squares.reshape(sums.shape())?);
+    let spec = sums.spec().with_dtype(sums.dtype().or_real());
+    let squares = squares.reshape(sums.shape())?;
     call.elementwise_all([spec.clone(), spec], |outputs| {
         many([&sums, &squares], outputs.each_mut(), CHEAP, move |[sum, squares]: [f64; 2]| {
             let mean = sum / count;

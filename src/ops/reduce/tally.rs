@@ -43,7 +43,8 @@ fn bincount(
     max_len: Option<usize>,
     #[default(DType::I32 as i64)] code: i64,
 ) -> Outcome {
-    let (rest, bins) = (rest.unwrap_or_default(), values.integers()?);
+    let rest = rest.unwrap_or_default();
+    let bins = values.integers()?;
     let (weights, lengths) = match &rest[..] {
         [] => (None, None),
         [weights] => (Some(weights), None),
@@ -83,7 +84,8 @@ fn confusion_matrix(
     ensure!(dtype.is_numeric(), "result", "a numeric type", dtype);
     predictions.expect_shape(labels.shape())?;
     let weights = weights.map(|weights| spread(&weights, &labels)).transpose()?;
-    let (labels, predictions) = (labels.integers()?, predictions.integers()?);
+    let labels = labels.integers()?;
+    let predictions = predictions.integers()?;
     let seen = class_count("labels", &labels)?.max(class_count("predictions", &predictions)?);
     let classes = classes.unwrap_or(seen);
     ensure!(seen <= classes, "classes", "at least the {seen} that the labels and predictions need", classes);
@@ -95,7 +97,8 @@ fn confusion_matrix(
 
 /// Counts into bins of equal width. The outer ones also take what lies beyond them, and the first takes NaN.
 fn count_between(x: &Tensor, low: f64, high: f64, out: &mut TensorMut) -> Result {
-    let (last, width) = ((out.len() - 1) as f64, (high - low) / out.len() as f64);
+    let last = (out.len() - 1) as f64;
+    let width = (high - low) / out.len() as f64;
     let bins = Tensor::build(
         &Spec::new(DType::I64, x.shape()),
         |bins| map!(bins, CHEAP, f64, [x] => ((x - low) / width).larger(0.0).smaller(last)),

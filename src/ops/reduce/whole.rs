@@ -44,7 +44,8 @@ fn is_strictly_increasing(call: Call, x: Tensor) -> Outcome {
 #[op(arity(2, 1, 0, 0), in_place)]
 fn bits_hamming_distance(call: Call, #[integer] x: Tensor, #[integer] y: Tensor) -> Outcome {
     y.expect_dtype(x.dtype())?;
-    let (y, x) = (y.reshape(x.shape())?.bits(), x.bits());
+    let y = y.reshape(x.shape())?.bits();
+    let x = x.bits();
     call.produce(Spec::scalar(DType::I64), |out| {
         out.fill(sum!(&every_axis(&x), u64, [x, y] => i64::from((x ^ y).count_ones()))?.item::<i64>()?)
     })

@@ -25,12 +25,12 @@ fn through_gate(gate: &Tensor, [a, b, c]: [&Tensor; 3]) -> Result<Tensor<'static
 /// update gate and the candidate.
 fn unblend(
     [update, old, candidate]: [&Tensor; 3],
-    [for_new, for_update, for_candidate]: [&Tensor; 3],
+    [grad_new, grad_update, grad_candidate]: [&Tensor; 3],
 ) -> Result<[Tensor<'static>; 2]> {
     Ok([
-        through_gate(update, [for_new, &mapped!(CHEAP, [candidate, old] => old - candidate)?, for_update])?,
-        mapped!(CHEAP, [candidate, update, for_new, for_candidate] => {
-            (for_new * (1.0 - update) + for_candidate) * (1.0 - candidate * candidate)
+        through_gate(update, [grad_new, &mapped!(CHEAP, [candidate, old] => old - candidate)?, grad_update])?,
+        mapped!(CHEAP, [candidate, update, grad_new, grad_candidate] => {
+            (grad_new * (1.0 - update) + grad_candidate) * (1.0 - candidate * candidate)
         })?,
     ])
 }
@@ -52,7 +52,8 @@ impl<'a> Argument<'a> for Gru<'a> {
         let mut next = |name| -> Result<Tensor<'a>> { arguments.read(name, Class::Real) };
         let (x, initial, input_weights) = (next("x")?, next("initial")?, next("input_weights")?);
         let (recurrent_weights, bias) = (next("recurrent_weights")?, next("bias")?);
-        let ([time, batch, features], units) = (sequence_sizes(&x)?, units_of(&input_weights, 3)?);
+        let [time, batch, features] = sequence_sizes(&x)?;
+        let units = units_of(&input_weights, 3)?;
         initial.expect_shape(&[batch, units])?;
         input_weights.expect_shape(&[features, 3 * units])?;
         recurrent_weights.expect_shape(&[units, 3 * units])?;
@@ -69,15 +70,18 @@ impl Gru<'_> {
     /// All states, from the initial one on. `visit` sees the gates of each step.
     fn run(&self, mut visit: impl FnMut(Gates)) -> Result<Tensor<'static>> {
         let inputs = affine(&self.x, &self.input_weights, &self.bias)?;
-        let (dtype, [time, batch, width]) = (inputs.dtype(), inputs.sizes()?);
-        let (weights, mut state) = (self.recurrent_weights.dense(dtype)?, self.initial.dense(dtype)?);
+        let dtype = inputs.dtype();
+        let [time, batch, width] = inputs.sizes()?;
+        let weights = self.recurrent_weights.dense(dtype)?;
+        let mut state = self.initial.dense(dtype)?;
         let gate = |a: &Tensor, b: &Tensor| mapped!(COSTLY, [a, b] => sigmoid(a + b));
         Tensor::build(&Spec::new(dtype, &[time + 1, batch, width / 3]), |states| {
             states.select(0, 0).assign(&state)?;
             (0..time).try_for_each(|step| {
                 let [reset_input, update_input, input] = blocks(&inputs.select(0, step));
                 let [reset, update, recalled] = blocks(&product(&state, &weights)?);
-                let (reset, update) = (gate(&reset, &reset_input)?, gate(&update, &update_input)?);
+                let reset = gate(&reset, &reset_input)?;
+                let update = gate(&update, &update_input)?;
                 let candidate = mapped!(COSTLY, [reset, recalled, input] => tanh(reset * recalled + input))?;
                 state = blend(&update, &state, &candidate)?;
                 visit([reset, update, candidate, recalled]);
@@ -87,29 +91,32 @@ impl Gru<'_> {
     }
 
     fn gradients(&self, incoming: &Tensor) -> Result<[Tensor<'static>; 5]> {
-        let ([time, batch, units], mut steps) = (incoming.sizes()?, Vec::new());
+        let [time, batch, units] = incoming.sizes()?;
+        let mut steps = Vec::new();
         crate::memory::reserve(&mut steps, time)?;
         let [old, _] = before_and_after(&self.run(|gates| steps.push(gates))?);
-        let (weights, zero) = (self.recurrent_weights.transpose().dense(old.dtype())?, Tensor::zero(old.dtype())?);
+        let weights = self.recurrent_weights.transpose().dense(old.dtype())?;
+        let zero = Tensor::zero(old.dtype())?;
 
         let spec = Spec::new(old.dtype(), &[time, batch, 3 * units]);
-        let (mut for_inputs, mut for_products) = (TensorMut::dirty(&spec)?, TensorMut::dirty(&spec)?);
-        let mut for_state = zero.clone();
+        let mut grad_inputs = TensorMut::dirty(&spec)?;
+        let mut grad_products = TensorMut::dirty(&spec)?;
+        let mut grad_state = zero.clone();
         for (step, [reset, update, candidate, recalled]) in steps.iter().enumerate().rev() {
-            let for_new = apply(add, &for_state, &incoming.select(0, step))?;
-            let [for_update, for_candidate] =
-                unblend([update, &old.select(0, step), candidate], [&for_new, &zero, &zero])?;
-            let for_reset = through_gate(reset, [&for_candidate, recalled, &zero])?;
-            let for_recalled = apply(multiply, &for_candidate, reset)?;
-            let for_product = joined(&[for_reset.clone(), for_update.clone(), for_recalled], 1)?;
-            for_state = affine(&for_product, &weights, &apply(multiply, &for_new, update)?)?;
-            for_products.select(0, step).assign(&for_product)?;
-            concatenate(&[for_reset, for_update, for_candidate], 1, &mut for_inputs.select(0, step))?;
+            let grad_new = apply(add, &grad_state, &incoming.select(0, step))?;
+            let [grad_update, grad_candidate] =
+                unblend([update, &old.select(0, step), candidate], [&grad_new, &zero, &zero])?;
+            let grad_reset = through_gate(reset, [&grad_candidate, recalled, &zero])?;
+            let grad_recalled = apply(multiply, &grad_candidate, reset)?;
+            let grad_product = joined(&[grad_reset.clone(), grad_update.clone(), grad_recalled], 1)?;
+            grad_state = affine(&grad_product, &weights, &apply(multiply, &grad_new, update)?)?;
+            grad_products.select(0, step).assign(&grad_product)?;
+            concatenate(&[grad_reset, grad_update, grad_candidate], 1, &mut grad_inputs.select(0, step))?;
         }
-        let [for_x, for_input_weights, for_bias] =
-            affine_gradients(&self.x, &self.input_weights, &for_inputs.freeze())?;
-        let for_recurrent_weights = product(&rows(&old)?.transpose(), &rows(&for_products.freeze())?)?;
-        Ok([for_x, for_state, for_input_weights, for_recurrent_weights, for_bias])
+        let [grad_x, grad_input_weights, grad_bias] =
+            affine_gradients(&self.x, &self.input_weights, &grad_inputs.freeze())?;
+        let grad_recurrent_weights = product(&rows(&old)?.transpose(), &rows(&grad_products.freeze())?)?;
+        Ok([grad_x, grad_state, grad_input_weights, grad_recurrent_weights, grad_bias])
     }
 }
 
@@ -139,7 +146,8 @@ impl<'a> Argument<'a> for Step<'a> {
         let mut next = |name| -> Result<Tensor<'a>> { arguments.read(name, Class::Real) };
         let (x, state, gate_weights, weights) = (next("x")?, next("state")?, next("gate_weights")?, next("weights")?);
         let (gate_bias, bias) = (next("gate_bias")?, next("bias")?);
-        let ([_, batch, features], units) = (sequence_sizes(&single_step(&x)?)?, units_of(&weights, 1)?);
+        let [_, batch, features] = sequence_sizes(&single_step(&x)?)?;
+        let units = units_of(&weights, 1)?;
         state.expect_shape(&[batch, units])?;
         gate_weights.expect_shape(&[features + units, 2 * units])?;
         weights.expect_shape(&[features + units, units])?;
@@ -162,22 +170,26 @@ impl Step<'_> {
         Ok(([reset, update, mapped!(COSTLY, [sums] => tanh(sums))?], [gate_input, input]))
     }
 
-    fn gradients(&self, [for_reset, for_update, for_candidate, for_new]: [&Tensor; 4]) -> Result<[Tensor<'static>; 6]> {
+    fn gradients(
+        &self,
+        [grad_reset, grad_update, grad_candidate, grad_new]: [&Tensor; 4],
+    ) -> Result<[Tensor<'static>; 6]> {
         let [x, state, gate_weights, weights, ..] = &self.0;
         let ([reset, update, candidate], [gate_input, input]) = self.run()?;
         let split =
             |both: &Tensor<'static>| [both.narrow(1, 0..x.shape()[1]), both.narrow(1, x.shape()[1]..both.shape()[1])];
 
-        let [for_update, for_candidate] = unblend([&update, state, &candidate], [for_new, for_update, for_candidate])?;
-        let [for_input, for_weights, for_bias] = affine_gradients(&input, weights, &for_candidate)?;
-        let [for_x, for_kept] = split(&for_input);
-        let for_gates = joined(&[through_gate(&reset, [&for_kept, state, for_reset])?, for_update], 1)?;
-        let [for_input, for_gate_weights, for_gate_bias] = affine_gradients(&gate_input, gate_weights, &for_gates)?;
-        let [x_by_gates, by_gates] = split(&for_input);
-        let for_state = mapped!(CHEAP, [by_gates, for_kept, reset, for_new, update] => {
-            by_gates + for_kept * reset + for_new * update
+        let [grad_update, grad_candidate] =
+            unblend([&update, state, &candidate], [grad_new, grad_update, grad_candidate])?;
+        let [grad_input, grad_weights, grad_bias] = affine_gradients(&input, weights, &grad_candidate)?;
+        let [grad_x, grad_kept] = split(&grad_input);
+        let grad_gates = joined(&[through_gate(&reset, [&grad_kept, state, grad_reset])?, grad_update], 1)?;
+        let [grad_input, grad_gate_weights, grad_gate_bias] = affine_gradients(&gate_input, gate_weights, &grad_gates)?;
+        let [x_by_gates, by_gates] = split(&grad_input);
+        let grad_state = mapped!(CHEAP, [by_gates, grad_kept, reset, grad_new, update] => {
+            by_gates + grad_kept * reset + grad_new * update
         })?;
-        Ok([apply(add, &for_x, &x_by_gates)?, for_state, for_gate_weights, for_weights, for_gate_bias, for_bias])
+        Ok([apply(add, &grad_x, &x_by_gates)?, grad_state, grad_gate_weights, grad_weights, grad_gate_bias, grad_bias])
     }
 }
 
@@ -197,12 +209,12 @@ fn gru_cell(call: Call, step: Step) -> Outcome {
 fn gru_cell_bp(
     call: Call,
     step: Step,
-    for_reset: Tensor,
-    for_update: Tensor,
-    for_candidate: Tensor,
-    for_state: Tensor,
+    grad_reset: Tensor,
+    grad_update: Tensor,
+    grad_candidate: Tensor,
+    grad_state: Tensor,
 ) -> Outcome {
-    let incoming = [&for_reset, &for_update, &for_candidate, &for_state];
+    let incoming = [&grad_reset, &grad_update, &grad_candidate, &grad_state];
     incoming.iter().try_for_each(|gradient| gradient.expect_shape(step.0[1].shape()))?;
     call.produce_all(step.0.each_ref().map(|input| input.spec()), |outputs| {
         deliver(outputs, &step.gradients(incoming)?)

@@ -83,7 +83,8 @@ pub struct Incoming<'a> {
 impl Lstm<'_> {
     /// Checks the shapes, and returns the sizes of the cell state and of the output.
     pub fn check(&self, x: &Tensor) -> Result<[usize; 2]> {
-        let ([_, batch, features], units) = (sequence_sizes(x)?, units_of(&self.input_weights, 4)?);
+        let [_, batch, features] = sequence_sizes(x)?;
+        let units = units_of(&self.input_weights, 4)?;
         let width = self.projection.as_ref().map_or(Ok(units), |projection| units_of(projection, 1))?;
         self.input_weights.expect_shape(&[features, 4 * units])?;
         self.recurrent_weights.expect_shape(&[width, 4 * units])?;
@@ -101,7 +102,8 @@ impl Lstm<'_> {
     }
 
     fn run_as<T: Real>(&self, x: &Tensor, present: &[Bool]) -> Result<Trace> {
-        let ([time, batch, _], [units, width]) = (x.sizes()?, self.check(x)?);
+        let [time, batch, _] = x.sizes()?;
+        let [units, width] = self.check(x)?;
         let recurrent = self.recurrent_weights.dense(T::DTYPE)?;
         let peepholes = self.peepholes.as_ref().map(Tensor::values::<T>).transpose()?;
         let cell = Cell { settings: self.settings, peepholes: peepholes.as_deref() };
@@ -157,29 +159,32 @@ impl Lstm<'_> {
     ) -> Result<[Tensor<'static>; 7]> {
         let [sums, hidden, cell] = with_real!(x.dtype(), T => self.unwind::<T>(trace, &present.values()?, incoming))?;
 
-        let [for_x, for_input_weights, for_bias] = affine_gradients(x, &self.input_weights, &sums)?;
-        let ([old_hidden, _], [old_cells, new_cells]) =
-            (before_and_after(&trace.hidden), before_and_after(&trace.cells));
-        let for_recurrent_weights = product(&rows(&old_hidden)?.transpose(), &rows(&sums)?)?;
+        let [grad_x, grad_input_weights, grad_bias] = affine_gradients(x, &self.input_weights, &sums)?;
+        let [old_hidden, _] = before_and_after(&trace.hidden);
+        let [old_cells, new_cells] = before_and_after(&trace.cells);
+        let grad_recurrent_weights = product(&rows(&old_hidden)?.transpose(), &rows(&sums)?)?;
         let [input, forget, _, output] = self.settings.ordered(blocks(&sums));
         let peephole = |gate, cells| statistics::dot(gate, cells, &[0, 1]);
-        let for_peepholes = match self.peepholes {
+        let grad_peepholes = match self.peepholes {
             Some(_) => joined(
                 &[peephole(&input, &old_cells)?, peephole(&forget, &old_cells)?, peephole(&output, &new_cells)?],
                 2,
             )?,
             None => Tensor::zero(x.dtype())?,
         };
-        Ok([for_x, for_input_weights, for_recurrent_weights, for_bias, hidden, cell, for_peepholes])
+        Ok([grad_x, grad_input_weights, grad_recurrent_weights, grad_bias, hidden, cell, grad_peepholes])
     }
 
     /// The gradients for the sums of every step, and for the initial hidden and cell states.
     fn unwind<T: Real>(&self, trace: &Trace, present: &[Bool], incoming: &Incoming) -> Result<[Tensor<'static>; 3]> {
         let [time, batch, width] = trace.sums.sizes()?;
-        let (units, recurrent) = (width / 4, self.recurrent_weights.transpose().dense(T::DTYPE)?);
+        let units = width / 4;
+        let recurrent = self.recurrent_weights.transpose().dense(T::DTYPE)?;
         let peepholes = self.peepholes.as_ref().map(Tensor::values::<T>).transpose()?;
         let cell = Cell { settings: self.settings, peepholes: peepholes.as_deref() };
-        let (sums, gates, cells) = (trace.sums.values::<T>()?, trace.gates.values::<T>()?, trace.cells.values::<T>()?);
+        let sums = trace.sums.values::<T>()?;
+        let gates = trace.gates.values::<T>()?;
+        let cells = trace.cells.values::<T>()?;
         let outputs = incoming.outputs.values::<T>()?;
         let inner = match &incoming.inner {
             Some([gates, cells]) => Some((gates.values::<T>()?, cells.values::<T>()?)),
@@ -187,31 +192,32 @@ impl Lstm<'_> {
         };
         let inner = inner.as_ref().map(|(gates, cells)| (&gates[..], &cells[..]));
 
-        fill([[time, batch, width], [1, batch, units], [1, batch, units]], |[for_sums, for_hidden, for_cells]| {
-            for_hidden.copy_from_slice(&incoming.last[0].values::<T>()?);
-            for_cells.copy_from_slice(&incoming.last[1].values::<T>()?);
-            for (step, for_sums) in for_sums.chunks_mut(batch * width).enumerate().rev() {
+        fill([[time, batch, width], [1, batch, units], [1, batch, units]], |[grad_sums, grad_hidden, grad_cells]| {
+            grad_hidden.copy_from_slice(&incoming.last[0].values::<T>()?);
+            grad_cells.copy_from_slice(&incoming.last[1].values::<T>()?);
+            for (step, grad_sums) in grad_sums.chunks_mut(batch * width).enumerate().rev() {
                 let examples =
-                    for_sums.chunks_mut(width).zip(for_hidden.chunks_mut(units).zip(for_cells.chunks_mut(units)));
+                    grad_sums.chunks_mut(width).zip(grad_hidden.chunks_mut(units).zip(grad_cells.chunks_mut(units)));
                 parallel::each(
                     examples.enumerate(),
                     batch * units * 6 * COSTLY,
-                    |(example, (for_sums, (hidden, state)))| {
+                    |(example, (grad_sums, (hidden, state)))| {
                         let row = step * batch + example;
                         if present[row].get() {
                             add_terms(&outputs[row * units..], hidden);
-                            let for_gates = inner.map(|(for_gates, for_cells)| {
-                                add_terms(&for_cells[row * units..], state);
-                                &for_gates[row * width..][..width]
+                            let grad_gates = inner.map(|(grad_gates, grad_cells)| {
+                                add_terms(&grad_cells[row * units..], state);
+                                &grad_gates[row * width..][..width]
                             });
-                            let (sums, gates) = (&sums[row * width..][..width], &gates[row * width..][..width]);
+                            let sums = &sums[row * width..][..width];
+                            let gates = &gates[row * width..][..width];
                             let cells = [row, row + batch].map(|row| &cells[row * units..][..units]);
-                            cell.step_back([sums, gates], cells, for_gates, [for_sums, hidden, state]);
+                            cell.step_back([sums, gates], cells, grad_gates, [grad_sums, hidden, state]);
                         }
                         Ok(())
                     },
                 )?;
-                add_product(for_sums, &recurrent, for_hidden)?;
+                add_product(grad_sums, &recurrent, grad_hidden)?;
             }
             Ok(())
         })
@@ -282,48 +288,49 @@ impl<T: Real> Cell<'_, T> {
     }
 
     /// Writes the gradient for the sums, turns that for the new cell state into that for the old one, and uses up that
-    /// for the hidden state, leaving zeros. `for_gates` comes from outside the layer.
+    /// for the hidden state, leaving zeros. `grad_gates` comes from outside the layer.
     fn step_back(
         &self,
         [sums, gates]: [&[T]; 2],
         [old, new]: [&[T]; 2],
-        for_gates: Option<&[T]>,
-        [for_sums, for_hidden, for_cell]: [&mut [T]; 3],
+        grad_gates: Option<&[T]>,
+        [grad_sums, grad_hidden, grad_cell]: [&mut [T]; 3],
     ) {
-        let (settings, units) = (&self.settings, old.len());
+        let settings = &self.settings;
+        let units = old.len();
         let starts = settings.ordered([0, units, 2 * units, 3 * units]);
         let [[input_sum, forget_sum, candidate_sum, output_sum], [input, forget, candidate, output]] =
             [sums, gates].map(|row| starts.map(|start| &row[start..][..units]));
         let add_outside = |gate: usize, gradient: &mut [T]| {
-            for_gates.iter().for_each(|for_gates| add_terms(&for_gates[starts[gate]..], gradient));
+            grad_gates.iter().for_each(|grad_gates| add_terms(&grad_gates[starts[gate]..], gradient));
         };
-        let [for_input, for_forget, for_candidate, for_output] = settings.split(for_sums);
+        let [grad_input, grad_forget, grad_candidate, grad_output] = settings.split(grad_sums);
 
-        settings.output.apply(new, for_output);
-        scale(for_output, for_hidden);
-        add_outside(3, for_output);
-        settings.gate.chain(output_sum, for_output);
-        settings.output.chain(new, for_hidden);
-        add_products(for_hidden, output, for_cell);
-        for_hidden.fill(T::ZERO);
-        self.peep(2, for_output, for_cell);
+        settings.output.apply(new, grad_output);
+        scale(grad_output, grad_hidden);
+        add_outside(3, grad_output);
+        settings.gate.chain(output_sum, grad_output);
+        settings.output.chain(new, grad_hidden);
+        add_products(grad_hidden, output, grad_cell);
+        grad_hidden.fill(T::ZERO);
+        self.peep(2, grad_output, grad_cell);
         if settings.cell_clip > 0.0 {
             let limit = T::of(settings.cell_clip);
-            for_cell.iter_mut().zip(new).for_each(|(gradient, state)| *gradient *= T::one_if(state.abs() < limit));
+            grad_cell.iter_mut().zip(new).for_each(|(gradient, state)| *gradient *= T::one_if(state.abs() < limit));
         }
 
         for (gate, activation, sum, partner, gradient) in [
-            (0, settings.gate, input_sum, candidate, &mut *for_input),
-            (1, settings.gate, forget_sum, old, &mut *for_forget),
-            (2, settings.candidate, candidate_sum, input, for_candidate),
+            (0, settings.gate, input_sum, candidate, &mut *grad_input),
+            (1, settings.gate, forget_sum, old, &mut *grad_forget),
+            (2, settings.candidate, candidate_sum, input, grad_candidate),
         ] {
-            write_products(for_cell, partner, gradient);
+            write_products(grad_cell, partner, gradient);
             add_outside(gate, gradient);
             activation.chain(sum, gradient);
         }
-        scale(for_cell, forget);
-        self.peep(0, for_input, for_cell);
-        self.peep(1, for_forget, for_cell);
+        scale(grad_cell, forget);
+        self.peep(0, grad_input, grad_cell);
+        self.peep(1, grad_forget, grad_cell);
     }
 }
 
@@ -379,7 +386,8 @@ fn fill<T: Real, const N: usize>(
     let mut all = TensorMut::zeroed(&Spec::new(T::DTYPE, &[lens.into_iter().fold(0, usize::saturating_add)]))?;
     all.update(|mut rest: &mut [T]| body(lens.map(|len| rest.split_off_mut(..len).unwrap_or_default())))?;
 
-    let (all, mut start) = (all.freeze(), 0);
+    let all = all.freeze();
+    let mut start = 0;
     let mut parts: [Tensor; N] = std::array::from_fn(|_| all.clone());
     for ((part, shape), len) in parts.iter_mut().zip(&shapes).zip(lens) {
         *part = all.narrow(0, start..start + len).reshape(shape)?;

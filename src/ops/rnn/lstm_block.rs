@@ -13,7 +13,7 @@ fn run_all_steps(lstm: &Lstm, x: &Tensor) -> Result<Trace> {
 }
 
 /// The arguments of a block LSTM that follow its input.
-struct Block<'a> {
+struct BlockCell<'a> {
     cell: Tensor<'a>,
     hidden: Tensor<'a>,
     /// The input weights above the recurrent ones.
@@ -24,7 +24,7 @@ struct Block<'a> {
     settings: Settings,
 }
 
-impl<'a> Argument<'a> for Block<'a> {
+impl<'a> Argument<'a> for BlockCell<'a> {
     const KIND: &'static str = "a block";
 
     fn take(arguments: &mut Arguments<'a>, _: &'static str, _: Class) -> Result<Option<Self>> {
@@ -84,10 +84,11 @@ impl<'a> Input<'a> {
     }
 }
 
-impl<'a> Block<'a> {
+impl<'a> BlockCell<'a> {
     /// The layer, checked, and its units.
     fn lstm(&self, sequence: &Tensor) -> Result<(Lstm<'a>, usize)> {
-        let ([_, _, features], [_, units]) = (sequence_sizes(sequence)?, self.cell.sizes()?);
+        let [_, _, features] = sequence_sizes(sequence)?;
+        let [_, units] = self.cell.sizes()?;
         self.weights.expect_shape(&[features.saturating_add(units), units.saturating_mul(4)])?;
         let peepholes = self.use_peepholes.then(|| {
             let [input, forget, output] = &self.peepholes;
@@ -113,7 +114,8 @@ impl<'a> Block<'a> {
         call.produce_all::<7>(std::array::from_fn(|_| input.spec_with(units)), |outputs| {
             let trace = run_all_steps(&lstm, &sequence)?;
             let [input_gate, candidate, forget, output] = blocks(&trace.gates);
-            let ([_, cells], [_, hidden]) = (before_and_after(&trace.cells), before_and_after(&trace.hidden));
+            let [_, cells] = before_and_after(&trace.cells);
+            let [_, hidden] = before_and_after(&trace.hidden);
             let squashed = Tensor::build(&cells.spec(), |out| unary::tanh(&cells, out))?;
             let results = [input_gate, cells, forget, output, candidate, squashed, hidden];
             outputs.iter_mut().zip(results).try_for_each(|(out, result)| input.write(out, &result))
@@ -122,7 +124,8 @@ impl<'a> Block<'a> {
 
     fn produce_gradients(&self, call: Call, input: &Input, gradients: &[Tensor]) -> Outcome {
         let sequence = input.sequence();
-        let ((lstm, units), [time, batch, features]) = (self.lstm(&sequence)?, sequence.sizes()?);
+        let (lstm, units) = self.lstm(&sequence)?;
+        let [time, batch, features] = sequence.sizes()?;
         ensure!(gradients.len() == 7, "gradients", "one for each of the 7 outputs", gradients.len());
         gradients.iter().try_for_each(|gradient| gradient.expect_shape(&input.spec_with(units).shape))?;
         let parameters =
@@ -134,16 +137,19 @@ impl<'a> Block<'a> {
             let dtype = sequence.dtype().compute();
             let given =
                 |output: usize| gradients[output].reshape(&input.shape_with(units))?.permute(&input.axes).cast(dtype);
-            let (sequence, present) = (sequence.cast(dtype)?, presence(None, time, batch)?);
+            let sequence = sequence.cast(dtype)?;
+            let present = presence(None, time, batch)?;
             let trace = lstm.run(&sequence, &present)?;
 
-            let ([_, cells], for_cells, for_squashed) = (before_and_after(&trace.cells), given(1)?, given(5)?);
-            let for_cells =
-                mapped!(COSTLY, [cells, for_cells, for_squashed] => for_cells + for_squashed * tanh_slope(cells))?;
-            let for_gates = joined(&[given(0)?, given(4)?, given(2)?, given(3)?], 2)?;
+            let [_, cells] = before_and_after(&trace.cells);
+            let grad_cells = given(1)?;
+            let grad_squashed = given(5)?;
+            let grad_cells =
+                mapped!(COSTLY, [cells, grad_cells, grad_squashed] => grad_cells + grad_squashed * tanh_slope(cells))?;
+            let grad_gates = joined(&[given(0)?, given(4)?, given(2)?, given(3)?], 2)?;
             let zeros = Tensor::constant(dtype, &[batch, units], 0.0)?;
             let incoming =
-                Incoming { outputs: given(6)?, last: [zeros.clone(), zeros], inner: Some([for_gates, for_cells]) };
+                Incoming { outputs: given(6)?, last: [zeros.clone(), zeros], inner: Some([grad_gates, grad_cells]) };
             let [x, input_weights, recurrent_weights, bias, hidden, cell, peepholes] =
                 lstm.gradients_of(&trace, &sequence, &present, &incoming)?;
 
@@ -161,7 +167,7 @@ impl<'a> Block<'a> {
 /// TensorFlow's block LSTM over all time steps; as in nd4j-native, the first input is ignored. Returns the input gate,
 /// cell state, forget gate, output gate, candidate, tanh of the cell state, and output.
 #[op(name = "lstmBlock", arity(9, 7, 2, 2))]
-fn lstm_block(call: Call, _longest: Tensor, #[real] x: Tensor, block: Block, format: i64) -> Outcome {
+fn lstm_block(call: Call, _longest: Tensor, #[real] x: Tensor, block: BlockCell, format: i64) -> Outcome {
     block.produce(call, &Input::of_sequence(x, format)?)
 }
 
@@ -171,7 +177,7 @@ fn lstm_block_bp(
     call: Call,
     _longest: Tensor,
     #[real] x: Tensor,
-    block: Block,
+    block: BlockCell,
     gradients: Vec<Tensor>,
     format: i64,
 ) -> Outcome {
@@ -180,13 +186,13 @@ fn lstm_block_bp(
 
 /// One step of `lstmBlock`.
 #[op(name = "lstmBlockCell", arity(8, 7, 1, 2))]
-fn lstm_block_cell(call: Call, #[real] x: Tensor, block: Block) -> Outcome {
+fn lstm_block_cell(call: Call, #[real] x: Tensor, block: BlockCell) -> Outcome {
     block.produce(call, &Input::of_step(&x)?)
 }
 
 /// The gradients of `lstmBlockCell` for its eight inputs, from those for its seven outputs.
 #[op(name = "lstmBlockCell_bp", arity(15, 8, 1, 2))]
-fn lstm_block_cell_bp(call: Call, #[real] x: Tensor, block: Block, gradients: Vec<Tensor>) -> Outcome {
+fn lstm_block_cell_bp(call: Call, #[real] x: Tensor, block: BlockCell, gradients: Vec<Tensor>) -> Outcome {
     block.produce_gradients(call, &Input::of_step(&x)?, &gradients)
 }
 
@@ -214,7 +220,8 @@ impl<'a> Argument<'a> for Projected<'a> {
 
 impl Projected<'_> {
     fn produce(&self, call: Call, x: &Tensor, with_time: bool) -> Outcome {
-        let ([units, width], [time, batch, _]) = (self.0.check(x)?, x.sizes()?);
+        let [units, width] = self.0.check(x)?;
+        let [time, batch, _] = x.sizes()?;
         let specs = [width, units].map(|size| Spec::new(x.dtype(), &[time, batch, size][usize::from(!with_time)..]));
         call.produce_all(specs, |outputs| {
             let trace = run_all_steps(&self.0, x)?;

@@ -136,7 +136,8 @@ impl<'a> Layer<'a> {
             ensure!(parameter.shape().first() == Some(&2), parameter.name(), "a first axis of 2 directions", parameter);
         }
         let x = self.x.permute(&self.axes);
-        let ([time, batch, _], [units, _]) = (x.sizes()?, self.lstm(0).check(&x)?);
+        let [time, batch, _] = x.sizes()?;
+        let [units, _] = self.lstm(0).check(&x)?;
         self.lengths.iter().try_for_each(|lengths| lengths.expect_len(batch))?;
 
         let mut sequence = layout::shape_of(self.x.shape());
@@ -221,8 +222,9 @@ fn lstm_layer_bp(call: Call, layer: Layer, gradients: Vec<Tensor>) -> Outcome {
         Some(Some(gradient)) if gradient.len() == 1 => gradient.squeeze_single()?.broadcast(shape),
         Some(Some(gradient)) => gradient.expect_shape(shape).map(|()| gradient.clone()),
     };
-    let for_sequence = incoming(layer.returns[0], &sequence)?;
-    let (for_hidden, for_cell) = (incoming(layer.returns[1], &state)?, incoming(layer.returns[2], &state)?);
+    let grad_sequence = incoming(layer.returns[0], &sequence)?;
+    let grad_hidden = incoming(layer.returns[1], &state)?;
+    let grad_cell = incoming(layer.returns[2], &state)?;
 
     // Each input, and where its gradient is among those of an `Lstm`. The lengths follow the bias, and have none.
     let mut inputs: Vec<_> = parameters(&layer.both).into_iter().zip((1..).map(Some)).collect();
@@ -233,8 +235,8 @@ fn lstm_layer_bp(call: Call, layer: Layer, gradients: Vec<Tensor>) -> Outcome {
         for side in layer.sides() {
             let (backwards, [x, present, started]) = layer.walk(side)?;
             let last = |gradient: &Tensor| masked(&layer.part(gradient, side).cast(x.dtype().compute())?, &started);
-            let steps = walked(&layer.sequence_part(&for_sequence, side), backwards);
-            let incoming = Incoming { outputs: steps, last: [last(&for_hidden)?, last(&for_cell)?], inner: None };
+            let steps = walked(&layer.sequence_part(&grad_sequence, side), backwards);
+            let incoming = Incoming { outputs: steps, last: [last(&grad_hidden)?, last(&grad_cell)?], inner: None };
             let results = layer.lstm(side).gradients(&x, &present, &incoming)?;
             accumulate(&mut outputs[0].permute(&layer.axes), side, &walked(&results[0], backwards))?;
             for (out, &(_, place)) in outputs[1..].iter_mut().zip(&inputs) {
@@ -270,7 +272,8 @@ impl<'a> Argument<'a> for Step<'a> {
         let (hidden, cell): (Tensor, Tensor) = (arguments.next("hidden")?, arguments.next("cell")?);
         let peepholes = input_if(arguments, peepholes, "peepholes")?;
         let state = Spec::new(x.dtype(), hidden.shape());
-        let (hidden, cell) = (Some(hidden), Some(cell));
+        let hidden = Some(hidden);
+        let cell = Some(cell);
         let mut lstm =
             Lstm { settings, input_weights, recurrent_weights, bias, hidden, cell, peepholes, projection: None };
         let inputs =
@@ -295,9 +298,9 @@ fn lstm_layer_cell(call: Call, step: Step) -> Outcome {
 
 /// The gradients of `lstmLayerCell` for each of its inputs, from those for the output and, if given, the cell state.
 #[op(name = "lstmLayerCellBp", arity(7, 5, 3, 1))]
-fn lstm_layer_cell_bp(call: Call, step: Step, for_hidden: Tensor, for_cell: Option<Tensor>) -> Outcome {
+fn lstm_layer_cell_bp(call: Call, step: Step, grad_hidden: Tensor, grad_cell: Option<Tensor>) -> Outcome {
     let zeros = Tensor::constant(step.state.dtype, &step.state.shape, 0.0)?;
-    let incoming = Incoming { outputs: zeros.clone(), last: [for_hidden, for_cell.unwrap_or(zeros)], inner: None };
+    let incoming = Incoming { outputs: zeros.clone(), last: [grad_hidden, grad_cell.unwrap_or(zeros)], inner: None };
     incoming.last.iter().try_for_each(|gradient| gradient.expect_shape(&step.state.shape))?;
     call.produce_many(&step.inputs, |outputs| {
         let given = [true].into_iter().chain(parameters(&step.lstm).map(|parameter| parameter.is_some()));

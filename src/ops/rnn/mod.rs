@@ -48,7 +48,8 @@ fn single_step<'a>(x: &Tensor<'a>) -> Result<Tensor<'a>> {
 
 /// The last axis, cut into equal blocks.
 fn blocks<'a, const N: usize>(x: &Tensor<'a>) -> [Tensor<'a>; N] {
-    let (axis, len) = (x.rank() - 1, x.shape()[x.rank() - 1] / N);
+    let axis = x.rank() - 1;
+    let len = x.shape()[x.rank() - 1] / N;
     std::array::from_fn(|block| x.narrow(axis, block * len..(block + 1) * len))
 }
 
@@ -66,7 +67,8 @@ fn rows<'a>(x: &Tensor<'a>) -> Result<Tensor<'a>> {
 
 /// `x * weights + bias` for every row of `x`, in its compute type. The bias broadcasts to the rows.
 fn affine(x: &Tensor, weights: &Tensor, bias: &Tensor) -> Result<Tensor<'static>> {
-    let (matrix, columns) = (rows(x)?, weights.shape()[1]);
+    let matrix = rows(x)?;
+    let columns = weights.shape()[1];
     let result = Tensor::build(&Spec::new(x.dtype().compute(), &[matrix.shape()[0], columns]), |out| {
         out.assign(bias)?;
         matmul(&matrix, weights, 1.0, 1.0, out)
@@ -93,7 +95,8 @@ fn before_and_after<'a>(states: &Tensor<'a>) -> [Tensor<'a>; 2] {
 /// Whether each example has each time step, as `[time, batch, 1]`.
 fn presence(lengths: Option<&Tensor>, time: usize, batch: usize) -> Result<Tensor<'static>> {
     let Some(lengths) = lengths else { return Tensor::constant(DType::Bool, &[time, batch, 1], 1.0) };
-    let (name, lengths) = (lengths.name(), lengths.integers()?);
+    let name = lengths.name();
+    let lengths = lengths.integers()?;
     ensure!(lengths.iter().all(|&length| length >= 0), name, "0 or more", lengths);
     let steps = (0..time as i64).flat_map(|step| lengths.iter().map(move |&length| Bool::new(step < length)));
     Tensor::of_slice(&memory::collect(steps)?, &[time, batch, 1])?.to_dense(DType::Bool)

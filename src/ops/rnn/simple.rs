@@ -42,7 +42,8 @@ impl<'a> Rnn<'a> {
     ) -> Result<Self> {
         sequence_sizes(x)?;
         let x = if time_major { x.clone() } else { x.swap_axes(0, 1) };
-        let ([_, batch, features], units) = (x.sizes()?, units_of(&weights.input, 1)?);
+        let [_, batch, features] = x.sizes()?;
+        let units = units_of(&weights.input, 1)?;
         weights.input.expect_shape(&[features, units])?;
         weights.recurrent.expect_shape(&[units, units])?;
         weights.biases.expect_shape(&[2 * units])?;
@@ -91,16 +92,19 @@ impl<'a> Rnn<'a> {
     }
 
     fn run(&self) -> Result<[Tensor<'static>; 2]> {
-        let ([time, batch, _], dtype) = (self.x.sizes()?, self.x.dtype().compute());
+        let [time, batch, _] = self.x.sizes()?;
+        let dtype = self.x.dtype().compute();
         let present = walked(&presence(self.lengths.as_ref(), time, batch)?, self.backwards);
         let [first_bias, second_bias] = blocks(&self.weights.biases);
         let inputs = affine(&self.x, &self.weights.input, &apply(add, &first_bias, &second_bias)?)?;
-        let (inputs, recurrent) = (walked(&inputs, self.backwards), self.weights.recurrent.dense(dtype)?);
+        let inputs = walked(&inputs, self.backwards);
+        let recurrent = self.weights.recurrent.dense(dtype)?;
 
         let mut state = self.initial.to_dense(dtype)?;
         let states = Tensor::build(&Spec::new(dtype, inputs.shape()), |states| {
             (0..time).try_for_each(|step| {
-                let (sums, present) = (affine(&state, &recurrent, &inputs.select(0, step))?, present.select(0, step));
+                let sums = affine(&state, &recurrent, &inputs.select(0, step))?;
+                let present = present.select(0, step);
                 state = mapped!(COSTLY, [sums, state, present] => if present == 0.0 { state } else { tanh(sums) })?;
                 states.select(0, step).assign(&state)
             })
@@ -149,10 +153,12 @@ fn static_bidirectional_rnn(
     states_and_lengths: Option<Vec<Tensor>>,
 ) -> Outcome {
     let [forward, backward] = Rnn::pair(&x, [forward, backward], states_and_lengths, true)?;
-    let ([mut sequence, forward_state], [_, backward_state]) = (forward.specs(), backward.specs());
+    let [mut sequence, forward_state] = forward.specs();
+    let [_, backward_state] = backward.specs();
     sequence.shape[2] += backward_state.shape[1];
     call.produce_all([sequence, forward_state, backward_state], |outputs| {
-        let ([forward, forward_state], [backward, backward_state]) = (forward.run()?, backward.run()?);
+        let [forward, forward_state] = forward.run()?;
+        let [backward, backward_state] = backward.run()?;
         deliver(outputs, &[joined(&[forward, backward], 2)?, forward_state, backward_state])
     })
 }

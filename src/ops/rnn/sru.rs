@@ -19,7 +19,8 @@ fn scan(factors: &Tensor, terms: &Tensor, initial: &Tensor) -> Result<Tensor<'st
             Ok(())
         })
     }
-    let ([time, batch, units], dtype) = (factors.sizes()?, factors.dtype());
+    let [time, batch, units] = factors.sizes()?;
+    let dtype = factors.dtype();
     Tensor::build(
         &Spec::new(dtype, &[time + 1, batch, units]),
         |states| with_real!(dtype, T => run::<T>(&factors.values()?, &terms.values()?, &initial.values()?, states)),
@@ -80,7 +81,8 @@ impl<'a> Sru<'a> {
     }
 
     fn run(&self) -> Result<Trace> {
-        let (x, units) = (self.masked_input()?, self.x.shape()[2]);
+        let x = self.masked_input()?;
+        let units = self.x.shape()[2];
         let sums = affine(&x, &self.weights, &Tensor::zero(x.dtype())?)?;
         let [candidate, forget, reset] = match self.bidirectional {
             true => [0, 1, 2].map(|gate| sums.slice(2, gate, units, 3)),
@@ -88,8 +90,9 @@ impl<'a> Sru<'a> {
         };
         let gate = |sums: &Tensor, bias: &Tensor| self.walked(&mapped!(COSTLY, [sums, bias] => sigmoid(sums + bias))?);
         let [forget_bias, reset_bias] = blocks(&self.bias);
-        let (candidate, forget, reset) =
-            (self.walked(&candidate)?, gate(&forget, &forget_bias)?, gate(&reset, &reset_bias)?);
+        let candidate = self.walked(&candidate)?;
+        let forget = gate(&forget, &forget_bias)?;
+        let reset = gate(&reset, &reset_bias)?;
         let cells = scan(&forget, &mapped!(CHEAP, [forget, candidate] => (1.0 - forget) * candidate)?, &self.initial)?;
         Ok(Trace { x: self.walked(&x)?, candidate, forget, reset, cells })
     }
@@ -97,35 +100,38 @@ impl<'a> Sru<'a> {
     /// The outputs and the cell states.
     fn outputs(&self) -> Result<[Tensor<'static>; 2]> {
         let Trace { x, reset, cells, .. } = self.run()?;
-        let ([_, cells], mask) = (before_and_after(&cells), self.state_mask()?);
+        let [_, cells] = before_and_after(&cells);
+        let mask = self.state_mask()?;
         let outputs = mapped!(COSTLY, [x, reset, cells, mask] => reset * tanh(cells) * mask + (1.0 - reset) * x)?;
         Ok([self.walked(&outputs)?, self.walked(&cells)?])
     }
 
     /// The gradients for `x`, the product with the weights, the bias and the initial state.
-    fn gradients(&self, for_last_cell: &Tensor, for_outputs: &Tensor) -> Result<[Tensor<'static>; 4]> {
+    fn gradients(&self, grad_last_cell: &Tensor, grad_outputs: &Tensor) -> Result<[Tensor<'static>; 4]> {
         let Trace { x, candidate, forget, reset, cells } = self.run()?;
-        let ([old, new], mask, back) = (before_and_after(&cells), self.state_mask()?, self.walked(for_outputs)?);
+        let [old, new] = before_and_after(&cells);
+        let mask = self.state_mask()?;
+        let back = self.walked(grad_outputs)?;
         let by_output = mapped!(COSTLY, [back, reset, new, mask] => back * reset * mask * (1.0 - tanh(new).powi(2)))?;
-        let passed = scan(&forget.flip(0), &apply(multiply, &forget, &by_output)?.flip(0), for_last_cell)?.flip(0);
-        let for_cells = apply(add, &by_output, &before_and_after(&passed)[1])?;
+        let passed = scan(&forget.flip(0), &apply(multiply, &forget, &by_output)?.flip(0), grad_last_cell)?.flip(0);
+        let grad_cells = apply(add, &by_output, &before_and_after(&passed)[1])?;
 
-        let for_candidate = mapped!(CHEAP, [for_cells, forget] => for_cells * (1.0 - forget))?;
-        let for_forget = mapped!(CHEAP, [for_candidate, forget, old, candidate] => {
-            for_candidate * forget * (old - candidate)
+        let grad_candidate = mapped!(CHEAP, [grad_cells, forget] => grad_cells * (1.0 - forget))?;
+        let grad_forget = mapped!(CHEAP, [grad_candidate, forget, old, candidate] => {
+            grad_candidate * forget * (old - candidate)
         })?;
         let direct = mapped!(CHEAP, [back, reset] => back * (1.0 - reset))?;
-        let for_reset = mapped!(COSTLY, [direct, reset, new, mask, x] => direct * reset * (tanh(new) * mask - x))?;
+        let grad_reset = mapped!(COSTLY, [direct, reset, new, mask, x] => direct * reset * (tanh(new) * mask - x))?;
 
         let axis = if self.bidirectional { 3 } else { 2 };
         let part = |gradient: &Tensor| self.walked(gradient).map(|gradient| gradient.expand(axis));
         let [time, batch, units] = x.sizes()?;
-        let for_sums = joined(&[part(&for_candidate)?, part(&for_forget)?, part(&for_reset)?], axis)?;
-        let for_sums = for_sums.reshape(&[time, batch, 3 * units])?;
-        let by_sums = affine(&for_sums, &self.weights.transpose(), &Tensor::zero(x.dtype())?)?;
-        let for_x = apply(multiply, &apply(add, &by_sums, &self.walked(&direct)?)?, &self.mask)?;
-        let for_bias = total(&joined(&[for_forget, for_reset], 2)?, &[0, 1])?;
-        Ok([for_x, for_sums, for_bias, passed.select(0, 0)])
+        let grad_sums = joined(&[part(&grad_candidate)?, part(&grad_forget)?, part(&grad_reset)?], axis)?;
+        let grad_sums = grad_sums.reshape(&[time, batch, 3 * units])?;
+        let by_sums = affine(&grad_sums, &self.weights.transpose(), &Tensor::zero(x.dtype())?)?;
+        let grad_x = apply(multiply, &apply(add, &by_sums, &self.walked(&direct)?)?, &self.mask)?;
+        let grad_bias = total(&joined(&[grad_forget, grad_reset], 2)?, &[0, 1])?;
+        Ok([grad_x, grad_sums, grad_bias, passed.select(0, 0)])
     }
 }
 
@@ -160,21 +166,21 @@ fn sru_bp(
     bias: Tensor,
     initial: Tensor,
     cells: Tensor,
-    for_last_cell: Tensor,
-    for_outputs: Tensor,
+    grad_last_cell: Tensor,
+    grad_outputs: Tensor,
     mask: Option<Tensor>,
 ) -> Outcome {
     cells.expect_shape(x.shape())?;
-    for_outputs.expect_shape(x.shape())?;
-    for_last_cell.expect_shape(initial.shape())?;
+    grad_outputs.expect_shape(x.shape())?;
+    grad_last_cell.expect_shape(initial.shape())?;
     let layer = time_last([x, weights, bias, initial], mask)?;
     let [time, batch, units] = layer.x.sizes()?;
     let shapes: [&[usize]; 4] = [&[batch, units, time], &[batch, 3 * units, units], &[1, 2 * units], &[batch, units]];
     call.produce_all(shapes.map(|shape| Spec::new(layer.x.dtype(), shape)), |outputs| {
-        let [for_x, for_sums, for_bias, for_initial] =
-            layer.gradients(&for_last_cell, &for_outputs.permute(&[2, 0, 1]))?;
-        let for_weights = product(&for_sums.permute(&[1, 2, 0]), &layer.masked_input()?.swap_axes(0, 1))?;
-        deliver(outputs, &[for_x.permute(&[1, 2, 0]), for_weights, for_bias, for_initial])
+        let [grad_x, grad_sums, grad_bias, grad_initial] =
+            layer.gradients(&grad_last_cell, &grad_outputs.permute(&[2, 0, 1]))?;
+        let grad_weights = product(&grad_sums.permute(&[1, 2, 0]), &layer.masked_input()?.swap_axes(0, 1))?;
+        deliver(outputs, &[grad_x.permute(&[1, 2, 0]), grad_weights, grad_bias, grad_initial])
     })
 }
 
@@ -201,19 +207,19 @@ fn sru_bi_bp(
     bias: Tensor,
     initial: Tensor,
     cells: Tensor,
-    for_last_cell: Tensor,
-    for_outputs: Tensor,
+    grad_last_cell: Tensor,
+    grad_outputs: Tensor,
     mask: Option<Tensor>,
 ) -> Outcome {
     cells.expect_shape(x.shape())?;
-    for_outputs.expect_shape(x.shape())?;
-    for_last_cell.expect_shape(initial.shape())?;
+    grad_outputs.expect_shape(x.shape())?;
+    grad_last_cell.expect_shape(initial.shape())?;
     let layer = Sru::new([x, weights, bias, initial], mask, true)?;
     let [time, batch, units] = layer.x.sizes()?;
     let shapes: [&[usize]; 4] = [&[time, batch, units], &[time, units, 3 * units], &[2 * units], &[batch, units]];
     call.produce_all(shapes.map(|shape| Spec::new(layer.x.dtype(), shape)), |outputs| {
-        let [for_x, for_sums, for_bias, for_initial] = layer.gradients(&for_last_cell, &for_outputs)?;
-        let for_weights = product(&layer.masked_input()?.swap_axes(1, 2), &for_sums)?;
-        deliver(outputs, &[for_x, for_weights, for_bias, for_initial])
+        let [grad_x, grad_sums, grad_bias, grad_initial] = layer.gradients(&grad_last_cell, &grad_outputs)?;
+        let grad_weights = product(&layer.masked_input()?.swap_axes(1, 2), &grad_sums)?;
+        deliver(outputs, &[grad_x, grad_weights, grad_bias, grad_initial])
     })
 }

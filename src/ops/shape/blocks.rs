@@ -1,7 +1,7 @@
 //! Moving blocks of an image's pixels into its batch or its channels, and back.
 
 use super::pad::{Border, Margins, margins, padded_shape, write_padded};
-use crate::layout::Cut;
+use crate::layout::Slice;
 use crate::ops::prelude::*;
 
 /// How the spatial axes, which follow the first, are cut into blocks and padded.
@@ -32,12 +32,14 @@ impl Blocks {
         let count = self.sizes.len();
         let spatial = padded[1..].iter().zip(&self.sizes).flat_map(|(&size, &block)| [size / block, block]);
         let split = [padded[0]].into_iter().chain(spatial).chain([padded[count + 1..].iter().product()]).collect();
-        let (within, across) = ((0..count).map(|axis| 2 * axis + 2), (0..count).map(|axis| 2 * axis + 1));
+        let within = (0..count).map(|axis| 2 * axis + 2);
+        let across = (0..count).map(|axis| 2 * axis + 1);
         (split, within.chain([0]).chain(across).chain([2 * count + 1]).collect())
     }
 
     fn give_batch(&self, call: Call, x: &Tensor) -> Outcome {
-        let (padded, blocks) = (padded_shape(x.shape(), &self.margins), &self.sizes);
+        let padded = padded_shape(x.shape(), &self.margins);
+        let blocks = &self.sizes;
         let mut shape = padded.clone();
         shape[0] = shape[0].saturating_mul(self.pixels);
         for (size, block) in shape[1..].iter_mut().zip(blocks) {
@@ -55,14 +57,16 @@ impl Blocks {
     }
 
     fn give_space(&self, call: Call, x: &Tensor) -> Outcome {
-        let (mut padded, pixels) = (Shape::from_slice(x.shape()), self.pixels);
-        ensure!(padded[0] % pixels == 0, "x", "a batch that is a multiple of {pixels}", x);
+        let mut padded = Shape::from_slice(x.shape());
+        let pixels = self.pixels;
+        ensure!(padded[0].is_multiple_of(pixels), "x", "a batch that is a multiple of {pixels}", x);
         padded[0] /= pixels;
         padded[1..].iter_mut().zip(&self.sizes).for_each(|(size, &block)| *size = size.saturating_mul(block));
-        let (mut shape, mut cuts) = (padded.clone(), Vec::new());
+        let mut shape = padded.clone();
+        let mut slices = Vec::new();
         for (size, &[before, after]) in shape.iter_mut().zip(&self.margins) {
             ensure!(before + after <= *size, "crops", "no more than the sizes {padded:?}", &self.margins[1..]);
-            cuts.push(Cut::from(before..*size - after));
+            slices.push(Slice::from(before..*size - after));
             *size -= before + after;
         }
         call.produce(Spec::new(x.dtype(), &shape), |out| {
@@ -74,7 +78,7 @@ impl Blocks {
                 })
             };
             match self.is_padded() {
-                true => out.assign(&Tensor::build(&Spec::new(x.dtype(), &padded), interleave)?.cut(&cuts)),
+                true => out.assign(&Tensor::build(&Spec::new(x.dtype(), &padded), interleave)?.slice_axes(&slices)),
                 false => interleave(out),
             }
         })
@@ -130,7 +134,8 @@ fn space_to_depth(call: Call, #[any] x: Tensor, block: usize, #[flag] is_nhwc: b
     let images = channels_last(&x, block, is_nhwc)?;
     let [batch, height, width, depth] = images.sizes()?;
     ensure!(height % block == 0 && width % block == 0, "x", "a height and width that {block} divides", x);
-    let (rows, columns) = (height / block, width / block);
+    let rows = height / block;
+    let columns = width / block;
     let shape = [batch, rows, columns, depth.saturating_mul(block).saturating_mul(block)];
     exchange(call, &images, [batch, rows, block, columns, block, depth], shape, is_nhwc)
 }
@@ -139,7 +144,8 @@ fn space_to_depth(call: Call, #[any] x: Tensor, block: usize, #[flag] is_nhwc: b
 #[op(arity(1, 1, 2, 0))]
 fn depth_to_space(call: Call, #[any] x: Tensor, block: usize, #[flag] is_nhwc: bool) -> Outcome {
     let images = channels_last(&x, block, is_nhwc)?;
-    let ([batch, rows, columns, channels], pixels) = (images.sizes()?, block.saturating_mul(block));
+    let [batch, rows, columns, channels] = images.sizes()?;
+    let pixels = block.saturating_mul(block);
     ensure!(channels % pixels == 0, "x", "a number of channels that {pixels} divides", x);
     let depth = channels / pixels;
     let shape = [batch, rows.saturating_mul(block), columns.saturating_mul(block), depth];

@@ -34,7 +34,8 @@ pub fn write_padded(x: &Tensor, margins: &[[usize; 2]], border: &Border, out: &m
         return Ok(());
     }
     let Some(axis) = margins.iter().position(|&margin| margin != [0, 0]) else { return out.assign(x) };
-    let (size, [before, after]) = (x.shape()[axis], margins[axis]);
+    let size = x.shape()[axis];
+    let [before, after] = margins[axis];
     let mut others = Margins::from_slice(margins);
     others[axis] = [0, 0];
     write_padded(x, &others, border, &mut out.narrow(axis, before..before + size))?;

@@ -35,12 +35,14 @@ fn reverse_sequence(
 ) -> Outcome {
     let (along, batch) = (x.axis("sequence_axis", sequence_axis)?, x.axis("batch_axis", batch_axis)?);
     ensure!(along != batch, "sequence_axis", "another axis than the batch's", sequence_axis);
-    let (count, size) = (x.shape()[batch], x.shape()[along]);
+    let count = x.shape()[batch];
+    let size = x.shape()[along];
     ensure!(lengths.len() == count, "lengths", "one for each of {count} sequences", lengths.len());
     let lengths = check_indices("lengths", &lengths, size + 1)?;
     call.produce(x.spec(), |out| {
         lengths.iter().enumerate().try_for_each(|(index, &len)| {
-            let (x, mut out) = (x.narrow(batch, index..index + 1), out.narrow(batch, index..index + 1));
+            let x = x.narrow(batch, index..index + 1);
+            let mut out = out.narrow(batch, index..index + 1);
             out.narrow(along, 0..len).assign(&x.narrow(along, 0..len).flip(along))?;
             out.narrow(along, len..size).assign(&x.narrow(along, len..size))
         })

@@ -37,7 +37,9 @@ fn add_shift(total: usize, shift: i64, size: usize) -> usize {
 /// Each shifted axis falls into two blocks that change places. `shifts` is for the first axes.
 fn rotate(x: &Tensor, shifts: &[usize], out: &mut TensorMut) -> Result {
     let Some(axis) = shifts.iter().rposition(|&shift| shift != 0) else { return out.assign(x) };
-    let (size, shift, others) = (x.shape()[axis], shifts[axis], &shifts[..axis]);
+    let size = x.shape()[axis];
+    let shift = shifts[axis];
+    let others = &shifts[..axis];
     rotate(&x.narrow(axis, 0..size - shift), others, &mut out.narrow(axis, shift..size))?;
     rotate(&x.narrow(axis, size - shift..size), others, &mut out.narrow(axis, 0..shift))
 }

@@ -6,12 +6,12 @@ use crate::memory;
 use crate::ops::prelude::*;
 
 /// How often an array repeats along each axis.
-struct Tiling {
+struct Repetition {
     counts: Shape,
     sizes: Shape,
 }
 
-impl Tiling {
+impl Repetition {
     fn by_counts(x: &Tensor, array: Option<&[i64]>, arguments: &[i64]) -> Result<Self> {
         let rank = x.rank();
         let counts = layout::sizes("counts", array.filter(|_| arguments.len() != rank).unwrap_or(arguments))?;
@@ -54,7 +54,7 @@ impl Tiling {
 /// Repeats the array along each axis. The counts are the integer arguments or a second input.
 #[op(arity(1, 1, -2, 0))]
 fn tile(call: Call, #[any] x: Tensor, counts_array: Option<Ints>, counts: &[i64]) -> Outcome {
-    Tiling::by_counts(&x, counts_array.as_deref(), counts)?.give(call, &x)
+    Repetition::by_counts(&x, counts_array.as_deref(), counts)?.give(call, &x)
 }
 
 /// The gradient of `tile`; the incoming one is the last input.
@@ -62,19 +62,19 @@ fn tile(call: Call, #[any] x: Tensor, counts_array: Option<Ints>, counts: &[i64]
 fn tile_bp(call: Call, #[numeric] x: Tensor, #[numeric] mut inputs: Vec<Tensor>, counts: &[i64]) -> Outcome {
     let gradient = inputs.remove(inputs.len() - 1).named("gradient");
     let counts_array = inputs.first().map(Tensor::integers).transpose()?;
-    Tiling::by_counts(&x, counts_array.as_deref(), counts)?.give_gradient(call, &x, &gradient)
+    Repetition::by_counts(&x, counts_array.as_deref(), counts)?.give_gradient(call, &x, &gradient)
 }
 
 /// Repeats the array until it fills a shape.
 #[op(arity(1, 1, -1, 0))]
 fn tile_to_shape(call: Call, #[any] x: Tensor, shape: &[i64]) -> Outcome {
-    Tiling::filling(&x, &layout::sizes("shape", shape)?)?.give(call, &x)
+    Repetition::filling(&x, &layout::sizes("shape", shape)?)?.give(call, &x)
 }
 
 /// The gradient of `tile_to_shape`.
 #[op(arity(2, 1, -1, 0), in_place)]
 fn tile_to_shape_bp(call: Call, #[numeric] x: Tensor, #[numeric] gradient: Tensor) -> Outcome {
-    Tiling::filling(&x, gradient.shape())?.give_gradient(call, &x, &gradient)
+    Repetition::filling(&x, gradient.shape())?.give_gradient(call, &x, &gradient)
 }
 
 /// Broadcasts the array to a shape.

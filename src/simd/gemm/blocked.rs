@@ -86,8 +86,12 @@ fn packs_b<T>(Product { b, .. }: &Product<T>) -> bool {
 pub fn cost<T: Real>(product: &Product<T>) -> f32 {
     let (m, n, k) = product.sizes();
     let lanes = 32 / size_of::<T>();
-    let (passes, blocks) = (k.div_ceil(DEPTH) as f32, n.div_ceil(Cache::L2.row_bytes() / size_of::<T>()) as f32);
-    let (m, vectors, n, k) = (m as f32, n.div_ceil(lanes) as f32, n as f32, k as f32);
+    let passes = k.div_ceil(DEPTH) as f32;
+    let blocks = n.div_ceil(Cache::L2.row_bytes() / size_of::<T>()) as f32;
+    let m = m as f32;
+    let vectors = n.div_ceil(lanes) as f32;
+    let n = n as f32;
+    let k = k as f32;
     let pack_a = if product.a.has_dense_rows() { 0.0 } else { 0.4 * blocks };
     let pack_b = if product.b.has_dense_rows() { 0.3 * f32::from(packs_b(product)) } else { 0.5 };
     let move_c = if product.c.has_dense_rows() { 0.0 } else { 0.5 + 0.5 * f32::from(product.beta != T::ZERO) };
@@ -98,14 +102,17 @@ pub fn cost<T: Real>(product: &Product<T>) -> f32 {
 /// The CPU has `V`'s instructions.
 #[inline(always)]
 pub unsafe fn multiply<V: Vector>(product: &Product<V::Element>, cache: Cache, scratch: &mut [V::Element]) {
-    let ((m, n, _), element) = (product.sizes(), size_of::<V::Element>());
+    let (m, n, _) = product.sizes();
+    let element = size_of::<V::Element>();
     let scratch = &mut scratch[..cache.scratch_bytes() / element];
     let (packed, aside) = scratch.split_at_mut((cache.block_bytes() + PACKED_A_BYTES) / element);
-    let (direct, block_width) = (product.c.has_dense_rows(), block_sizes(product, cache).1);
+    let direct = product.c.has_dense_rows();
+    let block_width = block_sizes(product, cache).1;
     let block_height = m.div_ceil(if direct { 1 } else { m.div_ceil(C_ROWS).max(1) }).max(1);
     for top in (0..m).step_by(block_height) {
         for left in (0..n).step_by(block_width) {
-            let (height, width) = (block_height.min(m - top), block_width.min(n - left));
+            let height = block_height.min(m - top);
+            let width = block_width.min(n - left);
             let place = product.c.block.skip(top, left);
             let c = if direct { place } else { spread_rows(aside.as_mut_ptr(), width) };
             // SAFETY: the caller vouches for the CPU, this block of C exists, and it fits in `aside` if it goes there.
@@ -136,18 +143,23 @@ unsafe fn multiply_block<V: Vector>(
     [height, width]: [usize; 2],
     scratch: &mut [V::Element],
 ) {
-    let (k, panel_width) = (product.a.columns, tile_vectors::<V>() * V::LANES);
+    let k = product.a.columns;
+    let panel_width = tile_vectors::<V>() * V::LANES;
     let (packed_b, packed_a) = scratch.split_at_mut(cache.block_bytes() / size_of::<V::Element>());
-    let (packed_b, packed_a) = (packed_b.as_mut_ptr(), packed_a.as_mut_ptr());
-    let (packs_b, whole) = (packs_b(product), width - width % panel_width);
+    let packed_b = packed_b.as_mut_ptr();
+    let packed_a = packed_a.as_mut_ptr();
+    let packs_b = packs_b(product);
+    let whole = width - width % panel_width;
     // Equal passes, so that the last is not a sliver. A sum of no terms still needs one, to scale C.
     let passes = k.div_ceil(block_sizes(product, cache).0).max(1);
     let pass_depth = if passes == 1 { k } else { k.div_ceil(passes) };
 
     for pass in 0..passes {
-        let (first, depth) = (pass * pass_depth, pass_depth.min(k - pass * pass_depth));
+        let first = pass * pass_depth;
+        let depth = pass_depth.min(k - pass * pass_depth);
         let scale = Scale { alpha: product.alpha, beta: if pass == 0 { product.beta } else { Number::ONE } };
-        let (source, unpacked) = (product.b.block.skip(first, left), if packs_b { 0 } else { whole });
+        let source = product.b.block.skip(first, left);
+        let unpacked = if packs_b { 0 } else { whole };
         let panel = |left: usize| Block::dense(packed_b.wrapping_add(left * depth), panel_width);
         // SAFETY: this block of B exists, and its panels fit in `packed_b`.
         unsafe { pack(source.skip(0, unpacked), depth, width - unpacked, panel_width, panel(unpacked).start) };
@@ -155,7 +167,8 @@ unsafe fn multiply_block<V: Vector>(
         let b = Panels { first: start, step, rest: panel(whole) };
 
         for group in (0..height).step_by(A_ROWS) {
-            let (mut a, rows) = (product.a.block.skip(top + group, first), A_ROWS.min(height - group));
+            let mut a = product.a.block.skip(top + group, first);
+            let rows = A_ROWS.min(height - group);
             if !product.a.has_dense_rows() {
                 let packed = spread_rows(packed_a, depth);
                 // SAFETY: this block of A exists, and its rows fit in `packed_a`.

@@ -106,8 +106,10 @@ impl<'a, T: Copy + Send> MatrixMut<'a, T> {
         (0..self.rows.div_ceil(height) * across).map(move |index| {
             let matrix = &self;
             let whole = Self { ..*matrix };
-            let (top, left) = (index / across * height, index % across * width);
-            let (rows, columns) = (top..whole.rows.min(top + height), left..whole.columns.min(left + width));
+            let top = index / across * height;
+            let left = index % across * width;
+            let rows = top..whole.rows.min(top + height);
+            let columns = left..whole.columns.min(left + width);
             (rows.clone(), columns.clone(), whole.part(rows, columns))
         })
     }

@@ -30,7 +30,9 @@ pub struct Product<'a, T> {
 impl<T: Real> Product<'_, T> {
     /// The rows of `c`, its columns, and the length of each sum.
     pub fn sizes(&self) -> (usize, usize, usize) {
-        let (m, n, k) = (self.c.rows, self.c.columns, self.a.columns);
+        let m = self.c.rows;
+        let n = self.c.columns;
+        let k = self.a.columns;
         assert!(self.a.rows == m && self.b.rows == k && self.b.columns == n, "the matrices do not fit together");
         (m, n, k)
     }
@@ -48,7 +50,8 @@ impl<T: Real> Product<'_, T> {
             let streams = row_first.b.has_dense_rows() || row_first.b.has_dense_columns();
             return (row_first, if streams { Method::Vector } else { Method::Blocked(Cache::L2) });
         }
-        let (straight, other) = (blocked::cost(&self), self.transposed());
+        let straight = blocked::cost(&self);
+        let other = self.transposed();
         let product = if blocked::cost(&other) < straight { other } else { other.transposed() };
         let cache = Cache::for_product(&product);
         (product, Method::Blocked(cache))

@@ -89,7 +89,8 @@ impl<T: Real> Band<T> {
         let a = black_box(array::from_fn::<_, ROWS, _>(|row| self.a.at(row, 0).cast_const()));
         for left in (0..self.width).step_by(panel_width) {
             let width = panel_width.min(self.width - left);
-            let (b, c) = (if width == panel_width { panel } else { self.b.rest }, self.c.skip(0, left));
+            let b = if width == panel_width { panel } else { self.b.rest };
+            let c = self.c.skip(0, left);
             let first = if left == 0 { 0 } else { ROWS_AHEAD };
             let next = |row: usize| self.a.at(self.next_row::<ROWS>() + first + row, 0).cast_const();
             let ahead = &array::from_fn::<_, ROWS_AHEAD, _>(next);

@@ -75,7 +75,8 @@ pub fn tan<T: Real>(x: T) -> T {
 /// The angle of the point `(x, y)`, within 3 ULP.
 #[inline(always)]
 pub fn atan2<T: Real>(y: T, x: T) -> T {
-    let (rise, run) = (y.abs(), x.abs());
+    let rise = y.abs();
+    let run = x.abs();
     let steep = rise > run;
     let ratio = (if steep { run } else { rise }) / if steep { rise } else { run };
     // Two zeros, or two infinities, have no ratio.

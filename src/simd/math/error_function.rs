@@ -49,7 +49,8 @@ fn near_zero<T: Real>(x: T) -> T {
 #[inline(always)]
 pub fn erf<T: Real>(x: T) -> T {
     let size = T::of(6.0).smaller(x.abs());
-    let (near, far) = (near_zero(size), T::ONE - exp(-size * size) * scaled_tail(size));
+    let near = near_zero(size);
+    let far = T::ONE - exp(-size * size) * scaled_tail(size);
     (if size < T::ONE { near } else { far }).copysign(x)
 }
 
@@ -58,10 +59,12 @@ pub fn erf<T: Real>(x: T) -> T {
 pub fn erfc<T: Real>(x: T) -> T {
     // The exponential would magnify the rounding of `x²`, so it takes the exact square of a short part of `x`.
     let (underflow, steps) = by_type::<T, _>((10.1, 256.0), (27.3, 1_048_576.0));
-    let (size, steps) = (T::of(underflow).smaller(x.abs()), T::of(steps));
+    let size = T::of(underflow).smaller(x.abs());
+    let steps = T::of(steps);
     let short = nearest_whole(size * steps) / steps;
     let scaled = scaled_tail(size);
     let tail = (scaled + scaled * exp_m1_by_terms((short - size) * (short + size), 3)) * exp(-short * short);
-    let (near, far) = (T::ONE - near_zero(x), if x < T::ZERO { T::of(2.0) - tail } else { tail });
+    let near = T::ONE - near_zero(x);
+    let far = if x < T::ZERO { T::of(2.0) - tail } else { tail };
     if size < T::of(0.85) { near } else { far }
 }

@@ -82,7 +82,8 @@ fn exp_m1_of_small<T: Real>(x: T) -> T {
 pub fn exp_m1<T: Real>(x: T) -> T {
     let (n, p) = exp_parts(clamp(x, -40.0, by_type::<T, _>(90.0, 711.0)));
     let scale = T::two_to(n);
-    let (large, small) = (scaled(T::ONE + p, n), scale * p + (scale - T::ONE));
+    let large = scaled(T::ONE + p, n);
+    let small = scale * p + (scale - T::ONE);
     if x > T::of(40.0) { large } else { small }
 }
 
@@ -151,7 +152,8 @@ pub fn softplus<T: Real>(x: T) -> T {
 #[inline(always)]
 pub fn sinh<T: Real>(x: T) -> T {
     let grown = exp_m1_of_small(T::of(40.0).smaller(x.abs()));
-    let (large, small) = (halved_exp(x.abs(), 1.0), T::of(0.5) * (grown + grown / (grown + T::ONE)));
+    let large = halved_exp(x.abs(), 1.0);
+    let small = T::of(0.5) * (grown + grown / (grown + T::ONE));
     (if x.abs() > T::of(40.0) { large } else { small }).copysign(x)
 }
 
