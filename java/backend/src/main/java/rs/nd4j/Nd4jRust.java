@@ -34,10 +34,7 @@ public final class Nd4jRust {
      * @throws IllegalArgumentException if the count is less than 1
      */
     public static void setThreads(int threads) {
-        if (threads < 1) {
-            throw new IllegalArgumentException("The thread count must be at least 1, but is " + threads);
-        }
-        Natives.setThreads(threads);
+        Natives.requestThreads(threads);
     }
 
     /**

@@ -7,6 +7,7 @@ import org.nd4j.linalg.factory.Environment;
 import org.nd4j.linalg.factory.Nd4jBackend;
 import org.slf4j.LoggerFactory;
 import rs.nd4j.array.RustArray;
+import rs.nd4j.compat.ApiVersion;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.mend.graph.Sessions;
 

@@ -6,26 +6,26 @@ import rs.nd4j.ffi.Table;
 
 /** The kernels behind each arithmetic method of an array. */
 enum Arithmetic {
-    ADD("add", 0, 'a'),
-    SUBTRACT("subtract", 1, 's'),
-    MULTIPLY("multiply", 2, 'm'),
-    DIVIDE("divide", 3, 'd'),
-    REVERSE_DIVIDE("reversedivide", 4, 't'),
-    REVERSE_SUBTRACT("reversesubtract", 5, 'h');
+    ADD("add", "add_scalar", "broadcastadd", 'a'),
+    SUBTRACT("subtract", "sub_scalar", "broadcastsub", 's'),
+    MULTIPLY("multiply", "mul_scalar", "broadcastmul", 'm'),
+    DIVIDE("divide", "div_scalar", "broadcastdiv", 'd'),
+    REVERSE_DIVIDE("reversedivide", "rdiv_scalar", "broadcastrdiv", 't'),
+    REVERSE_SUBTRACT("reversesubtract", "rsub_scalar", "broadcastrsub", 'h');
 
     private static final Arithmetic[] ALL = values();
 
-    private final String customName;
-
-    /** The same in the Scalar and Broadcast tables. */
-    private final int number;
+    final NativeOp withArray;
+    final NativeOp withScalar;
+    final NativeOp withVector;
 
     /** How BaseNDArray's row and column methods name the operation. */
     private final char letter;
 
-    Arithmetic(String customName, int number, char letter) {
-        this.customName = customName;
-        this.number = number;
+    Arithmetic(String withArray, String withScalar, String withVector, char letter) {
+        this.withArray = Registry.named(withArray);
+        this.withScalar = Registry.named(Table.SCALAR, withScalar);
+        this.withVector = Registry.named(Table.BROADCAST, withVector);
         this.letter = letter;
     }
 
@@ -64,17 +64,5 @@ enum Arithmetic {
             return x / y;
         }
         return this == REVERSE_DIVIDE ? y / x : y - x;
-    }
-
-    NativeOp withArray() {
-        return Registry.named(customName);
-    }
-
-    NativeOp withScalar() {
-        return Registry.numbered(Table.SCALAR, number);
-    }
-
-    NativeOp withVector() {
-        return Registry.numbered(Table.BROADCAST, number);
     }
 }

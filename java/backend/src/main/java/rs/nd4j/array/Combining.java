@@ -2,6 +2,7 @@ package rs.nd4j.array;
 
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.Registry;
 
 /** The factory's ways to make one array out of several. */

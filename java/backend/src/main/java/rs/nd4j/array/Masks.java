@@ -14,9 +14,10 @@ import org.nd4j.linalg.indexing.conditions.ConditionEquals;
 import org.nd4j.linalg.indexing.conditions.Conditions.ConditionMode;
 import org.nd4j.linalg.indexing.conditions.Not;
 import org.nd4j.linalg.indexing.conditions.Or;
-import rs.nd4j.ApiVersion;
+import rs.nd4j.call.Call;
+import rs.nd4j.compat.ApiVersion;
+import rs.nd4j.compat.Fields;
 import rs.nd4j.ffi.Registry;
-import rs.nd4j.mend.Fields;
 
 /**
  * Finds which elements meet a {@link Condition}. One that names a mode runs as a kernel. The others, such as

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.Registry;
 
 /** The factory's ways to pick and reorder the parts of one array. */

@@ -19,7 +19,6 @@ import org.nd4j.linalg.indexing.INDArrayIndex;
 import org.nd4j.linalg.indexing.conditions.Condition;
 import org.nd4j.linalg.indexing.conditions.Conditions;
 import org.nd4j.linalg.workspace.WorkspaceUtils;
-import rs.nd4j.ffi.Table;
 import rs.nd4j.memory.RustBuffer;
 
 /**
@@ -493,31 +492,31 @@ public final class RustArray extends StridedArray {
 
     @Override
     public INDArray sum(int... axes) {
-        INDArray result = Shortcuts.reduce(Table.REDUCE_SAME, Shortcuts.SUM, this, false, axes);
+        INDArray result = Shortcuts.reduce(Shortcuts.SUM, this, false, axes);
         return result != null ? result : super.sum(axes);
     }
 
     @Override
     public INDArray sum(boolean keepDims, int... axes) {
-        INDArray result = Shortcuts.reduce(Table.REDUCE_SAME, Shortcuts.SUM, this, keepDims, axes);
+        INDArray result = Shortcuts.reduce(Shortcuts.SUM, this, keepDims, axes);
         return result != null ? result : super.sum(keepDims, axes);
     }
 
     @Override
     public INDArray max(boolean keepDims, int... axes) {
-        INDArray result = Shortcuts.reduce(Table.REDUCE_SAME, Shortcuts.MAX, this, keepDims, axes);
+        INDArray result = Shortcuts.reduce(Shortcuts.MAX, this, keepDims, axes);
         return result != null ? result : super.max(keepDims, axes);
     }
 
     @Override
     public INDArray min(boolean keepDims, int... axes) {
-        INDArray result = Shortcuts.reduce(Table.REDUCE_SAME, Shortcuts.MIN, this, keepDims, axes);
+        INDArray result = Shortcuts.reduce(Shortcuts.MIN, this, keepDims, axes);
         return result != null ? result : super.min(keepDims, axes);
     }
 
     @Override
     public INDArray mean(boolean keepDims, int... axes) {
-        INDArray result = Shortcuts.reduce(Table.REDUCE_FLOAT, Shortcuts.MEAN, this, keepDims, axes);
+        INDArray result = Shortcuts.reduce(Shortcuts.MEAN, this, keepDims, axes);
         return result != null ? result : super.mean(keepDims, axes);
     }
 

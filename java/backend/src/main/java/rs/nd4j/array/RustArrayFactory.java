@@ -18,11 +18,12 @@ import rs.nd4j.blas.RustLapack;
 import rs.nd4j.blas.RustLevel1;
 import rs.nd4j.blas.RustLevel2;
 import rs.nd4j.blas.RustLevel3;
+import rs.nd4j.call.OutputFactory;
 import rs.nd4j.npy.Npy;
 import rs.nd4j.npy.Npz;
 
 /** {@code Nd4j.factory()}. Its superclasses create arrays, and every other job is handed to a class of its own. */
-public final class RustArrayFactory extends JavaArrayFactory {
+public final class RustArrayFactory extends JavaArrayFactory implements OutputFactory {
     /**
      * Called by ND4J as it starts.
      *
@@ -31,6 +32,11 @@ public final class RustArrayFactory extends JavaArrayFactory {
      */
     public RustArrayFactory(DataType type, char order) {
         super(type, order);
+    }
+
+    @Override
+    public INDArray createOutput(DataType type, long[] shape, char ordering) {
+        return RustArray.uninitialized(type, shape, ordering);
     }
 
     @Override

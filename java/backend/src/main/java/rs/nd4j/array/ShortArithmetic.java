@@ -3,7 +3,8 @@ package rs.nd4j.array;
 import java.lang.ref.Reference;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.JvmShapeInfo;
-import rs.nd4j.ffi.OpCall;
+import rs.nd4j.call.Scopes;
+import rs.nd4j.call.Watchers;
 import rs.nd4j.ffi.RawMemory;
 import rs.nd4j.memory.Region;
 
@@ -37,7 +38,7 @@ final class ShortArithmetic {
                 && info.getRank() <= MOST_AXES
                 && (z.dataType() == DataType.FLOAT || z.dataType() == DataType.DOUBLE)
                 && Strides.isDense(info, info.getOrder())
-                && !OpCall.isObserved();
+                && !Watchers.needNativeCalls();
     }
 
     /** The scalar counts where {@code y} is null. */
@@ -69,7 +70,7 @@ final class ShortArithmetic {
     }
 
     private static boolean isUsable(RustArray array, RustArray z) {
-        return Strides.same(array.info().getStride(), z.info().getStride()) && Operands.isUsable(array);
+        return Strides.same(array.info().getStride(), z.info().getStride()) && Scopes.isUsable(array);
     }
 
     /** None if the elements would not lie within the memory. */

@@ -1,31 +1,28 @@
 package rs.nd4j.array;
 
-import java.lang.ref.Reference;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
-import org.nd4j.linalg.profiler.OpProfiler;
-import org.nd4j.linalg.profiler.ProfilerConfig;
-import rs.nd4j.ffi.Frame;
+import rs.nd4j.call.Scopes;
+import rs.nd4j.call.SmallCalls;
+import rs.nd4j.call.Watchers;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Registry;
 import rs.nd4j.ffi.Table;
-import rs.nd4j.memory.Region;
 
 /**
  * Runs the commonest array methods without the op objects of nd4j-api, which cost far more than a small kernel.
  *
  * <p>Each method takes only the plain case, where the inherited one has no choice to make and nothing to refuse. In any
- * other it does nothing and returns null or false. Operands go straight into the frame: keeping them in a {@link Call}
- * would cost a write barrier each.
+ * other it does nothing and returns null or false.
  */
 final class Shortcuts {
-    // Numbers within their tables.
-    static final int SUM = 0;
-    static final int MAX = 1;
-    static final int MIN = 2;
-    static final int MEAN = 0;
-    private static final int COPY = 0;
+    static final NativeOp SUM = Registry.named(Table.REDUCE_SAME, "reduce_sum");
+    static final NativeOp MAX = Registry.named(Table.REDUCE_SAME, "reduce_max");
+    static final NativeOp MIN = Registry.named(Table.REDUCE_SAME, "reduce_min");
+    static final NativeOp MEAN = Registry.named(Table.REDUCE_FLOAT, "reduce_mean");
+    private static final NativeOp COPY = Registry.named(Table.TRANSFORM_ANY, "assign");
+    private static final NativeOp MATMUL = Registry.named("matmul");
 
     /** Up to this many elements, a dense copy is quicker without leaving Java. */
     private static final int SHORT_COPY = 2048;
@@ -34,7 +31,7 @@ final class Shortcuts {
 
     /** Into a new array. */
     static INDArray combine(Arithmetic operation, RustArray x, INDArray y) {
-        if (!areAlike(x, y) || !x.dataType().isNumerical() || isProfiling()) {
+        if (!areAlike(x, y) || !x.dataType().isNumerical() || Watchers.needOpObjects()) {
             return null;
         }
         RustArray z = RustArray.uninitialized(x.dataType(), x.info().getShape(), x.ordering());
@@ -43,7 +40,7 @@ final class Shortcuts {
     }
 
     static boolean combine(Arithmetic operation, RustArray x, INDArray y, INDArray z) {
-        if (!areAlike(x, y) || !areAlike(x, z) || !x.dataType().isNumerical() || isProfiling()) {
+        if (!areAlike(x, y) || !areAlike(x, z) || !x.dataType().isNumerical() || Watchers.needOpObjects()) {
             return false;
         }
         combineAlike(operation, x, (RustArray) y, (RustArray) z);
@@ -56,7 +53,7 @@ final class Shortcuts {
             return false;
         }
         if (!ShortArithmetic.combine(operation, x, y, (RustArray) z)) {
-            runWithScalar(operation.withScalar(), x, y, z);
+            SmallCalls.withScalar(operation.withScalar, x, y, z);
         }
         return true;
     }
@@ -66,9 +63,7 @@ final class Shortcuts {
             return false;
         }
         // A copy of the scalar, as the scalar op would take the array for an input, and so have a new one zeroed.
-        Frame frame = Frame.begin();
-        addScalar(frame, value, x.dataType());
-        finish(Registry.numbered(Table.TRANSFORM_ANY, COPY), frame, x);
+        SmallCalls.withScalar(COPY, null, value, x);
         return true;
     }
 
@@ -81,12 +76,10 @@ final class Shortcuts {
         long size = x.size(axis);
         boolean spans =
                 vector.length() == size && (vector.rank() == 1 || isMatrix(vector) && vector.size(axis) == size);
-        if (!spans || x.isVectorOrScalar() || isProfiling()) {
+        if (!spans || x.isVectorOrScalar() || Watchers.needOpObjects()) {
             return false;
         }
-        Frame frame = Frame.begin();
-        frame.add(Frame.INTEGER, axis);
-        run(operation.withVector(), frame, x, vector, x);
+        SmallCalls.along(operation.withVector, axis, x, vector, x);
         return true;
     }
 
@@ -96,7 +89,7 @@ final class Shortcuts {
             return null;
         }
         RustArray z = RustArray.uninitialized(x.dataType(), new long[] {x.size(0), y.size(1)}, order);
-        run(Registry.named("matmul"), Frame.begin(), x, y, z);
+        SmallCalls.binary(MATMUL, x, y, z);
         return z;
     }
 
@@ -107,13 +100,13 @@ final class Shortcuts {
         if (z.size(0) != x.size(0) || z.size(1) != y.size(1)) {
             return false;
         }
-        run(Registry.named("matmul"), Frame.begin(), x, y, z);
+        SmallCalls.binary(MATMUL, x, y, z);
         return true;
     }
 
-    static INDArray reduce(Table table, int number, RustArray x, boolean keepAxes, int[] axes) {
+    static INDArray reduce(NativeOp op, RustArray x, boolean keepAxes, int[] axes) {
         long reduced = isPlain(x) && isFloatOrDouble(x.dataType()) ? axisBits(x.rank(), axes) : 0;
-        if (reduced == 0 || isProfiling()) {
+        if (reduced == 0 || Watchers.needOpObjects()) {
             return null;
         }
         long[] sizes = x.info().getShape();
@@ -125,40 +118,34 @@ final class Shortcuts {
             }
         }
         RustArray z = RustArray.uninitialized(x.dataType(), shape, Nd4j.order());
-        Frame frame = Frame.begin();
-        for (long rest = reduced; rest != 0; rest &= rest - 1) {
-            frame.add(Frame.INTEGER, Long.numberOfTrailingZeros(rest));
-        }
-        frame.add(Frame.BOOLEAN, keepAxes ? 1 : 0);
-        run(Registry.numbered(table, number), frame, x, null, z);
+        SmallCalls.reduce(op, reduced, keepAxes, x, z);
         return z;
     }
 
     /** Copies an array of the same shape, converting its type if need be. */
     static boolean copy(INDArray source, RustArray target) {
-        if (!isPlain(source) || !isPlain(target) || source.isS() || target.isS() || isProfiling()) {
+        if (!isPlain(source) || !isPlain(target) || source.isS() || target.isS() || Watchers.needOpObjects()) {
             return false;
         }
         RustArray from = (RustArray) source;
         if (!Strides.same(from.info().getShape(), target.info().getShape())) {
             return false;
         }
-        NativeOp copy = Registry.numbered(Table.TRANSFORM_ANY, COPY);
         if (from.dataType() == target.dataType()
                 && from.length() <= SHORT_COPY
                 && (areDense(from, target, 'c') || areDense(from, target, 'f'))) {
-            Operands.check(copy, Frame.INPUT, from);
-            Operands.check(copy, Frame.OUTPUT, target);
+            Scopes.checkInput(COPY, from);
+            Scopes.checkOutput(COPY, target);
             target.buffer().copyFrom(from.buffer(), from.length());
         } else {
-            run(copy, Frame.begin(), from, null, target);
+            SmallCalls.unary(COPY, from, target);
         }
         return true;
     }
 
     private static void combineAlike(Arithmetic operation, RustArray x, RustArray y, RustArray z) {
         if (!ShortArithmetic.combine(operation, x, y, z)) {
-            run(operation.withArray(), Frame.begin(), x, y, z);
+            SmallCalls.binary(operation.withArray, x, y, z);
         }
     }
 
@@ -167,39 +154,7 @@ final class Shortcuts {
         // nd4j-api first converts the scalar to the array's type, so it must come through that unchanged.
         boolean exact =
                 isFloatOrDouble(type) || y instanceof Integer && (type == DataType.INT32 || type == DataType.INT64);
-        return exact && areAlike(x, z) && !isProfiling();
-    }
-
-    private static void runWithScalar(NativeOp op, RustArray x, Number y, INDArray z) {
-        Frame frame = Frame.begin();
-        Region input = Operands.add(frame, Frame.INPUT, op, x);
-        addScalar(frame, y, x.dataType());
-        finish(op, frame, z);
-        Reference.reachabilityFence(input);
-    }
-
-    private static void addScalar(Frame frame, Number value, DataType arrayType) {
-        if (arrayType == DataType.FLOAT) {
-            frame.addScalar(DataType.DOUBLE.toInt(), Double.doubleToRawLongBits(value.floatValue()));
-        } else {
-            Operands.addScalar(frame, value);
-        }
-    }
-
-    /** Adds the operands to a frame that may hold arguments, and runs. The second input may be null. */
-    private static void run(NativeOp op, Frame frame, INDArray x, INDArray y, INDArray z) {
-        Region first = Operands.add(frame, Frame.INPUT, op, x);
-        Region second = y == null ? null : Operands.add(frame, Frame.INPUT, op, y);
-        finish(op, frame, z);
-        Reference.reachabilityFence(first);
-        Reference.reachabilityFence(second);
-    }
-
-    private static void finish(NativeOp op, Frame frame, INDArray z) {
-        int status = Outputs.runInto(z, op, frame);
-        if (status != Frame.OK) {
-            throw Operands.runFailure(op, status, frame.message());
-        }
+        return exact && areAlike(x, z) && !Watchers.needOpObjects();
     }
 
     /** A bit for each axis to reduce, or 0 if the array is a scalar or an axis is repeated or out of range. */
@@ -219,19 +174,6 @@ final class Shortcuts {
             bits |= 1L << axis;
         }
         return bits;
-    }
-
-    /** The profiler's hooks need op objects. Its default check, of workspace scopes, is made here too. */
-    private static boolean isProfiling() {
-        ProfilerConfig config = OpProfiler.getInstance().getConfig();
-        return config != null
-                && (config.isCheckForNAN()
-                        | config.isCheckForINF()
-                        | config.isStackTrace()
-                        | config.isCheckElapsedTime()
-                        | config.isNativeStatistics()
-                        | config.isNotOptimalArguments()
-                        | config.isNotOptimalTAD());
     }
 
     private static boolean isPlain(INDArray array) {
@@ -255,7 +197,7 @@ final class Shortcuts {
                 && isFloatOrDouble(x.dataType())
                 && x.dataType() == y.dataType()
                 && x.size(1) == y.size(0)
-                && !isProfiling();
+                && !Watchers.needOpObjects();
     }
 
     private static boolean areDense(RustArray a, RustArray b, char order) {

@@ -6,17 +6,16 @@ import org.nd4j.common.util.ArrayUtil;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
-import org.nd4j.linalg.api.ndarray.BaseNDArray;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.api.ndarray.JvmShapeInfo;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.api.shape.options.ArrayOptionsHelper;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.call.OperandArray;
 import rs.nd4j.memory.RustBuffer;
 
 /** The half of {@link RustArray} that answers questions about the shape, and reads and writes single elements. */
 @SuppressWarnings({"unchecked", "overrides"}) // BaseNDArray implements a raw Iterable, and drops some varargs.
-abstract class StridedArray extends BaseNDArray {
+abstract class StridedArray extends OperandArray {
     private static final long serialVersionUID = 1;
 
     // The inherited fields are volatile, and a new array can do without the two fences of assigning them.
@@ -33,8 +32,9 @@ abstract class StridedArray extends BaseNDArray {
         super(type, shape, paddings, offsets, order, workspace);
     }
 
-    final JvmShapeInfo info() {
-        return jvmShapeInfo;
+    @Override
+    protected final boolean isDense() {
+        return Strides.isDense(jvmShapeInfo, 'c') || Strides.isDense(jvmShapeInfo, 'f');
     }
 
     final RustBuffer buffer() {

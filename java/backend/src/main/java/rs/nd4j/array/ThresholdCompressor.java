@@ -13,6 +13,7 @@ import org.nd4j.linalg.compression.CompressionDescriptor;
 import org.nd4j.linalg.compression.CompressionType;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.Registry;
 
 /**

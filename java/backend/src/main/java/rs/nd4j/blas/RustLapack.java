@@ -7,7 +7,7 @@ import org.nd4j.linalg.api.blas.impl.BaseLapack;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Registry;
 
@@ -73,8 +73,8 @@ public final class RustLapack extends BaseLapack {
     public void getri(int n, INDArray a, int lda, int[] pivots, INDArray work, int workLength, int info) {
         INDArray inverse =
                 getPFactor(n, Nd4j.createFromArray(pivots)).transpose().castTo(a.dataType());
-        Matrices.solveTriangular(Storage.triangle(a, 'L').triangular('N', 'U'), true, inverse);
-        Matrices.solveTriangular(Storage.triangle(a, 'U').dense(), false, inverse);
+        MatrixSteps.solveTriangular(Storage.triangle(a, 'L').triangular('N', 'U'), true, inverse);
+        MatrixSteps.solveTriangular(Storage.triangle(a, 'U').dense(), false, inverse);
         a.assign(inverse);
     }
 
@@ -120,7 +120,7 @@ public final class RustLapack extends BaseLapack {
             failure.initCause(refusal);
             throw failure;
         }
-        a.assign(Matrices.isLower(uplo) ? lower : lower.transpose());
+        a.assign(MatrixSteps.isLower(uplo) ? lower : lower.transpose());
     }
 
     private static void svd(INDArray a, INDArray values, INDArray u, INDArray vt) {
@@ -144,7 +144,7 @@ public final class RustLapack extends BaseLapack {
     private static int eigen(char job, char uplo, INDArray a, INDArray values) {
         INDArray[] results = Call.to(Registry.internal("symmetric_eigen"))
                 .input(a)
-                .boolArg(Matrices.isLower(uplo))
+                .boolArg(MatrixSteps.isLower(uplo))
                 .allocateAndRun();
         values.assign(results[0].reshape(values.shape()));
         if (Character.toUpperCase(job) == 'V') {

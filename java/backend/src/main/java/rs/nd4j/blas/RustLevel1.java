@@ -8,7 +8,7 @@ import org.nd4j.linalg.api.ops.impl.reduce3.Dot;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.arithmetic.Axpy;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.Registry;
 
 /** BLAS level 1: operations on vectors. Arrays of any rank count as vectors of all their elements. */
@@ -24,13 +24,13 @@ public final class RustLevel1 implements Level1 {
 
     @Override
     public double nrm2(INDArray x) {
-        Matrices.profile(false, x);
+        MatrixSteps.profile(false, x);
         return x.isEmpty() ? 0 : x.norm2Number().doubleValue();
     }
 
     @Override
     public double asum(INDArray x) {
-        Matrices.profile(false, x);
+        MatrixSteps.profile(false, x);
         return x.isEmpty() ? 0 : x.norm1Number().doubleValue();
     }
 
@@ -68,7 +68,7 @@ public final class RustLevel1 implements Level1 {
 
     @Override
     public void scal(long n, double alpha, INDArray x) {
-        Matrices.profile(false, x);
+        MatrixSteps.profile(false, x);
         if (n != 0) {
             first(n, x).muli(alpha);
         }
@@ -130,7 +130,7 @@ public final class RustLevel1 implements Level1 {
     }
 
     private static void begin(String routine, INDArray x, INDArray y) {
-        Matrices.profile(false, x, y);
+        MatrixSteps.profile(false, x, y);
         if (x.dataType() != y.dataType()) {
             throw new ND4JIllegalStateException(
                     routine + " needs x and y of the same data type, but got " + x.dataType() + " and " + y.dataType());
@@ -139,7 +139,7 @@ public final class RustLevel1 implements Level1 {
 
     /** Positions count in the array's own order. */
     private static int index(String op, INDArray x) {
-        Matrices.profile(false, x);
+        MatrixSteps.profile(false, x);
         INDArray elements = x.reshape(x.ordering(), new long[] {x.length()});
         return Call.to(Registry.named(op)).input(elements).result().getInt(0);
     }

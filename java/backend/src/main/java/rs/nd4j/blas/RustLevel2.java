@@ -8,7 +8,7 @@ public final class RustLevel2 implements Level2 {
     /** Ignores {@code trans}, as nd4j-native does: nd4j-api derives it from the order of x. */
     @Override
     public void gemv(char order, char trans, double alpha, INDArray a, INDArray x, double beta, INDArray y) {
-        Matrices.profile(false, a, x, y);
+        MatrixSteps.profile(false, a, x, y);
         timesVector(alpha, a, x, beta, y);
     }
 
@@ -23,7 +23,7 @@ public final class RustLevel2 implements Level2 {
             INDArray x,
             double beta,
             INDArray y) {
-        boolean transposed = Matrices.isTransposed(trans);
+        boolean transposed = MatrixSteps.isTransposed(trans);
         INDArray matrix =
                 Storage.band(a, (transposed ? x : y).length(), below, above).dense();
         timesVector(alpha, transposed ? matrix.transpose() : matrix, x, beta, y);
@@ -100,16 +100,16 @@ public final class RustLevel2 implements Level2 {
     }
 
     private static void timesVector(double alpha, INDArray a, INDArray x, double beta, INDArray y) {
-        Matrices.multiply(alpha, a, Matrices.column(x), beta, Matrices.column(y));
+        MatrixSteps.multiply(alpha, a, MatrixSteps.column(x), beta, MatrixSteps.column(y));
     }
 
     private static void solve(Storage a, char trans, char diag, INDArray x) {
-        boolean lower = a.isLower() != Matrices.isTransposed(trans);
-        Matrices.solveTriangular(a.triangular(trans, diag), lower, Matrices.column(x));
+        boolean lower = a.isLower() != MatrixSteps.isTransposed(trans);
+        MatrixSteps.solveTriangular(a.triangular(trans, diag), lower, MatrixSteps.column(x));
     }
 
     private static void addOuterProduct(double alpha, INDArray x, INDArray y, INDArray a) {
-        Matrices.multiply(alpha, Matrices.column(x), false, Matrices.column(y), true, 1, a);
+        MatrixSteps.multiply(alpha, MatrixSteps.column(x), false, MatrixSteps.column(y), true, 1, a);
     }
 
     private static void addBothOuterProducts(double alpha, INDArray x, INDArray y, Storage a) {

@@ -20,8 +20,8 @@ public final class RustLevel3 implements Level3 {
     @Override
     public void gemm(
             INDArray a, INDArray b, INDArray c, boolean transposeA, boolean transposeB, double alpha, double beta) {
-        Matrices.profile(true, a, b, c);
-        Matrices.multiply(alpha, a, transposeA, b, transposeB, beta, c);
+        MatrixSteps.profile(true, a, b, c);
+        MatrixSteps.multiply(alpha, a, transposeA, b, transposeB, beta, c);
     }
 
     @Override
@@ -31,21 +31,21 @@ public final class RustLevel3 implements Level3 {
 
     @Override
     public void syrk(char order, char uplo, char trans, double alpha, INDArray a, double beta, INDArray c) {
-        boolean transposed = Matrices.isTransposed(trans);
+        boolean transposed = MatrixSteps.isTransposed(trans);
         Storage target = Storage.triangle(c, uplo);
         INDArray sum = target.dense();
-        Matrices.multiply(alpha, a, transposed, a, !transposed, beta, sum);
+        MatrixSteps.multiply(alpha, a, transposed, a, !transposed, beta, sum);
         target.store(sum);
     }
 
     @Override
     public void syr2k(
             char order, char uplo, char trans, double alpha, INDArray a, INDArray b, double beta, INDArray c) {
-        boolean transposed = Matrices.isTransposed(trans);
+        boolean transposed = MatrixSteps.isTransposed(trans);
         Storage target = Storage.triangle(c, uplo);
         INDArray sum = target.dense();
-        Matrices.multiply(alpha, a, transposed, b, !transposed, beta, sum);
-        Matrices.multiply(alpha, b, transposed, a, !transposed, 1, sum);
+        MatrixSteps.multiply(alpha, a, transposed, b, !transposed, beta, sum);
+        MatrixSteps.multiply(alpha, b, transposed, a, !transposed, 1, sum);
         target.store(sum);
     }
 
@@ -62,17 +62,17 @@ public final class RustLevel3 implements Level3 {
     @Override
     public void trsm(char order, char side, char uplo, char trans, char diag, double alpha, INDArray a, INDArray b) {
         INDArray matrix = Storage.triangle(a, uplo).triangular(trans, diag);
-        boolean lower = Matrices.isLower(uplo) != Matrices.isTransposed(trans);
+        boolean lower = MatrixSteps.isLower(uplo) != MatrixSteps.isTransposed(trans);
         if (isRight(side)) {
-            Matrices.solveTriangular(matrix.transpose(), !lower, b.transpose());
+            MatrixSteps.solveTriangular(matrix.transpose(), !lower, b.transpose());
         } else {
-            Matrices.solveTriangular(matrix, lower, b);
+            MatrixSteps.solveTriangular(matrix, lower, b);
         }
         b.muli(alpha);
     }
 
     private static void multiplyFrom(char side, double alpha, INDArray a, INDArray b, double beta, INDArray c) {
-        Matrices.multiply(alpha, isRight(side) ? b : a, isRight(side) ? a : b, beta, c);
+        MatrixSteps.multiply(alpha, isRight(side) ? b : a, isRight(side) ? a : b, beta, c);
     }
 
     private static boolean isRight(char side) {

@@ -5,7 +5,7 @@ import java.util.function.LongBinaryOperator;
 import java.util.stream.LongStream;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.Registry;
 
 /**
@@ -34,14 +34,14 @@ final class Storage {
     static Storage triangle(INDArray a, char uplo) {
         require(a.rank() == 2 && a.size(0) == a.size(1), "a square matrix", a);
         long n = a.size(0);
-        boolean lower = Matrices.isLower(uplo);
+        boolean lower = MatrixSteps.isLower(uplo);
         return new Storage(a, n, n, lower, (i, j) -> (lower ? i >= j : i <= j) ? i + j * n : ABSENT);
     }
 
     /** One triangle of an n by n matrix, its columns end to end. */
     static Storage packed(INDArray a, char uplo, long n) {
         require(a.length() >= n * (n + 1) / 2, "the " + n * (n + 1) / 2 + " elements of a packed triangle", a);
-        if (Matrices.isLower(uplo)) {
+        if (MatrixSteps.isLower(uplo)) {
             return new Storage(a, n, n, true, (i, j) -> i >= j ? i + j * (2 * n - j - 1) / 2 : ABSENT);
         }
         return new Storage(a, n, n, false, (i, j) -> i <= j ? i + j * (j + 1) / 2 : ABSENT);
@@ -61,7 +61,7 @@ final class Storage {
     /** A band on one side of the diagonal, as wide as the array has rows. */
     static Storage halfBand(INDArray a, char uplo) {
         long width = a.rows() - 1;
-        return Matrices.isLower(uplo) ? band(a, a.columns(), width, 0) : band(a, a.columns(), 0, width);
+        return MatrixSteps.isLower(uplo) ? band(a, a.columns(), width, 0) : band(a, a.columns(), 0, width);
     }
 
     private static void require(boolean holds, String expected, INDArray a) {
@@ -90,7 +90,7 @@ final class Storage {
         boolean unit = Character.toUpperCase(diag) == 'U';
         long one = array.length() + 1;
         INDArray matrix = expand((i, j) -> unit && i == j ? one : position.applyAsLong(i, j));
-        return Matrices.isTransposed(trans) ? matrix.transpose() : matrix;
+        return MatrixSteps.isTransposed(trans) ? matrix.transpose() : matrix;
     }
 
     /** Takes the stored elements from a dense matrix, and leaves the rest of the array as it is. */

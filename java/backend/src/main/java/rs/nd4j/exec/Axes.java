@@ -4,7 +4,7 @@ import java.util.Arrays;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
 
 /** A checked set of one array's axes: those that a reduction removes, or that a sub-array spans. */
 final class Axes {

@@ -8,7 +8,7 @@ import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.api.ops.ScalarOp;
 import org.nd4j.linalg.api.ops.TransformOp;
 import org.nd4j.linalg.factory.Nd4j;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
 import rs.nd4j.mend.Kernels;
 
 /** Runs the numbered ops whose result has the shape of x. */

@@ -15,7 +15,7 @@ import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.indexing.conditions.Condition;
 import org.nd4j.linalg.indexing.conditions.Conditions;
 import rs.nd4j.array.Masks;
-import rs.nd4j.mend.Fields;
+import rs.nd4j.compat.Fields;
 
 /** Runs the numbered ops whose condition no kernel can test, as far as nd4j-api has kept that condition. */
 final class JavaConditions {

@@ -5,8 +5,8 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.Op;
 import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.factory.Nd4j;
-import rs.nd4j.array.Call;
 import rs.nd4j.array.RustArray;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.NativeOp;
 
 /** The arrays of one run of a numbered op: the context's if there is one, or else the op's own. */

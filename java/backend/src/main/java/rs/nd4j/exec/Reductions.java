@@ -11,7 +11,7 @@ import org.nd4j.linalg.api.ops.ReduceOp;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 import org.nd4j.linalg.api.shape.Shape;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
 import rs.nd4j.mend.Kernels;
 
 /** Runs the numbered ops that remove axes. For these, z being x means that no output was given. */

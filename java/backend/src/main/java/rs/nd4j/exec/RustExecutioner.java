@@ -30,14 +30,14 @@ import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.api.shape.TadPack;
 import org.nd4j.linalg.cache.TADManager;
 import org.nd4j.linalg.factory.Nd4j;
-import org.nd4j.linalg.profiler.OpProfiler;
-import org.nd4j.linalg.profiler.ProfilerConfig;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import rs.nd4j.ApiVersion;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
+import rs.nd4j.call.Watchers;
+import rs.nd4j.compat.ApiVersion;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.Registry;
+import rs.nd4j.inspect.Monitoring;
 import rs.nd4j.memory.RustBuffer;
 import rs.nd4j.mend.Descriptors;
 import rs.nd4j.mend.EagerCalls;
@@ -49,6 +49,10 @@ import rs.nd4j.mend.graph.Sessions;
  * given, supplies the arrays and arguments in place of the op's own; null stands for none.
  */
 public final class RustExecutioner extends DefaultOpExecutioner {
+    static {
+        Monitoring.prepare();
+    }
+
     private final TadCache tads = new TadCache();
 
     /** Called by ND4J as it starts. */
@@ -99,7 +103,7 @@ public final class RustExecutioner extends DefaultOpExecutioner {
         if (context == null) {
             EagerCalls.mend(op);
         }
-        if (!isObserved()) {
+        if (!Watchers.needOpObjects()) {
             return dispatch(new Operands(op, context), random);
         }
         long start = profilingConfigurableHookIn(op, tadsToProfile(op));
@@ -124,7 +128,7 @@ public final class RustExecutioner extends DefaultOpExecutioner {
         } else if (op instanceof BroadcastOp) {
             return ElementwiseOps.broadcast((BroadcastOp) op, operands);
         } else if (op instanceof RandomOp) {
-            return RandomOps.draw((RandomOp) op, operands, random == null ? Nd4j.getRandom() : random);
+            return Draws.draw((RandomOp) op, operands, random == null ? Nd4j.getRandom() : random);
         } else if (op instanceof IndexAccumulation) {
             return Reductions.findIndex((IndexAccumulation) op, operands);
         }
@@ -140,26 +144,13 @@ public final class RustExecutioner extends DefaultOpExecutioner {
     @Override
     public INDArray[] exec(CustomOp op, OpContext context) {
         mend(op);
-        if (!isObserved()) {
-            return CustomOps.run(op, context);
+        if (!Watchers.needOpObjects()) {
+            return NamedOps.run(op, context);
         }
         long start = profilingConfigurableHookIn(op, context);
-        INDArray[] results = CustomOps.run(op, context);
+        INDArray[] results = NamedOps.run(op, context);
         profilingConfigurableHookOut(op, context, start);
         return results;
-    }
-
-    /** Whether the profiler's hooks have work to do beyond the closed-array and scope checks of every call. */
-    private boolean isObserved() {
-        ProfilerConfig config = OpProfiler.getInstance().getConfig();
-        return config != null
-                && (isVerbose()
-                        || config.isCheckForNAN()
-                        || config.isCheckForINF()
-                        || config.isCheckElapsedTime()
-                        || config.isStackTrace()
-                        || config.isNotOptimalTAD()
-                        || config.isNativeStatistics());
     }
 
     private DataBuffer[] tadsToProfile(Op op) {
@@ -181,7 +172,7 @@ public final class RustExecutioner extends DefaultOpExecutioner {
     @Override
     public List<LongShapeDescriptor> calculateOutputShape(CustomOp op, OpContext context) {
         mend(op);
-        return CustomOps.plan(op, context);
+        return NamedOps.plan(op, context);
     }
 
     private static void mend(CustomOp op) {

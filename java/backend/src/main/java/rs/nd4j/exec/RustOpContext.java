@@ -7,7 +7,7 @@ import org.nd4j.linalg.api.ops.BaseOpContext;
 import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.api.rng.Random;
 import org.nd4j.linalg.factory.Nd4j;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.random.RustRandom;
 
@@ -28,7 +28,7 @@ final class RustOpContext extends BaseOpContext {
 
     /** Starts a call with everything here but the arrays. */
     Call withArguments(NativeOp kernel) {
-        Call call = Call.to(kernel).random(RandomOps.stateOf(random()));
+        Call call = Call.to(kernel).random(Draws.stateOf(random()));
         for (long value : fastpath_i) {
             call.intArg(value);
         }

@@ -11,8 +11,8 @@ import org.nd4j.linalg.api.ops.impl.reduce.same.Min;
 import org.nd4j.linalg.api.ops.impl.summarystats.StandardDeviation;
 import org.nd4j.linalg.indexing.conditions.Condition;
 import org.nd4j.linalg.indexing.conditions.Conditions;
-import rs.nd4j.array.Call;
 import rs.nd4j.array.RustArray;
+import rs.nd4j.call.Call;
 import rs.nd4j.mend.Kernels;
 
 /** The profiler's summary of an array. It is made after each op, so it must not go through the executioner itself. */

@@ -5,7 +5,6 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
-import rs.nd4j.inspect.Monitoring;
 
 /**
  * The block of words through which a thread calls ops; see docs/call-frame.md. Nothing that might call another op may
@@ -16,6 +15,9 @@ public final class Frame {
     public static final int OK = 0;
     /** The status of a call that could not get memory. */
     public static final int OUT_OF_MEMORY = 3;
+
+    /** The status of a call that met a bug in the library. */
+    public static final int PANICKED = 4;
 
     // Tags of entries.
     public static final int INPUT = 0;
@@ -47,10 +49,6 @@ public final class Frame {
     private static final int INITIAL_WORDS = 512;
 
     private static final ThreadLocal<Frame> CURRENT = ThreadLocal.withInitial(Frame::new);
-
-    static {
-        Monitoring.prepare();
-    }
 
     /** Owns the words, so they are freed once the thread is gone. */
     private ByteBuffer storage;

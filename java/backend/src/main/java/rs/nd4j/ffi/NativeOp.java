@@ -32,7 +32,7 @@ public final class NativeOp {
         intArgs = Integer.parseInt(columns[6]);
         floatArgs = Integer.parseInt(columns[7]);
         inPlace = columns[8].equals("1");
-        aliases = columns.length < 10 ? List.of() : List.of(columns[9].split(","));
+        aliases = columns.length < 10 || columns[9].isEmpty() ? List.of() : List.of(columns[9].split(","));
     }
 
     public Table table() {

@@ -24,6 +24,14 @@ public final class Natives {
     /** Sets how many threads a large op uses. */
     public static native void setThreads(int threads);
 
+    /** As {@link #setThreads}, for a count that a user gives. */
+    public static void requestThreads(int threads) {
+        if (threads < 1) {
+            throw new IllegalArgumentException("The thread count must be at least 1, but is " + threads);
+        }
+        setThreads(threads);
+    }
+
     /** Returns the address of a block aligned to at least 16 bytes, or 0 if there is no room. */
     public static native long allocate(long bytes, boolean zeroed);
 

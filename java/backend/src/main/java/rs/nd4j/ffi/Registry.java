@@ -4,7 +4,6 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 
 /** The ops of the loaded library, by name and by number. */
@@ -35,6 +34,16 @@ public final class Registry {
         return op;
     }
 
+    /** The op with this name in a numbered table. This searches, so keep the result. */
+    public static NativeOp named(Table table, String name) {
+        for (NativeOp op : NUMBERED[table.ordinal()]) {
+            if (op != null && op.name().equals(name)) {
+                return op;
+            }
+        }
+        throw missing("[" + table.label() + "." + name + "]");
+    }
+
     /** The kernel behind a factory or BLAS method. */
     public static NativeOp internal(String name) {
         NativeOp op = INTERNAL.get(name);
@@ -57,11 +66,8 @@ public final class Registry {
     public static NativeOp qualified(String name) {
         for (Table table : Table.values()) {
             if (name.startsWith(table.label() + ".")) {
-                Stream<NativeOp> ops =
-                        table == Table.INTERNAL ? INTERNAL.values().stream() : Arrays.stream(NUMBERED[table.ordinal()]);
-                return ops.filter(op -> op != null && op.qualifiedName().equals(name))
-                        .findFirst()
-                        .orElseThrow(() -> missing("[" + name + "]"));
+                String simpleName = name.substring(table.label().length() + 1);
+                return table == Table.INTERNAL ? internal(simpleName) : named(table, simpleName);
             }
         }
         return named(name);

@@ -5,7 +5,8 @@ import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
 import javax.management.MBeanServerFactory;
 import javax.management.ObjectName;
-import rs.nd4j.Nd4jRust;
+import rs.nd4j.ffi.Natives;
+import rs.nd4j.memory.NativeMemory;
 
 /** The MXBean. Each class loader has a library, and so a bean, of its own. */
 final class ManagedBackend implements BackendMXBean {
@@ -39,26 +40,26 @@ final class ManagedBackend implements BackendMXBean {
 
     @Override
     public long getLiveBytes() {
-        return Nd4jRust.liveBytes();
+        return NativeMemory.liveBytes();
     }
 
     @Override
     public long getPeakBytes() {
-        return Nd4jRust.peakBytes();
+        return NativeMemory.peakBytes();
     }
 
     @Override
     public long getCachedBytes() {
-        return Nd4jRust.cachedBytes();
+        return NativeMemory.cachedBytes();
     }
 
     @Override
     public int getThreads() {
-        return Nd4jRust.threads();
+        return Natives.threads();
     }
 
     @Override
     public void setThreads(int threads) {
-        Nd4jRust.setThreads(threads);
+        Natives.requestThreads(threads);
     }
 }

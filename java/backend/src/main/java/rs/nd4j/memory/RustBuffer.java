@@ -15,9 +15,9 @@ import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
+import rs.nd4j.compat.Callers;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.RawMemory;
-import rs.nd4j.mend.Callers;
 
 /**
  * A buffer of any type. A root holds its memory; a view holds the root, and counts its offset from the root's start.

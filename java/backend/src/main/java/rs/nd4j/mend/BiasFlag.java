@@ -12,6 +12,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.BaseReduceOp;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.compat.Fields;
 
 /**
  * Carries a {@link Variance}'s flag for bias correction through saving, and so into the copy that SameDiff

@@ -6,7 +6,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import org.nd4j.linalg.api.ops.CustomOpDescriptor;
-import rs.nd4j.ApiVersion;
+import rs.nd4j.compat.ApiVersion;
+import rs.nd4j.compat.Callers;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Registry;
 

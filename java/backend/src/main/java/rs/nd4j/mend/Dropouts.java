@@ -7,6 +7,7 @@ import org.nd4j.linalg.api.ops.random.BaseRandomOp;
 import org.nd4j.linalg.api.ops.random.impl.DropOutInverted;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.api.shape.Shape;
+import rs.nd4j.compat.Fields;
 
 /** Gives the result of a graph's dropout the type and the shape of its input. */
 final class Dropouts {

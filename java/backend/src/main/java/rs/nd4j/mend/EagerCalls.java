@@ -9,7 +9,8 @@ import org.nd4j.linalg.api.ops.BaseTransformBoolOp;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
 import org.nd4j.linalg.api.ops.Op;
 import org.nd4j.linalg.api.ops.impl.transforms.strict.Stabilize;
-import rs.nd4j.ApiVersion;
+import rs.nd4j.compat.ApiVersion;
+import rs.nd4j.compat.Callers;
 
 /**
  * The methods of {@code Nd4j.math}, {@code Nd4j.nn} and {@code NDBase} were generated, and some reach a constructor

@@ -12,6 +12,7 @@ import org.nd4j.linalg.api.ops.impl.transforms.pairwise.Set;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.arithmetic.CopyOp;
 import org.nd4j.linalg.api.ops.impl.transforms.pairwise.bool.Not;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
+import rs.nd4j.compat.Callers;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Registry;
 import rs.nd4j.ffi.Table;
@@ -24,7 +25,7 @@ public final class Kernels {
     private Kernels() {}
 
     public static NativeOp copy() {
-        return Registry.numbered(Table.TRANSFORM_ANY, 0);
+        return Registry.named(Table.TRANSFORM_ANY, "assign");
     }
 
     /** The kernel that runs an op of a graph, or null for one that SameDiff runs itself. */

@@ -6,6 +6,7 @@ import java.util.List;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.internal.SameDiffOp;
 import org.nd4j.linalg.api.ops.impl.layers.recurrent.LSTMLayer;
+import rs.nd4j.compat.Fields;
 
 /** {@code sd.rnn.lstmLayer} passes its first cell state and its first output in the wrong order. */
 final class LstmStates {

@@ -23,7 +23,8 @@ import org.nd4j.linalg.api.ops.impl.transforms.custom.LogSoftMax;
 import org.nd4j.linalg.api.ops.impl.transforms.strict.Stabilize;
 import org.nd4j.linalg.api.ops.random.custom.RandomPoisson;
 import org.nd4j.linalg.api.ops.random.impl.DropOutInverted;
-import rs.nd4j.ApiVersion;
+import rs.nd4j.compat.ApiVersion;
+import rs.nd4j.compat.Fields;
 
 /**
  * Puts right the op objects that nd4j-api or an importer builds wrongly. A mend changes its op in place, before the op

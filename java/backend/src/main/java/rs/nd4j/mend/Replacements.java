@@ -4,6 +4,8 @@ import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.linalg.api.ops.impl.transforms.comparison.CompareAndSet;
 import org.nd4j.linalg.api.ops.impl.transforms.same.TimesOneMinus;
 import org.nd4j.linalg.indexing.conditions.Conditions.ConditionMode;
+import rs.nd4j.compat.Callers;
+import rs.nd4j.compat.Fields;
 
 /**
  * The ops of {@code sd.replaceWhere}, which load as {@link CompareAndSet} without the field for their condition's mode.

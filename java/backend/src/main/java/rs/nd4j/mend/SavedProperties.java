@@ -5,7 +5,9 @@ import org.nd4j.imports.converters.DifferentialFunctionClassHolder;
 import org.nd4j.imports.converters.ImportClassMapping;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.DotProductAttention;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.MultiHeadDotProductAttention;
-import rs.nd4j.ApiVersion;
+import rs.nd4j.compat.ApiVersion;
+import rs.nd4j.compat.Callers;
+import rs.nd4j.compat.Fields;
 
 /**
  * Mends the table of the fields that SameDiff saves with each op. Building that table takes a second, so it is left

@@ -2,7 +2,7 @@ package rs.nd4j.random;
 
 import java.util.Arrays;
 import org.bytedeco.javacpp.Pointer;
-import rs.nd4j.array.RandomState;
+import rs.nd4j.call.RandomState;
 
 /**
  * nd4j-native's counter-based generator: the same seed gives the same numbers, bit for bit. Single values are drawn

@@ -2,6 +2,9 @@ package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.lang.reflect.Method;
 import java.util.concurrent.ExecutorService;
@@ -11,10 +14,14 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
+import org.junit.jupiter.api.function.Executable;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
+import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.call.PanicException;
+import rs.nd4j.ffi.Frame;
 import rs.nd4j.ffi.OpCall;
 
 /** Calls that do not depend on which thread of the system makes them, nor on how much of its stack is left. */
@@ -56,6 +63,27 @@ class CallFrameTest {
         } finally {
             OpCall.setObserving(yielding, false);
             threads.shutdown();
+        }
+    }
+
+    @Test
+    void aPanicIsToldApartFromABadArgument() {
+        INDArray x = Nd4j.ones(200);
+        Thread tester = Thread.currentThread();
+        // No op is known to panic, so an observer reports the status.
+        OpCall.Observer panicking = call -> {
+            int status = call.proceed();
+            return Thread.currentThread() == tester ? Frame.PANICKED : status;
+        };
+        Executable planned = () -> Nd4j.concat(0, x, x.reshape(10, 20));
+        assertFalse(assertThrows(RuntimeException.class, planned) instanceof PanicException);
+
+        OpCall.setObserving(panicking, true);
+        try {
+            assertThrows(PanicException.class, () -> Nd4j.concat(0, x, x));
+            assertInstanceOf(PanicException.class, assertThrows(ND4JIllegalStateException.class, () -> x.addi(x)));
+        } finally {
+            OpCall.setObserving(panicking, false);
         }
     }
 

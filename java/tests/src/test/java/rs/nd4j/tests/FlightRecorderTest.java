@@ -22,6 +22,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 import rs.nd4j.Nd4jRust;
 import rs.nd4j.ffi.Frame;
+import rs.nd4j.inspect.Monitoring;
 
 class FlightRecorderTest {
     private static final String OP = "rs.nd4j.Op";
@@ -123,6 +124,7 @@ class FlightRecorderTest {
         static final String STARTED = "The first call has begun";
 
         public static void main(String[] args) {
+            Monitoring.prepare();
             Frame.begin();
             System.out.println(STARTED);
         }

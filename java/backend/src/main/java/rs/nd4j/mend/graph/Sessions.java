@@ -12,7 +12,7 @@ import org.nd4j.autodiff.samediff.config.SDValue;
 import org.nd4j.autodiff.samediff.internal.InferenceSession;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
-import rs.nd4j.mend.Callers;
+import rs.nd4j.compat.Callers;
 import rs.nd4j.mend.OpMends;
 
 /**

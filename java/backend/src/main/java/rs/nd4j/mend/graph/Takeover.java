@@ -11,7 +11,7 @@ import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.internal.Variable;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.BaseOp;
-import rs.nd4j.mend.Fields;
+import rs.nd4j.compat.Fields;
 import rs.nd4j.mend.OpMends;
 import rs.nd4j.mend.gradient.Backpropagation;
 

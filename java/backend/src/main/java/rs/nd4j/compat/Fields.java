@@ -1,4 +1,4 @@
-package rs.nd4j.mend;
+package rs.nd4j.compat;
 
 import java.lang.reflect.Field;
 import org.nd4j.linalg.api.ndarray.INDArray;
@@ -7,7 +7,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 public final class Fields {
     private Fields() {}
 
-    static Field of(Class<?> declaring, String name) {
+    public static Field of(Class<?> declaring, String name) {
         try {
             Field field = declaring.getDeclaredField(name);
             field.setAccessible(true);

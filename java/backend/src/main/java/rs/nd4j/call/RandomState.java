@@ -1,4 +1,4 @@
-package rs.nd4j.array;
+package rs.nd4j.call;
 
 /** The two words of a counter-based generator, which an op that draws numbers reads and advances. */
 public interface RandomState {

@@ -5,13 +5,13 @@ import org.nd4j.linalg.api.ops.Op;
 import org.nd4j.linalg.api.ops.RandomOp;
 import org.nd4j.linalg.api.ops.random.BaseRandomOp;
 import org.nd4j.linalg.api.rng.Random;
-import rs.nd4j.array.Call;
-import rs.nd4j.array.RandomState;
+import rs.nd4j.call.Call;
+import rs.nd4j.call.RandomState;
 import rs.nd4j.mend.Kernels;
 
 /** Runs the numbered ops that draw random numbers. */
-final class RandomOps {
-    private RandomOps() {}
+final class Draws {
+    private Draws() {}
 
     static INDArray draw(RandomOp op, Operands operands, Random random) {
         RandomState state = stateOf(random);

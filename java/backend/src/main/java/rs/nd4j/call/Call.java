@@ -1,4 +1,4 @@
-package rs.nd4j.array;
+package rs.nd4j.call;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -36,7 +36,7 @@ public final class Call {
 
     private final List<INDArray> outputs = new ArrayList<>();
 
-    /** Keeps the operands' memory valid, even if another thread closes them. */
+    /** Keeps the inputs' memory valid, even if another thread closes them. */
     private final List<Region> inUse = new ArrayList<>();
 
     private long[] arguments = new long[64];
@@ -72,7 +72,7 @@ public final class Call {
     /** Adds a rank-0 input: INT64 for an integral class, and DOUBLE for any other. */
     public Call scalar(Number value) {
         if (scalar != null) {
-            return input(Nd4j.scalar(Operands.isIntegral(value) ? DataType.INT64 : DataType.DOUBLE, value));
+            return input(Nd4j.scalar(Encoder.isIntegral(value) ? DataType.INT64 : DataType.DOUBLE, value));
         }
         if (value == null) {
             throw nullOperand("input", inputs.size());
@@ -172,32 +172,28 @@ public final class Call {
     }
 
     private ByteBuffer askForPlan() {
-        Frame frame = encode(false);
+        Frame frame = encode();
         int status = frame.plan(op);
         if (status == Frame.OUT_OF_MEMORY) {
             NativeMemory.reclaim();
             status = frame.plan(op);
         }
-        if (status == Frame.OK) {
-            return inNativeOrder(frame.reply());
+        if (status != Frame.OK) {
+            throw Failures.ofPlan(op, status, frame.message());
         }
-        String message = "Op [" + op.name() + "] failed to calculate its output shapes: " + frame.message();
-        if (status == Frame.OUT_OF_MEMORY) {
-            throw new OutOfMemoryError(message);
-        }
-        throw new ND4JIllegalStateException(message);
+        return inNativeOrder(frame.reply());
     }
 
     /** Only a run into new outputs can be repeated: an output that the caller supplied may be an input too. */
     private void execute(boolean fresh) {
-        Frame frame = encode(fresh);
-        int status = fresh ? frame.runFresh(op) : Outputs.runInto(outputs, op, frame);
+        Frame frame = encode();
+        int status = fresh ? Outputs.runIntoNew(outputs, op, frame) : Outputs.runInto(outputs, op, frame);
         if (status == Frame.OUT_OF_MEMORY && fresh) {
             NativeMemory.reclaim();
-            status = encode(true).runFresh(op);
+            status = Outputs.runIntoNew(outputs, op, encode());
         }
         if (status != Frame.OK) {
-            throw Operands.runFailure(op, status, frame.message());
+            throw Failures.ofRun(op, status, frame.message());
         }
         if (random != null) {
             random.setRoot(frame.randomRoot());
@@ -210,18 +206,16 @@ public final class Call {
         }
     }
 
-    private Frame encode(boolean withOutputs) {
+    /** All but the outputs. */
+    private Frame encode() {
         Frame frame = Frame.begin();
         for (int i = 0; i < inputs.size(); i++) {
             INDArray input = inputs.get(i);
             if (input == null) {
-                Operands.addScalar(frame, scalar);
+                Encoder.addScalar(frame, scalar);
             } else {
-                inUse.add(Operands.add(frame, Frame.INPUT, op, input));
+                inUse.add(Encoder.addInput(frame, op, input));
             }
-        }
-        for (int i = 0; withOutputs && i < outputs.size(); i++) {
-            inUse.add(Operands.add(frame, Frame.OUTPUT, op, outputs.get(i)));
         }
         frame.addWords(arguments, argumentWords);
         if (random != null) {
@@ -278,6 +272,9 @@ public final class Call {
     private void recycle() {
         inputs.clear();
         outputs.clear();
+        for (int i = 0; i < inUse.size(); i++) {
+            Encoder.endInput(op, inUse.get(i));
+        }
         inUse.clear();
         argumentWords = 0;
         scalar = null;

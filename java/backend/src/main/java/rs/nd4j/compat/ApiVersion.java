@@ -1,4 +1,4 @@
-package rs.nd4j;
+package rs.nd4j.compat;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Properties;
 import org.nd4j.linalg.factory.Nd4jBackend;
 
-/** Internal: the version of the nd4j-api on the class path, and what sets the supported ones apart. */
+/** The version of the nd4j-api on the class path, and what sets the supported ones apart. */
 public final class ApiVersion {
     private static final String M2_1 = "1.0.0-M2.1";
     private static final String M2 = "1.0.0-M2";
@@ -25,12 +25,12 @@ public final class ApiVersion {
     public static final boolean HAS_CONDITION_MODES = !FOUND.equals(M1_1);
 
     /** Whether {@code NativeOpsHolder} can be given something other than libnd4j. */
-    static final boolean HAS_REPLACEABLE_NATIVE_OPS = FOUND.equals(M2_1);
+    public static final boolean HAS_REPLACEABLE_NATIVE_OPS = FOUND.equals(M2_1);
 
     private ApiVersion() {}
 
     /** Throws an error, as ND4J would log an exception and then report that there is no backend. */
-    static void requireSupported() {
+    public static void requireSupported() {
         if (!SUPPORTED.contains(FOUND)) {
             throw new LinkageError("nd4j-rust works with nd4j-api " + String.join(", ", SUPPORTED)
                     + ", but the class path has nd4j-api " + FOUND + ". Use " + M2_1

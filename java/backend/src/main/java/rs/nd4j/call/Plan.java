@@ -1,4 +1,4 @@
-package rs.nd4j.array;
+package rs.nd4j.call;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ final class Plan {
             Plan output = new Plan(reply);
             arrays[i] = output.shape == null
                     ? Nd4j.empty(output.type)
-                    : RustArray.uninitialized(output.type, output.shape, output.order);
+                    : ((OutputFactory) Nd4j.factory()).createOutput(output.type, output.shape, output.order);
         }
         return arrays;
     }
@@ -53,7 +53,10 @@ final class Plan {
         if (shape == null) {
             return LongShapeDescriptor.empty(type);
         }
-        boolean empty = Layout.dense(type, shape, order).info.getLength() == 0;
+        boolean empty = false;
+        for (long size : shape) {
+            empty |= size == 0;
+        }
         return LongShapeDescriptor.fromShape(shape, Nd4j.getStrides(shape, order), 1, order, type, empty);
     }
 }

@@ -9,16 +9,16 @@ import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
-import rs.nd4j.ApiVersion;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
+import rs.nd4j.compat.ApiVersion;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.mend.Kernels;
 
 /** Plans and runs the ops that ND4J calls by name. */
-final class CustomOps {
+final class NamedOps {
     private static final INDArray[] NO_ARRAYS = {};
 
-    private CustomOps() {}
+    private NamedOps() {}
 
     /** No shapes at all is how nd4j-api learns that an op's inputs are still to come. */
     static List<LongShapeDescriptor> plan(CustomOp op, OpContext context) {
@@ -94,7 +94,7 @@ final class CustomOps {
         double[] floats = op.tArgs();
         boolean[] booleans = op.bArgs();
         DataType[] types = op.dArgs();
-        Call call = Call.to(kernel).intArgs(integers).random(RandomOps.stateOf(Nd4j.getRandom()));
+        Call call = Call.to(kernel).intArgs(integers).random(Draws.stateOf(Nd4j.getRandom()));
         for (double value : floats) {
             call.floatArg(value);
         }

@@ -1,4 +1,4 @@
-package rs.nd4j.mend;
+package rs.nd4j.compat;
 
 import java.util.function.Predicate;
 
@@ -16,7 +16,7 @@ public final class Callers {
     }
 
     /** Whether the call came through {@code Nd4j.math}, {@code Nd4j.nn}, {@code NDBase} or another of their kind. */
-    static boolean includeNamespace() {
+    public static boolean includeNamespace() {
         return include(frame -> frame.getClassName().startsWith("org.nd4j.linalg.factory.ops."));
     }
 

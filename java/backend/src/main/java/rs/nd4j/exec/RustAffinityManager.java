@@ -1,4 +1,4 @@
-package rs.nd4j.memory;
+package rs.nd4j.exec;
 
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.concurrency.BasicAffinityManager;

@@ -1,9 +1,7 @@
-package rs.nd4j.array;
+package rs.nd4j.call;
 
-import java.lang.ref.Reference;
 import java.util.List;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.api.ndarray.JvmShapeInfo;
 import rs.nd4j.ffi.Frame;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.memory.PendingZeros;
@@ -15,6 +13,8 @@ import rs.nd4j.memory.RustBuffer;
  * already: an output that is also an input has then been zeroed.
  */
 final class Outputs {
+    private static final Region[] NO_REGIONS = {};
+
     private Outputs() {}
 
     /** Adds the output to the frame, runs, and returns the status. */
@@ -22,28 +22,48 @@ final class Outputs {
         if (awaitsZeros(output)) {
             return runInto(List.of(output), op, frame);
         }
-        Region memory = Operands.add(frame, Frame.OUTPUT, op, output);
-        int status = frame.run(op);
-        Reference.reachabilityFence(memory);
-        return status;
+        Region memory = Encoder.addOutput(frame, op, output);
+        try {
+            return frame.run(op);
+        } finally {
+            Encoder.endOutput(memory);
+        }
     }
 
     /** The same for any number of outputs. */
     static int runInto(List<INDArray> outputs, NativeOp op, Frame frame) {
         PendingZeros[] claims = claimAll(outputs);
+        if (claims == null) {
+            return run(outputs, op, frame, false);
+        }
         boolean overwritten = false;
         try {
-            Region[] memory = new Region[outputs.size()];
-            for (int i = 0; i < memory.length; i++) {
-                memory[i] = Operands.add(frame, Frame.OUTPUT, op, outputs.get(i));
-            }
-            int status = claims == null ? frame.run(op) : frame.runFresh(op);
+            int status = runIntoNew(outputs, op, frame);
             overwritten = status == Frame.OK;
-            Reference.reachabilityFence(memory);
             return status;
         } finally {
-            if (claims != null) {
-                end(claims, overwritten);
+            end(claims, overwritten);
+        }
+    }
+
+    /** The same for outputs that hold nothing yet. */
+    static int runIntoNew(List<INDArray> outputs, NativeOp op, Frame frame) {
+        return run(outputs, op, frame, true);
+    }
+
+    private static int run(List<INDArray> outputs, NativeOp op, Frame frame, boolean fresh) {
+        // Most ops have one output, and then no array is needed.
+        Region first = outputs.isEmpty() ? null : Encoder.addOutput(frame, op, outputs.get(0));
+        Region[] others = outputs.size() > 1 ? new Region[outputs.size() - 1] : NO_REGIONS;
+        try {
+            for (int i = 0; i < others.length; i++) {
+                others[i] = Encoder.addOutput(frame, op, outputs.get(i + 1));
+            }
+            return fresh ? frame.runFresh(op) : frame.run(op);
+        } finally {
+            Encoder.endOutput(first);
+            for (Region memory : others) {
+                Encoder.endOutput(memory);
             }
         }
     }
@@ -55,7 +75,7 @@ final class Outputs {
         }
         PendingZeros[] claims = new PendingZeros[outputs.size()];
         for (int i = 0; i < claims.length; i++) {
-            claims[i] = awaitsZeros(outputs.get(i)) ? claim((RustArray) outputs.get(i)) : null;
+            claims[i] = awaitsZeros(outputs.get(i)) ? claim((OperandArray) outputs.get(i)) : null;
             if (claims[i] == null) {
                 end(claims, false);
                 return null;
@@ -64,11 +84,9 @@ final class Outputs {
         return claims;
     }
 
-    private static PendingZeros claim(RustArray output) {
-        JvmShapeInfo info = output.info();
-        RustBuffer buffer = output.buffer();
-        boolean dense = Strides.isDense(info, 'c') || Strides.isDense(info, 'f');
-        return dense && buffer.dataType() == output.dataType() ? buffer.claim(info.getLength()) : null;
+    private static PendingZeros claim(OperandArray output) {
+        RustBuffer buffer = (RustBuffer) output.data();
+        return output.isDense() && buffer.dataType() == output.dataType() ? buffer.claim(output.length()) : null;
     }
 
     private static void end(PendingZeros[] claims, boolean overwritten) {
@@ -80,7 +98,7 @@ final class Outputs {
     }
 
     private static boolean awaitsZeros(INDArray output) {
-        return output instanceof RustArray
+        return output instanceof OperandArray
                 && output.data() instanceof RustBuffer
                 && ((RustBuffer) output.data()).awaitsZeros();
     }

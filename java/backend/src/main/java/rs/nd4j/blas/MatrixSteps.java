@@ -6,12 +6,12 @@ import org.nd4j.linalg.api.ops.executioner.OpExecutioner;
 import org.nd4j.linalg.api.ops.executioner.OpExecutionerUtil;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.profiler.OpProfiler;
-import rs.nd4j.array.Call;
+import rs.nd4j.call.Call;
 import rs.nd4j.ffi.Registry;
 
 /** The steps that the BLAS routines are made of. */
-final class Matrices {
-    private Matrices() {}
+final class MatrixSteps {
+    private MatrixSteps() {}
 
     /** c = alpha op(a) op(b) + beta c. */
     static void multiply(
