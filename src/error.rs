@@ -14,6 +14,19 @@ pub enum Error {
     Failed(Box<str>),
     #[error("cannot allocate {0} bytes")]
     OutOfMemory(usize),
+    /// An op that is being prepared needs the values of an input that is no constant.
+    #[error("{0}")]
+    Unknown(Box<Unknown>),
+    /// An op does what its declaration does not say.
+    #[error("{0}, but is not declared so; this is a bug in nd4j-rust")]
+    Declaration(Box<str>),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{name}: expected a constant, as the op needs the values of input {input} to plan its outputs")]
+pub struct Unknown {
+    pub input: usize,
+    pub name: &'static str,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,8 +1,10 @@
 //! Calls through real frames, as Java makes them.
 #![allow(unsafe_code)]
 
+mod dice;
 mod frames;
 
+use dice::Dice;
 use frames::{Array, Frame, MOST_ELEMENTS, op};
 use nd4j_rust::dtype::DType;
 use nd4j_rust::layout::MAX_RANK;
@@ -137,19 +139,8 @@ fn names_and_numbers_are_unique_within_their_table() {
     }
 }
 
-/// A seeded source of arguments that are mostly plausible, so that calls get past the first checks.
-struct Dice(u64);
-
+/// Arguments that are mostly plausible, so that calls get past the first checks.
 impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % limit
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
-    }
-
     fn integer(&mut self) -> i64 {
         let wild = [-1, -2, -5, 99, i32::MAX.into(), i32::MIN.into(), 1 << 40, i64::MAX, i64::MIN];
         if self.below(8) == 0 { self.pick(&wild) } else { self.pick(&[0, 1, 1, 1, 2, 3]) }

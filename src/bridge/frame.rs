@@ -87,14 +87,14 @@ impl<'a> Frame<'a> {
     #[inline(never)]
     fn decode_argument(&mut self, tag: i64, context: &mut Context) -> Result {
         match tag {
-            INTEGER => context.integers.push(self.word()?),
-            FLOAT => context.floats.push(f64::from_bits(self.word()? as u64)),
-            BOOLEAN => context.booleans.push(self.word()? != 0),
-            DATA_TYPE => context.dtypes.push(DType::from_code(self.word()?)?),
+            INTEGER => context.attributes.integers.push(self.word()?),
+            FLOAT => context.attributes.floats.push(f64::from_bits(self.word()? as u64)),
+            BOOLEAN => context.attributes.booleans.push(self.word()? != 0),
+            DATA_TYPE => context.attributes.dtypes.push(DType::from_code(self.word()?)?),
             STRING => {
                 let bytes = self.word()? as usize;
                 let padded: &[u8] = cast_slice(self.take(bytes.div_ceil(8))?);
-                context.texts.push(String::from_utf8_lossy(&padded[..bytes]).into_owned());
+                context.attributes.texts.push(String::from_utf8_lossy(&padded[..bytes]).into_owned());
             }
             _ => return Err(mismatch!("frame", "the tag of an entry", tag)),
         }

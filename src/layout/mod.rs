@@ -324,6 +324,27 @@ impl Layout {
         Some(Self::new(shape.len(), self.offset, |axis| (shape[axis], strides[axis])))
     }
 
+    /// What `model` is of the dense `whole`, of this layout of the same shape: if it only moves axes and repeats
+    /// along new ones, or is a reshape that strides can express.
+    pub fn rearranged_like(&self, model: &Self, whole: &Self) -> Option<Self> {
+        if model.offset != whole.offset || !same(self.shape(), whole.shape()) {
+            return None;
+        }
+        if model.len() == whole.len() && model.is_dense(Order::C) && whole.is_dense(Order::C) {
+            return self.reshape(model.shape());
+        }
+        let mut unused: Axes = (0..whole.rank()).collect();
+        let own_stride = |axis| match model.axes.get(axis) {
+            (_, 0) => Some(0),
+            moved => {
+                let place = unused.iter().position(|&source| whole.axes.get(source) == moved)?;
+                Some(self.strides()[unused.remove(place)])
+            }
+        };
+        let strides: Strides = (0..model.rank()).map(own_stride).collect::<Option<_>>()?;
+        (!self.is_empty()).then(|| Self::new(model.rank(), self.offset, |axis| (model.shape()[axis], strides[axis])))
+    }
+
     /// The position of each element, in row-major order. Slow: for tests and cold paths.
     pub fn positions(&self) -> impl ExactSizeIterator<Item = isize> {
         (0..self.len()).map(|index| {

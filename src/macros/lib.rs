@@ -26,6 +26,8 @@ struct Declaration {
     arity: Option<Tokens>,
     aliases: Tokens,
     in_place: bool,
+    effect: Option<Ident>,
+    view: bool,
 }
 
 impl Declaration {
@@ -43,14 +45,16 @@ impl Declaration {
             "arity" => self.arity = Some(list()?),
             "aliases" => self.aliases = list()?,
             "in_place" => self.in_place = true,
-            _ => return Err(option.error("expected name, table, number, hash_of, arity, aliases or in_place")),
+            "effect" => self.effect = Some(option.value()?.parse()?),
+            "view" => self.view = true,
+            _ => return Err(option.error("not an option of an op; docs/adding-an-op.md lists them")),
         }
         Ok(())
     }
 }
 
 fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
-    let Declaration { name, table, number, hash_of, arity, aliases, in_place } = declaration;
+    let Declaration { name, table, number, hash_of, arity, aliases, in_place, effect, view } = declaration;
     let body = function.sig.ident.clone();
     if table.is_none() && arity.is_none() {
         return Err(Error::new(body.span(), "a custom op needs arity(inputs, outputs, integers, floats)"));
@@ -58,19 +62,21 @@ fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
     let name = name.map_or_else(|| body.unraw().to_string(), |name| name.value());
     let hash_of = hash_of.map_or_else(|| name.clone(), |other| other.value());
     let table = table.unwrap_or_else(|| format_ident!("Custom"));
+    let effect = effect.unwrap_or_else(|| format_ident!("{}", if table == "Random" { "Random" } else { "None" }));
     let number = number.map_or_else(|| quote!(-1), |number| quote!(#number));
     let arity = arity.unwrap_or_else(|| quote!(-1, 1, -1, -1));
     let symbol = format!("Java_rs_nd4j_ffi_ops_{table}Ops_{}", name.replace('_', "_1"));
     let summary = summary(&function.attrs);
 
-    let mut names = Vec::new();
-    let mut values = Vec::new();
+    let mut parameters = Vec::new();
     for argument in function.sig.inputs.iter_mut().skip(1) {
         let FnArg::Typed(argument) = argument else { continue };
-        let (name, value) = parameter(argument)?;
-        names.push(name);
-        values.push(value);
+        parameters.push(parameter(argument)?);
     }
+    let names = parameters.iter().map(|parameter| &parameter.name);
+    let values = parameters.iter().map(|parameter| &parameter.value);
+    let reads = parameters.iter().map(|parameter| &parameter.reads);
+    let writes_input = parameters.iter().any(|parameter| parameter.is_written);
 
     Ok(quote! {
         #[allow(clippy::too_many_arguments, clippy::needless_pass_by_value)]
@@ -87,6 +93,10 @@ fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
                 aliases: &[#aliases],
                 arity: [#arity],
                 in_place: #in_place,
+                effect: crate::op::Effect::#effect,
+                writes_input: #writes_input,
+                is_view: #view,
+                reads: &[#(#reads),*],
                 summary: #summary,
                 parameters: &[#(#names),*],
                 module: module_path!(),
@@ -102,8 +112,17 @@ fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
     })
 }
 
-/// A parameter's name, and the expression that reads it. Removes the attributes that it interprets.
-fn parameter(argument: &mut PatType) -> Result<(String, Tokens)> {
+struct Parameter {
+    name: String,
+    /// The expression that reads it from the call's arguments.
+    value: Tokens,
+    /// The names of its inputs whose values the op needs to plan its outputs.
+    reads: Tokens,
+    is_written: bool,
+}
+
+/// Removes the attributes that it interprets.
+fn parameter(argument: &mut PatType) -> Result<Parameter> {
     let Pat::Ident(pattern) = &*argument.pat else {
         return Err(Error::new_spanned(&argument.pat, "an op's parameter needs a plain name"));
     };
@@ -111,10 +130,17 @@ fn parameter(argument: &mut PatType) -> Result<(String, Tokens)> {
     let mut source = quote!(Usual);
     let mut class = quote!(NotText);
     let mut default = None;
+    let ty = &argument.ty;
+    let mentions = |name: &str| quote!(#ty).to_string().split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+    let mut by_value = mentions("Ints");
     for attribute in argument.attrs.drain(..) {
         match attribute.path().require_ident()?.to_string().as_str() {
             "flag" => source = quote!(Flag),
-            "input" => source = quote!(Input),
+            "input" => {
+                source = quote!(Input);
+                by_value = true;
+            }
+            "values" => by_value = true,
             "any" => class = quote!(Any),
             "numeric" => class = quote!(Numeric),
             "real" => class = quote!(Real),
@@ -130,7 +156,11 @@ fn parameter(argument: &mut PatType) -> Result<(String, Tokens)> {
         Some(default) => quote!(Option::unwrap_or(#read, #default)),
         None => read,
     };
-    Ok((name, value))
+    let reads = match by_value {
+        true => quote!(&[#name]),
+        false => quote!(<#ty as crate::op::Argument<'_, crate::op::source::#source>>::READS),
+    };
+    Ok(Parameter { name, value, reads, is_written: mentions("TensorMut") })
 }
 
 /// The first paragraph of a doc comment.

@@ -1,6 +1,8 @@
 //! How an op's parameters are read. A parameter's type says which of ND4J's argument lists it comes from, and
 //! each list is consumed in order. Surplus arguments are ignored, as nd4j-api's classes often pass some.
 
+use smallvec::SmallVec;
+
 use super::Context;
 use crate::dtype::{Bool, Class, DType};
 use crate::error::{Error, Nothing, Result, ensure, mismatch};
@@ -22,9 +24,19 @@ use source::{Flag, Input, Usual};
 /// The elements of an input array, as integers.
 pub type Ints = Values<'static, i64>;
 
+/// The arguments of a call that are not arrays.
+#[derive(Clone, Default, Debug)]
+pub struct Attributes {
+    pub integers: SmallVec<[i64; 12]>,
+    pub floats: SmallVec<[f64; 4]>,
+    pub booleans: SmallVec<[bool; 8]>,
+    pub dtypes: SmallVec<[DType; 8]>,
+    pub texts: Vec<String>,
+}
+
 /// The arguments that have not been read yet.
 pub struct Arguments<'a> {
-    operands: &'a Operands,
+    operands: &'a Operands<'a>,
     integers: &'a [i64],
     floats: &'a [f64],
     booleans: &'a [bool],
@@ -34,8 +46,8 @@ pub struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     pub(super) fn new(context: &'a Context) -> Self {
-        let Context { operands, integers, floats, booleans, dtypes, texts, .. } = context;
-        Self { operands, integers, floats, booleans, dtypes, texts }
+        let Attributes { integers, floats, booleans, dtypes, texts } = &context.attributes;
+        Self { operands: &context.operands, integers, floats, booleans, dtypes, texts }
     }
 
     /// Reads a parameter that must be there. `class` limits the type of an array.
@@ -53,6 +65,9 @@ impl<'a> Arguments<'a> {
 pub trait Argument<'a, Source = Usual>: Sized {
     /// What to call a missing one.
     const KIND: &'static str;
+
+    /// For a group of arguments, the names of those of its inputs whose values are read before the outputs are planned.
+    const READS: &'static [&'static str] = &[];
 
     /// Consumes the next one, if there is one.
     fn take(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Option<Self>>;
@@ -84,6 +99,7 @@ impl<'a> Argument<'a> for Tensor<'a> {
 
 impl<'a, Source, T: Argument<'a, Source>> Argument<'a, Source> for Option<T> {
     const KIND: &'static str = T::KIND;
+    const READS: &'static [&'static str] = T::READS;
 
     #[inline]
     fn take(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Option<Self>> {

@@ -2,13 +2,15 @@
 //!
 //! An op checks its arguments, then hands [`Call`] the description of its outputs and a closure that writes them.
 //! When Java asks only for shapes, the closure is not run. So the shape rule and the body cannot drift apart, and
-//! outputs that Java supplies are always checked.
+//! outputs that Java supplies are always checked. A hot op hands over a closure that holds no array, which a
+//! [`Step`](super::Step) can keep.
 
 use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 
-use super::{Arguments, Op, Strings, Table};
+use super::step::{Body, Preparation, Work};
+use super::{Arguments, Attributes, Op, Strings, Table};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
 use crate::kernel::random::Generator;
@@ -34,23 +36,21 @@ pub enum Stage {
 
 /// All that a call receives, and all that it leaves besides its outputs.
 #[derive(Default)]
-pub struct Context {
+pub struct Context<'a> {
     pub mode: Mode,
-    pub operands: Operands,
-    pub integers: SmallVec<[i64; 12]>,
-    pub floats: SmallVec<[f64; 4]>,
-    pub booleans: SmallVec<[bool; 8]>,
-    pub dtypes: SmallVec<[DType; 8]>,
-    pub texts: Vec<String>,
+    pub operands: Operands<'a>,
+    pub attributes: Attributes,
     pub strings: Strings,
     pub random: Cell<Generator>,
     pub stage: Cell<Stage>,
     pub planned: RefCell<SmallVec<[Spec; 1]>>,
     /// The tensor list to which the first output now owns a reference, or 0.
     pub list: Cell<i64>,
+    /// Set if this plan is for a step.
+    pub(super) preparation: Option<&'a Preparation>,
 }
 
-impl Context {
+impl Context<'_> {
     pub fn call(&self, op: &Op) -> Result {
         let numbered = !matches!(op.table, Table::Custom | Table::Internal);
         (op.run)(
@@ -67,7 +67,7 @@ pub struct Done(());
 pub type Outcome = Result<Done>;
 
 pub struct Call<'a> {
-    context: &'a Context,
+    context: &'a Context<'a>,
     /// Whether any output with the right number of elements will do.
     any_shape: bool,
     /// Whether a result with fractions may go into an output without.
@@ -108,14 +108,103 @@ impl<'a> Call<'a> {
         self.finish_once(&specs, Aliasing::Elementwise, |outputs| body(as_array(outputs)))
     }
 
-    /// For an op whose result is a view of an input, or had to be computed to learn its shape. The output is row-major.
+    /// [`Self::produce`] for a hot op. `body` captures no array, but is given `operands`: inputs, views of them, or
+    /// what was computed from constants. An eager call runs it at once, and a step keeps it.
+    #[inline]
+    pub fn step<const N: usize>(
+        self,
+        operands: [&Tensor; N],
+        spec: Spec,
+        body: impl Fn([&Tensor; N], &mut TensorMut) -> Result + Send + Sync + 'static,
+    ) -> Outcome {
+        self.finish_step(&operands, &[spec], Aliasing::Exclusive, move |operands, outputs| {
+            body(first(operands), &mut outputs[0])
+        })
+    }
+
+    /// [`Self::step`] with a last operand that may be missing, such as a bias.
+    #[inline]
+    pub fn step_with<const N: usize>(
+        self,
+        operands: [&Tensor; N],
+        optional: Option<&Tensor>,
+        spec: Spec,
+        body: impl Fn([&Tensor; N], Option<&Tensor>, &mut TensorMut) -> Result + Send + Sync + 'static,
+    ) -> Outcome {
+        let mut all = SmallVec::<[&Tensor; 6]>::from_slice(&operands);
+        if let Some(last) = optional {
+            all.push(last);
+        }
+        self.finish_step(&all, &[spec], Aliasing::Exclusive, move |operands, outputs| {
+            body(first(operands), operands.get(N).copied(), &mut outputs[0])
+        })
+    }
+
+    /// [`Self::step`] for several outputs.
+    #[inline]
+    pub fn step_all<const N: usize, const M: usize>(
+        self,
+        operands: [&Tensor; N],
+        specs: [Spec; M],
+        body: impl Fn([&Tensor; N], &mut [TensorMut; M]) -> Result + Send + Sync + 'static,
+    ) -> Outcome {
+        self.step_many(&operands, &specs, move |operands, outputs| body(first(operands), as_array(outputs)))
+    }
+
+    /// [`Self::step`] for any number of operands and outputs.
+    #[inline]
+    pub fn step_many(
+        self,
+        operands: &[&Tensor],
+        specs: &[Spec],
+        body: impl Fn(&[&Tensor], &mut [TensorMut]) -> Result + Send + Sync + 'static,
+    ) -> Outcome {
+        self.finish_step(operands, specs, Aliasing::Exclusive, body)
+    }
+
+    /// [`Self::step`] for a body that [`Self::elementwise`] would take.
+    #[inline]
+    pub fn elementwise_step<const N: usize>(
+        self,
+        operands: [&Tensor; N],
+        spec: Spec,
+        body: impl Fn([&Tensor; N], &mut TensorMut) -> Result + Send + Sync + 'static,
+    ) -> Outcome {
+        self.finish_step(&operands, &[spec], Aliasing::Elementwise, move |operands, outputs| {
+            body(first(operands), &mut outputs[0])
+        })
+    }
+
+    /// For an op whose result is the view that `function` takes of `x`. An eager call copies that into its output,
+    /// and a step gives it as it is.
+    #[inline]
+    pub fn view(
+        self,
+        x: &Tensor,
+        spec: Spec,
+        function: impl for<'t> Fn(&Tensor<'t>) -> Result<Tensor<'t>> + Send + Sync + 'static,
+    ) -> Outcome {
+        match self.context.preparation {
+            Some(_) => self.keep(&[x], &[spec], Work::View(Box::new(function))),
+            None => self.elementwise(spec, |out| out.assign(&function(x)?)),
+        }
+    }
+
+    /// For an op whose result is at hand: it follows from the shapes, or had to be computed to learn its own. The
+    /// output is row-major.
     pub fn give(self, result: &Tensor) -> Outcome {
+        if self.context.preparation.is_some() {
+            return self.keep(&[result], &[result.spec().with_order(layout::Order::C)], Work::Forward);
+        }
         self.elementwise(result.spec().with_order(layout::Order::C), |out| out.assign(result))
     }
 
     /// [`Self::give`] for any number of results, whose outputs lie in the orders that they resemble.
     pub fn give_many(self, results: &[Tensor]) -> Outcome {
         let specs = crate::memory::collect(results.iter().map(|result| result.spec()))?;
+        if self.context.preparation.is_some() {
+            return self.keep(&crate::memory::collect(results)?, &specs, Work::Forward);
+        }
         self.produce_many(&specs, |outputs| {
             outputs.iter_mut().zip(results).try_for_each(|(out, result)| out.assign(result))
         })
@@ -160,6 +249,33 @@ impl<'a> Call<'a> {
         &self.context.list
     }
 
+    /// Both ways call `body` through its vtable, so it is compiled once.
+    #[inline]
+    fn finish_step(
+        self,
+        operands: &[&Tensor],
+        specs: &[Spec],
+        aliasing: Aliasing,
+        body: impl Fn(&[&Tensor], &mut [TensorMut]) -> Result + Send + Sync + 'static,
+    ) -> Outcome {
+        if self.context.preparation.is_some() {
+            let adds = self.keeps_outputs;
+            return self.keep(operands, specs, Work::Kernel { body: Box::new(body), adds });
+        }
+        self.run_body(operands, specs, aliasing, &body)
+    }
+
+    fn run_body(self, operands: &[&Tensor], specs: &[Spec], aliasing: Aliasing, body: &Body) -> Outcome {
+        self.finish(specs, aliasing, &mut |outputs| body(operands, outputs))
+    }
+
+    /// Plans the outputs, and leaves the work to the step that is being prepared.
+    #[cold]
+    fn keep(self, operands: &[&Tensor], specs: &[Spec], work: Work) -> Outcome {
+        self.context.preparation.map_or(Ok(()), |preparation| preparation.keep(operands, work))?;
+        self.finish(specs, Aliasing::Exclusive, &mut |_| unreachable!("a plan writes nothing"))
+    }
+
     fn finish_once(self, specs: &[Spec], aliasing: Aliasing, body: impl FnOnce(&mut [TensorMut]) -> Result) -> Outcome {
         let mut body = Some(body);
         self.finish(specs, aliasing, &mut |outputs| body.take().map_or(Ok(()), |body| body(outputs)))
@@ -168,7 +284,7 @@ impl<'a> Call<'a> {
     fn finish(self, specs: &[Spec], aliasing: Aliasing, body: &mut dyn FnMut(&mut [TensorMut]) -> Result) -> Outcome {
         let Context { mode, operands, planned, stage, .. } = self.context;
         let supplied = operands.outputs();
-        if !matches!((specs, supplied), ([spec], [output]) if is_exactly(spec, output)) {
+        if !matches!((specs, supplied), ([spec], [output]) if output.has_type_and_shape_of(spec)) {
             for spec in specs {
                 ensure!(spec.shape.len() <= MAX_RANK, "result", "a rank of at most {MAX_RANK}", spec);
                 layout::count(&spec.shape)?;
@@ -203,7 +319,7 @@ impl<'a> Call<'a> {
         fn long_axes(shape: &[usize]) -> impl Iterator<Item = &usize> {
             shape.iter().filter(|&&size| size != 1)
         }
-        if is_exactly(spec, output) {
+        if output.has_type_and_shape_of(spec) {
             return Ok(());
         }
         let same_len = output.len() == spec.shape.iter().product();
@@ -217,8 +333,8 @@ impl<'a> Call<'a> {
 }
 
 #[inline]
-fn is_exactly(spec: &Spec, output: &View) -> bool {
-    output.dtype() == spec.dtype && layout::same(output.shape(), &spec.shape)
+fn first<T: Copy, const N: usize>(operands: &[T]) -> [T; N] {
+    *operands.first_chunk().expect("a body is given the operands that came with it")
 }
 
 fn as_array<T, const N: usize>(outputs: &mut [T]) -> &mut [T; N] {

@@ -3,10 +3,14 @@
 mod arguments;
 mod call;
 mod registry;
+mod step;
 mod strings;
+#[cfg(test)]
+pub(crate) mod testing;
 
-pub use arguments::{Argument, Arguments, Ints, source};
+pub use arguments::{Argument, Arguments, Attributes, Ints, source};
 pub use call::{Call, Context, Done, Mode, Outcome, Stage};
 pub use nd4j_rust_macros::op;
-pub use registry::{Op, REGISTRY, Table, describe_ops, sorted_ops};
+pub use registry::{Effect, Op, REGISTRY, Table, describe_ops, sorted_ops};
+pub use step::{Input, Step};
 pub use strings::Strings;

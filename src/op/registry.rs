@@ -35,6 +35,18 @@ pub enum Table {
     Random,
 }
 
+/// What an op does besides computing its outputs from its arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Effect {
+    None,
+    /// It uses the thread's generator.
+    Random,
+    /// It prints, or exists in order to fail, so it must run even if nothing reads its outputs.
+    Report,
+    /// It makes, reads or changes a tensor list.
+    State,
+}
+
 pub struct Op {
     pub table: Table,
     pub name: &'static str,
@@ -47,6 +59,13 @@ pub struct Op {
     /// Inputs, outputs, integers and floats as nd4j-native lists them, which nd4j-api checks. Negative ones vary.
     pub arity: [i32; 4],
     pub in_place: bool,
+    pub effect: Effect,
+    /// Whether it changes an input: it has a `TensorMut` parameter.
+    pub writes_input: bool,
+    /// Whether its results are its inputs' elements under other strides, so that its step need not copy them.
+    pub is_view: bool,
+    /// For each parameter, its share of [`Self::value_inputs`].
+    pub reads: &'static [&'static [&'static str]],
     pub summary: &'static str,
     pub parameters: &'static [&'static str],
     pub module: &'static str,
@@ -54,6 +73,16 @@ pub struct Op {
 }
 
 impl Op {
+    /// Whether the same arguments always give the same outputs, and nothing else happens.
+    pub fn is_pure(&self) -> bool {
+        self.effect == Effect::None && !self.writes_input
+    }
+
+    /// The names of the inputs whose values the op may need to plan its outputs.
+    pub fn value_inputs(&self) -> impl Iterator<Item = &'static str> {
+        self.reads.iter().copied().flatten().copied()
+    }
+
     /// What SameDiff files call the op: the table hash of Numerical Recipes, over the name in UTF-16.
     pub fn hash(&self) -> i64 {
         static TABLE: [u64; 256] = {

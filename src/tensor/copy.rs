@@ -17,6 +17,7 @@ const TRANSPOSED_TILE_BYTES: usize = 16 << 10;
 /// Copies `source`, broadcast to the shape of `out` and converted to its type.
 pub fn copy(source: &Tensor, out: &mut TensorMut) -> Result {
     source.expect_broadcasts_to(out.shape())?;
+    source.expect_values()?;
     if out.is_empty() {
         return Ok(());
     }

@@ -57,6 +57,7 @@ pub fn map_runs(
     kernel: &RunFunction,
 ) -> Result {
     assert!(inputs.len() + outputs.len() <= MAX_OPERANDS);
+    inputs.iter().try_for_each(|input| input.expect_values())?;
     if let [output] = outputs
         && fits_one_run(inputs, output, types)
     {

@@ -3,6 +3,7 @@
 mod copy;
 mod map;
 mod operands;
+mod placeholder;
 mod read;
 mod runs;
 mod spec;

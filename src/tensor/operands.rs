@@ -25,14 +25,26 @@ pub enum Aliasing {
 }
 
 #[derive(Default)]
-pub struct Operands {
+pub struct Operands<'a> {
     inputs: SmallVec<[View; 3]>,
     outputs: SmallVec<[View; 3]>,
     inputs_taken: Cell<usize>,
     outputs_taken: Cell<bool>,
+    /// Whether an input is a shared tensor, which no op may change.
+    has_shared_input: bool,
+    borrow: PhantomData<&'a [u8]>,
 }
 
-impl Operands {
+impl<'a> Operands<'a> {
+    pub fn lend_input(&mut self, input: &'a Tensor) {
+        self.has_shared_input = true;
+        self.inputs.push(input.view.clone());
+    }
+
+    pub fn lend_output(&mut self, output: &'a mut TensorMut) {
+        self.outputs.push(View { name: "output", ..output.view.clone() });
+    }
+
     /// Adds an input or an output, if it lies inside its buffer.
     ///
     /// # Safety
@@ -68,6 +80,7 @@ impl Operands {
     pub fn next_input_mut(&self, name: &'static str, class: Class) -> Result<Option<TensorMut<'_>>> {
         let index = self.inputs_taken.get();
         let Some(view) = self.next(name, class)? else { return Ok(None) };
+        ensure!(!self.has_shared_input, name, "an array that may be changed", view);
         let shared = view.layout.may_overlap_itself() || overlaps_another(&self.inputs, index);
         ensure!(!shared, name, "an array that shares no memory with itself or another input", view);
         Ok(Some(TensorMut::borrowed(view)))

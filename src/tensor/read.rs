@@ -55,7 +55,7 @@ impl<'a> Tensor<'a> {
         Ok(Self { view, owner: None, borrow: PhantomData })
     }
 
-    fn derive(&self, layout: Layout) -> Self {
+    pub(super) fn derive(&self, layout: Layout) -> Self {
         Self { view: self.view.derive(layout), owner: self.owner.clone(), borrow: PhantomData }
     }
 
@@ -146,6 +146,9 @@ impl<'a> Tensor<'a> {
     pub fn restride(&self, shape: &[usize], strides: &[isize], offset: usize) -> Result<Self> {
         let dense = self.dense(self.dtype)?;
         let layout = Layout::within(dense.len(), shape, strides, offset as isize)?;
+        if self.is_placeholder() {
+            return self.placeholder_copy(&Spec::new(self.dtype, shape));
+        }
         Ok(Self { view: View { base: dense.address(0), ..dense.view.derive(layout) }, ..dense })
     }
 
@@ -176,6 +179,9 @@ impl<'a> Tensor<'a> {
     }
 
     pub(super) fn copied(&self, spec: &Spec) -> Result<Tensor<'static>> {
+        if self.is_placeholder() {
+            return self.placeholder_copy(spec);
+        }
         Ok(Tensor::build(spec, |out| copy(self, out))?.named(self.name))
     }
 
@@ -188,6 +194,7 @@ impl<'a> Tensor<'a> {
 
     /// The elements in row-major order, converted to `T`. They are copied only if they do not lie like that.
     pub fn values<T: Element>(&self) -> Result<Values<'a, T>> {
+        self.expect_values()?;
         let dense = self.dense(T::DTYPE)?;
         let start = if dense.is_empty() { std::ptr::dangling() } else { dense.address(0).cast_const().cast() };
         Ok(Values {
@@ -207,6 +214,7 @@ impl<'a> Tensor<'a> {
     pub fn item<T: Element>(&self) -> Result<T> {
         self.expect_len(1)?;
         ensure!(self.dtype != DType::Utf8, self.name, "a number", self);
+        self.expect_values()?;
         // SAFETY: there is one element, of the type that is read.
         Ok(crate::dtype::with_element!(self.dtype, S => unsafe { self.address(0).cast::<S>().read() }.cast()))
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::Spec;
+use super::placeholder::Content;
 use crate::dtype::{Class, DType, Element};
 use crate::error::{Result, ensure};
 use crate::layout::{self, Layout, Order};
@@ -15,6 +16,7 @@ pub struct View {
     pub(super) base: *mut u8,
     pub(super) dtype: DType,
     pub(super) layout: Layout,
+    pub(super) content: Content,
     pub(super) shapeless: bool,
     /// Marks an output of an elementwise op that may share memory with its inputs. Only [`copy`](super::copy) and
     /// [`map_runs`](super::map_runs) write such a one, as they look for overlaps themselves.
@@ -56,7 +58,7 @@ impl View {
 
     #[inline]
     pub(super) fn new(base: *mut u8, dtype: DType, layout: Layout) -> Self {
-        Self { base, dtype, layout, shapeless: false, aliased: false, name: "array" }
+        Self { base, dtype, layout, content: Content::Elements, shapeless: false, aliased: false, name: "array" }
     }
 
     /// The same buffer under a layout derived from this one.
@@ -111,6 +113,11 @@ impl View {
         Spec { shapeless: self.shapeless, order: self.layout.order(), ..Spec::new(self.dtype, self.shape()) }
     }
 
+    #[inline]
+    pub fn has_type_and_shape_of(&self, spec: &Spec) -> bool {
+        self.dtype == spec.dtype && layout::same(self.shape(), &spec.shape)
+    }
+
     /// One of this array's axes, given by the argument `argument`; negative values count from the end.
     pub fn axis(&self, argument: &str, value: i64) -> Result<usize> {
         layout::axis(argument, value, self.rank())
@@ -153,15 +160,16 @@ impl View {
         Ok(())
     }
 
-    /// The address of the element `offset` positions from the first.
+    /// The address of the element `offset` positions from the first. Every access starts here.
     #[inline]
     pub(super) fn address(&self, offset: isize) -> *mut u8 {
+        assert!(!self.is_placeholder(), "a placeholder has no elements");
         self.base.wrapping_offset((self.layout.offset() + offset) * self.dtype.width() as isize)
     }
 
     #[inline]
     pub(super) fn lies_as_slice<T: Element>(&self) -> bool {
-        self.dtype == T::DTYPE && !self.is_empty() && self.layout.is_dense(Order::C)
+        self.dtype == T::DTYPE && !self.is_empty() && self.layout.is_dense(Order::C) && !self.is_placeholder()
     }
 
     /// The whole of a matrix.
@@ -193,7 +201,8 @@ impl View {
     /// Whether each index reaches the same bytes in both.
     #[inline]
     pub fn coincides_with(&self, other: &Self) -> bool {
-        self.address(0) == other.address(0)
+        !(self.is_placeholder() || other.is_placeholder())
+            && self.address(0) == other.address(0)
             && self.dtype.width() == other.dtype.width()
             && self.layout.steps_like(&other.layout)
     }

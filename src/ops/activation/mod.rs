@@ -7,15 +7,15 @@ mod rectifier;
 use crate::kernel::partial::{incoming, outgoing};
 use crate::ops::prelude::*;
 
-/// Plans the gradient with respect to `x`. `body` gets its type, and the gradient that comes back in the shape of `x`.
+/// Plans the gradient with respect to `x`. `body` gets its type, `x`, and the incoming gradient in that shape.
 fn chain(
     call: Call,
     x: &Tensor,
     gradient: &Tensor,
-    body: impl FnOnce(DType, &Tensor, &mut TensorMut) -> Result,
+    body: impl Fn(DType, [&Tensor; 2], &mut TensorMut) -> Result + Send + Sync + 'static,
 ) -> Outcome {
     let spec = outgoing(x, gradient);
     let gradient = incoming(gradient, x.shape())?;
     let dtype = spec.dtype;
-    call.elementwise(spec, |out| body(dtype, &gradient, out))
+    call.elementwise_step([x, &gradient], spec, move |operands, out| body(dtype, operands, out))
 }

@@ -2,6 +2,7 @@
 
 use super::chain;
 use crate::kernel::{activation, unary};
+use crate::ops::elementwise::unary_step;
 use crate::ops::prelude::*;
 use crate::simd::math;
 
@@ -10,7 +11,7 @@ macro_rules! activations {
         $(#[$doc])*
         #[op(arity(1, 1, 0, 0), in_place)]
         fn $name(call: Call, x: Tensor) -> Outcome {
-            call.elementwise(x.spec().with_dtype(x.dtype().or_real()), |out| unary::$function(&x, out))
+            unary_step(call, &x, x.dtype().or_real(), unary::$function)
         }
     )+};
 }
@@ -39,7 +40,7 @@ activations! {
 /// `x * x * x`
 #[op(arity(1, 1, 0, 0), in_place)]
 fn cube(call: Call, x: Tensor) -> Outcome {
-    call.elementwise(x.spec(), |out| unary::cube(&x, out))
+    unary_step(call, &x, x.dtype(), unary::cube)
 }
 
 macro_rules! gradients {
@@ -47,7 +48,7 @@ macro_rules! gradients {
         $(#[$doc])*
         #[op(arity(2, 1, 0, 0), in_place, aliases($($alias)?))]
         fn $name(call: Call, x: Tensor, gradient: Tensor) -> Outcome {
-            chain(call, &x, &gradient, |dtype, gradient, out| {
+            chain(call, &x, &gradient, |dtype, [x, gradient], out| {
                 with_real!(dtype, T => map!(out, $cost, T, [x, gradient] => gradient * $slope(x)))
             })
         }

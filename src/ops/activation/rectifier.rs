@@ -4,6 +4,7 @@ use super::chain;
 use crate::kernel::activation;
 use crate::kernel::arithmetic::{self, Binary};
 use crate::kernel::partial::{LEAKY_RELU, Partial, incoming, outgoing, partial};
+use crate::ops::elementwise::binary_step;
 use crate::ops::prelude::*;
 
 const ABOVE_CUTOFF: Partial = partial!(CHEAP, |x, cutoff, gradient| if x > cutoff { gradient } else { 0.0 });
@@ -12,11 +13,15 @@ const ELU: Partial = partial!(COSTLY, |x, alpha, gradient| gradient * activation
 const LEAK: Partial = partial!(CHEAP, |_alpha, x, gradient| if x < 0.0 { gradient * x } else { 0.0 });
 
 fn forward(call: Call, dtype: DType, x: &Tensor, parameter: f64, function: Binary) -> Outcome {
-    call.elementwise(x.spec().with_dtype(dtype), |out| function(dtype, x, &Tensor::of_slice(&[parameter], &[])?, out))
+    call.elementwise_step([x], x.spec().with_dtype(dtype), move |[x], out| {
+        function(dtype, x, &Tensor::of_slice(&[parameter], &[])?, out)
+    })
 }
 
 fn backward(call: Call, x: &Tensor, parameter: f64, gradient: &Tensor, slope: Partial) -> Outcome {
-    chain(call, x, gradient, |_, gradient, out| slope.apply(x, &Tensor::of_slice(&[parameter], &[])?, gradient, out))
+    chain(call, x, gradient, move |_, [x, gradient], out| {
+        slope.apply(x, &Tensor::of_slice(&[parameter], &[])?, gradient, out)
+    })
 }
 
 /// `x`, but at least the cutoff.
@@ -100,7 +105,7 @@ fn leak_of_example<'a>(x: &Tensor, alpha: &Tensor<'a>, shared_axes: &[i64]) -> R
 fn prelu(call: Call, x: Tensor, #[real] alpha: Tensor, shared_axes: &[i64]) -> Outcome {
     let dtype = x.dtype().paired_with(alpha.dtype());
     let alpha = leak_of_example(&x, &alpha, shared_axes)?;
-    call.elementwise(x.spec().with_dtype(dtype), |out| arithmetic::leaky_relu(dtype, &x, &alpha, out))
+    binary_step(call, [&x, &alpha], x.spec().with_dtype(dtype), dtype, arithmetic::leaky_relu)
 }
 
 /// The gradients of `prelu`.

@@ -5,7 +5,7 @@ use crate::kernel::statistics::count_zeros;
 use crate::ops::prelude::*;
 
 /// Fails if the condition has a false element, and otherwise gives it back.
-#[op(name = "Assert", arity(1, 1, 0, 0))]
+#[op(name = "Assert", arity(1, 1, 0, 0), effect = Report)]
 fn assert_true(call: Call, condition: Tensor) -> Outcome {
     call.elementwise(condition.spec(), |out| {
         match count_zeros(&condition, &layout::axes("", &[], condition.rank())?)?.item::<i64>()? {
@@ -16,7 +16,7 @@ fn assert_true(call: Call, condition: Tensor) -> Outcome {
 }
 
 /// Fails with the message if an element is NaN or infinite, and otherwise gives the array back.
-#[op(arity(2, 1, 0, 0), in_place)]
+#[op(arity(2, 1, 0, 0), in_place, effect = Report)]
 fn check_numerics(call: Call, #[numeric] x: Tensor, #[text] message: Tensor) -> Outcome {
     let message = call.strings().get(message.bits().item()?)?;
     call.elementwise(x.spec(), |out| {

@@ -9,13 +9,13 @@ fn noop(call: Call) -> Outcome {
 }
 
 /// A copy, through which SameDiff passes no gradient.
-#[op(arity(1, 1, 0, 0), in_place, aliases("StopGradient"))]
+#[op(arity(1, 1, 0, 0), in_place, aliases("StopGradient"), view)]
 fn stop_gradient(call: Call, #[any] x: Tensor) -> Outcome {
-    call.elementwise(x.spec(), |out| out.assign(&x))
+    call.view(&x, x.spec(), |x| Ok(x.clone()))
 }
 
 /// A copy of each input.
-#[op(arity(-2, -2, 0, 0), in_place, aliases("Enter", "enter"))]
+#[op(arity(-2, -2, 0, 0), in_place, aliases("Enter", "enter"), view)]
 fn expose(call: Call, #[any] arrays: Option<Vec<Tensor>>) -> Outcome {
     call.give_many(&arrays.unwrap_or_default())
 }

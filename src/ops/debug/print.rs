@@ -39,7 +39,7 @@ fn print(call: Call, line: impl FnOnce() -> Result<String>) -> Outcome {
 }
 
 /// Prints the array's type, shape and elements, after a message if there is one.
-#[op(arity(1, 1, 0, 0), in_place)]
+#[op(arity(1, 1, 0, 0), in_place, effect = Report)]
 fn print_variable(call: Call, #[any] x: Tensor, #[text] message: Option<Tensor>) -> Outcome {
     let strings = call.strings();
     let prefix = message.map(|message| text(strings, &message)).transpose()?.map(|message| message + ": ");
@@ -47,7 +47,7 @@ fn print_variable(call: Call, #[any] x: Tensor, #[text] message: Option<Tensor>)
 }
 
 /// Prints where the array lies, which is always the host's memory.
-#[op(arity(1, 1, 0, 0), in_place)]
+#[op(arity(1, 1, 0, 0), in_place, effect = Report)]
 fn print_affinity(call: Call, #[any] x: Tensor) -> Outcome {
     print(call, || Ok(format!("{x:?} lies in host memory, with strides {:?}", x.layout().strides())))
 }

@@ -1,6 +1,6 @@
 //! Arithmetic.
 
-use super::{pair_ops, same_type};
+use super::{binary_step, pair_ops, same_type, unary_step};
 use crate::kernel::arithmetic::{self, Binary, broadcast_spec, check_divisor};
 use crate::kernel::unary;
 use crate::ops::prelude::*;
@@ -9,12 +9,12 @@ use crate::simd::math;
 fn promoted(call: Call, x: &Tensor, y: &Tensor, function: Binary) -> Outcome {
     let dtype = x.dtype().paired_with(y.dtype());
     // nd4j-api sends `ints.addi(floats)` here, and expects the fractions to be cut off.
-    call.converting().elementwise(broadcast_spec(dtype, x, y)?, |out| function(dtype, x, y, out))
+    binary_step(call.converting(), [x, y], broadcast_spec(dtype, x, y)?, dtype, function)
 }
 
 fn to_real(call: Call, x: &Tensor, y: &Tensor, function: Binary) -> Outcome {
     let dtype = x.dtype().paired_with(y.dtype()).or_real();
-    call.elementwise(broadcast_spec(dtype, x, y)?, |out| function(dtype, x, y, out))
+    binary_step(call, [x, y], broadcast_spec(dtype, x, y)?, dtype, function)
 }
 
 pair_ops! {
@@ -121,29 +121,30 @@ fn axpy(
     #[default(1.0)] alpha: f64,
 ) -> Outcome {
     y.expect_shape(x.shape())?;
-    call.elementwise(x.spec(), |out| arithmetic::axpy(alpha_array.unwrap_or(alpha), &x, &y, out))
+    let alpha = alpha_array.unwrap_or(alpha);
+    call.elementwise_step([&x, &y], x.spec(), move |[x, y], out| arithmetic::axpy(alpha, x, y, out))
 }
 
 /// `x * x`
 #[op(arity(1, 1, 0, 0), in_place)]
 fn square(call: Call, x: Tensor) -> Outcome {
-    call.elementwise(x.spec(), |out| unary::square(&x, out))
+    unary_step(call, &x, x.dtype(), unary::square)
 }
 
 /// Rounds down.
 #[op(arity(1, 1, 0, 0), in_place, name = "Floor", aliases("floor"))]
 fn floor(call: Call, x: Tensor) -> Outcome {
-    call.elementwise(x.spec(), |out| unary::floor(&x, out))
+    unary_step(call, &x, x.dtype(), unary::floor)
 }
 
 /// The nearest whole number, halves to even.
 #[op(arity(1, 1, 0, 0), in_place)]
 fn rint(call: Call, #[real] x: Tensor) -> Outcome {
-    call.elementwise(x.spec(), |out| unary::rint(&x, out))
+    unary_step(call, &x, x.dtype(), unary::rint)
 }
 
 /// `log(1 + x)`
 #[op(arity(1, 1, 0, 0), in_place, name = "Log1p", aliases("log1p"))]
 fn log1p(call: Call, x: Tensor) -> Outcome {
-    call.elementwise(x.spec().with_dtype(x.dtype().or_real()), |out| unary::ln_1p(&x, out))
+    unary_step(call, &x, x.dtype().or_real(), unary::ln_1p)
 }

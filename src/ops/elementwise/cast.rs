@@ -7,7 +7,7 @@ use crate::ops::prelude::*;
 fn convert(call: Call, x: &Tensor, dtype: DType) -> Outcome {
     let stays_text = (x.dtype() == DType::Utf8) == (dtype == DType::Utf8);
     ensure!(stays_text, "x", "an array that can become {dtype:?}", x);
-    call.converting().elementwise(x.spec().with_dtype(dtype), |out| out.assign(x))
+    call.converting().elementwise_step([x], x.spec().with_dtype(dtype), |[x], out| out.assign(x))
 }
 
 /// Converts to a type, given as a data type argument or by its code.

@@ -1,13 +1,13 @@
 //! Comparisons, logic and choosing.
 
-use super::{pair_ops, same_type};
+use super::{binary_step, pair_ops, same_type, unary_step};
 use crate::kernel::arithmetic::{self, Binary, broadcast_spec};
 use crate::kernel::unary;
 use crate::ops::prelude::*;
 use crate::simd::vectorize;
 
 fn each(call: Call, x: &Tensor, y: &Tensor, test: Binary) -> Outcome {
-    call.elementwise(broadcast_spec(DType::Bool, x, y)?, |out| test(x.dtype().common(y.dtype()), x, y, out))
+    binary_step(call, [x, y], broadcast_spec(DType::Bool, x, y)?, x.dtype().common(y.dtype()), test)
 }
 
 fn alike(call: Call, x: &Tensor, y: &Tensor, test: Binary) -> Outcome {
@@ -69,7 +69,7 @@ pair_ops! {
 /// Whether `x` is false.
 #[op(arity(1, 1, 0, 0), in_place)]
 fn boolean_not(call: Call, #[boolean] x: Tensor) -> Outcome {
-    call.elementwise(x.spec(), |out| unary::not(&x, out))
+    unary_step(call, &x, x.dtype(), unary::not)
 }
 
 /// `x` where the condition holds, and `y` elsewhere. There is one condition, one for each element, or one for each
@@ -87,7 +87,7 @@ fn select(call: Call, #[boolean] condition: Tensor, #[any] x: Tensor, #[any] y: 
         ensure!(fits, "condition", "the shape of {x:?}, or an element for each index of its first axis", condition);
         condition.reshape(&layout::reduced(x.shape(), &(1..x.rank()).collect::<Axes>(), true))?
     };
-    call.produce(x.spec(), |out| {
+    call.step([&condition, &x, &y], x.spec(), |[condition, x, y], out| {
         let dtype = x.dtype();
         let y = y.cast(x.dtype())?.bits();
         let x = x.bits();

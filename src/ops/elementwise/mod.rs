@@ -10,6 +10,7 @@ mod merge;
 mod special;
 
 use crate::kernel::arithmetic::{Binary, broadcast_spec};
+use crate::kernel::unary::Unary;
 use crate::ops::prelude::*;
 
 /// Declares ops of two arrays that differ only in what they pass to `$run`, after the arrays.
@@ -31,5 +32,17 @@ use pair_ops;
 
 /// Runs `function` in the type of `x`, which the result has too.
 fn same_type(call: Call, x: &Tensor, y: &Tensor, function: Binary) -> Outcome {
-    call.converting().elementwise(broadcast_spec(x.dtype(), x, y)?, |out| function(x.dtype(), x, y, out))
+    binary_step(call.converting(), [x, y], broadcast_spec(x.dtype(), x, y)?, x.dtype(), function)
+}
+
+/// Ends an op whose result is `function` of each element, and has the type `dtype`.
+#[inline]
+pub(super) fn unary_step(call: Call, x: &Tensor, dtype: DType, function: Unary) -> Outcome {
+    call.elementwise_step([x], x.spec().with_dtype(dtype), move |[x], out| function(x, out))
+}
+
+/// Ends an op whose result is `function` of each pair of elements, taken as `dtype`.
+#[inline]
+pub(super) fn binary_step(call: Call, operands: [&Tensor; 2], spec: Spec, dtype: DType, function: Binary) -> Outcome {
+    call.elementwise_step(operands, spec, move |[x, y], out| function(dtype, x, y, out))
 }

@@ -66,9 +66,8 @@ impl<'a> Selection<'a> {
 
     fn give(mut self, call: Call, dtype: DType) -> Outcome {
         self.keep_all_but(0);
-        call.elementwise(Spec::new(dtype, &self.shape), |out| {
-            out.assign(&self.x.slice_axes(&self.slices).reshape(&self.shape)?)
-        })
+        let Self { x, slices, shape } = self;
+        call.view(x, Spec::new(dtype, &shape), move |x| x.slice_axes(&slices).reshape(&shape))
     }
 
     fn give_gradient(self, call: Call, gradient: &Tensor) -> Outcome {
@@ -105,14 +104,14 @@ fn block<'a>(x: &'a Tensor<'a>, arrays: &[Tensor], arguments: &[i64]) -> Result<
 
 /// The block with a start and a size on each axis, where -1 reaches to the end. The starts and the sizes are two
 /// more inputs, or the integer arguments.
-#[op(arity(1, 1, -2, 0))]
-fn slice(call: Call, #[any] x: Tensor, begin_and_size: Option<Vec<Tensor>>, arguments: &[i64]) -> Outcome {
+#[op(arity(1, 1, -2, 0), view)]
+fn slice(call: Call, #[any] x: Tensor, #[values] begin_and_size: Option<Vec<Tensor>>, arguments: &[i64]) -> Outcome {
     block(&x, &begin_and_size.unwrap_or_default(), arguments)?.give(call, x.dtype())
 }
 
 /// The gradient of `slice`; the incoming one is the last input.
 #[op(arity(2, 1, -2, 0))]
-fn slice_bp(call: Call, x: Tensor, mut inputs: Vec<Tensor>, arguments: &[i64]) -> Outcome {
+fn slice_bp(call: Call, x: Tensor, #[values] mut inputs: Vec<Tensor>, arguments: &[i64]) -> Outcome {
     let gradient = inputs.remove(inputs.len() - 1).named("gradient");
     block(&x, &inputs, arguments)?.give_gradient(call, &gradient)
 }
@@ -152,11 +151,11 @@ fn strided<'a>(x: &'a Tensor<'a>, arrays: &[Tensor], masks: [i64; 5], arguments:
 
 /// TensorFlow's `strided_slice`. The masks are begin, ellipsis, end, new axis and shrink. Begins, ends and strides
 /// are three more inputs, or follow the masks.
-#[op(arity(1, 1, 5, 0), aliases("stridedslice"))]
+#[op(arity(1, 1, 5, 0), aliases("stridedslice"), view)]
 fn strided_slice(
     call: Call,
     #[any] x: Tensor,
-    bounds: Option<Vec<Tensor>>,
+    #[values] bounds: Option<Vec<Tensor>>,
     masks: [i64; 5],
     arguments: &[i64],
     dtype: Option<DType>,
@@ -170,7 +169,7 @@ fn strided_slice_bp(
     call: Call,
     x: Tensor,
     gradient: Tensor,
-    bounds: Option<Vec<Tensor>>,
+    #[values] bounds: Option<Vec<Tensor>>,
     masks: [i64; 5],
     arguments: &[i64],
 ) -> Outcome {
@@ -178,8 +177,8 @@ fn strided_slice_bp(
 }
 
 /// A copy of the sub-array that the indices select, each encoded as nd4j-api's `CreateView` does.
-#[op(arity(-2, -1, -2, 0), in_place)]
-fn create_view(call: Call, #[any] x: Tensor, indices: Option<Vec<Tensor>>) -> Outcome {
+#[op(arity(-2, -1, -2, 0), in_place, view)]
+fn create_view(call: Call, #[any] x: Tensor, #[values] indices: Option<Vec<Tensor>>) -> Outcome {
     let mut selection = Selection::of(&x);
     for index in indices.unwrap_or_default() {
         match *index.integers()? {

@@ -5,7 +5,7 @@ use crate::ops::prelude::*;
 
 /// A new list: its handle, and TensorFlow's flow value. Its size is an integer argument or an input. It grows when
 /// written beyond its end, unless it has a size other than 0 as an argument and the flag is not set.
-#[op(arity(-2, 2, -2, 0), aliases("TensorArrayCreateV3", "TensorArrayV3", "tensorarraycreatev3", "tensorarrayv3"))]
+#[op(arity(-2, 2, -2, 0), aliases("TensorArrayCreateV3", "TensorArrayV3", "tensorarraycreatev3", "tensorarrayv3"), effect = State)]
 fn create_list(
     call: Call,
     #[input] size_array: Option<usize>,
@@ -24,7 +24,7 @@ fn index(array: Option<usize>, argument: Option<usize>) -> Result<usize> {
 }
 
 /// Stores a copy of an array at an index, which is a third input or an integer argument. Gives the handle again.
-#[op(arity(2, 1, -2, 0), aliases("TensorArrayWriteV3", "tensorarraywritev3"))]
+#[op(arity(2, 1, -2, 0), aliases("TensorArrayWriteV3", "tensorarraywritev3"), effect = State)]
 fn write_list(
     call: Call,
     list: Handle,
@@ -39,20 +39,20 @@ fn write_list(
 }
 
 /// The array at an index, which is a second input or an integer argument.
-#[op(arity(1, 1, 0, 0), aliases("TensorArrayReadV3", "tensorarrayreadv3"))]
+#[op(arity(1, 1, 0, 0), aliases("TensorArrayReadV3", "tensorarrayreadv3"), effect = State)]
 fn read_list(call: Call, list: Handle, #[input] index_array: Option<usize>, index: Option<usize>) -> Outcome {
     let element = list.lock().read(self::index(index_array, index)?, call.strings())?;
     call.give(&element)
 }
 
 /// The number of places in the list, as an INT32 scalar.
-#[op(arity(1, 1, 0, 0), aliases("TensorArraySizeV3", "tensorarraysizev3"))]
+#[op(arity(1, 1, 0, 0), aliases("TensorArraySizeV3", "tensorarraysizev3"), effect = State)]
 fn size_list(call: Call, list: Handle) -> Outcome {
     call.produce(Spec::scalar(DType::I32), |out| out.fill(list.lock().len as u64))
 }
 
 /// A new list with the same arrays.
-#[op(arity(1, 1, 0, 0), aliases("TensorArrayIdentityV3", "tensorarrayidentityv3"))]
+#[op(arity(1, 1, 0, 0), aliases("TensorArrayIdentityV3", "tensorarrayidentityv3"), effect = State)]
 fn clone_list(call: Call, list: Handle) -> Outcome {
     let copy = list.lock().clone();
     Handle::new(copy).give(call, &[], |_, _| Ok(()))
@@ -60,7 +60,7 @@ fn clone_list(call: Call, list: Handle) -> Outcome {
 
 /// Removes the place at an index, and moves the later ones down. The index is a second input or an integer argument,
 /// and -1, the last place, by default. Gives the handle again.
-#[op(arity(-2, 1, -2, 0))]
+#[op(arity(-2, 1, -2, 0), effect = State)]
 fn delete_list(call: Call, list: Handle, #[input] index_array: Option<i64>, #[default(-1)] index: i64) -> Outcome {
     let index = index_array.unwrap_or(index);
     list.lock().place(index)?;

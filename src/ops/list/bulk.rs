@@ -8,7 +8,7 @@ use crate::memory;
 use crate::ops::prelude::*;
 
 /// Joins the list's arrays along their first axis, in which they may differ.
-#[op(arity(1, 1, 0, 0), hash_of = "stack_list", aliases("TensorArrayConcatV3"))]
+#[op(arity(1, 1, 0, 0), hash_of = "stack_list", aliases("TensorArrayConcatV3"), effect = State)]
 fn tensorarrayconcatv3(call: Call, list: Handle) -> Outcome {
     let list = list.lock();
     let elements = list.read_all(call.strings())?;
@@ -37,19 +37,19 @@ fn give_stacked(call: Call, list: &Handle, indices: Option<&[i64]>) -> Outcome {
 }
 
 /// Stacks the list's arrays, which have one shape, along a new first axis.
-#[op(arity(1, 1, 0, 0))]
+#[op(arity(1, 1, 0, 0), effect = State)]
 fn stack_list(call: Call, list: Handle) -> Outcome {
     give_stacked(call, &list, None)
 }
 
 /// Stacks the arrays at the indices along a new first axis.
-#[op(arity(2, 1, -2, 0), aliases("TensorArrayGatherV3", "tensorarraygatherv3"))]
+#[op(arity(2, 1, -2, 0), aliases("TensorArrayGatherV3", "tensorarraygatherv3"), effect = State)]
 fn gather_list(call: Call, list: Handle, indices: Ints) -> Outcome {
     give_stacked(call, &list, Some(&indices))
 }
 
 /// `gather_list` with indices that are a second input or the integer arguments.
-#[op(arity(1, 1, -2, 0))]
+#[op(arity(1, 1, -2, 0), effect = State)]
 fn pick_list(call: Call, list: Handle, indices_array: Option<Ints>, indices: &[i64]) -> Outcome {
     ensure!(indices_array.is_some() || !indices.is_empty(), "indices", "a second input or integer arguments", Nothing);
     give_stacked(call, &list, Some(indices_array.as_deref().unwrap_or(indices)))
@@ -74,14 +74,14 @@ fn store(call: Call, list: Handle, parts: &[Tensor], indices: Option<&[usize]>) 
 }
 
 /// Stores the sub-arrays of an array along an axis, 0 by default, in the list before it or a new one. Gives the handle.
-#[op(arity(1, 1, 0, 0))]
+#[op(arity(1, 1, 0, 0), effect = State)]
 fn unstack_list(call: Call, #[any] inputs: Vec<Tensor>, #[default(0)] axis: i64) -> Outcome {
     let (list, [x]) = target(&inputs, ["x"])?;
     store(call, list, &unstacked(&x, x.axis("axis", axis)?)?, None)
 }
 
 /// Takes indices and an array, and stores its rows at them, in the list before them or a new one. Gives the handle.
-#[op(arity(1, 1, -2, 0), aliases("TensorArrayScatterV3", "tensorarrayscatterv3"))]
+#[op(arity(1, 1, -2, 0), aliases("TensorArrayScatterV3", "tensorarrayscatterv3"), effect = State)]
 fn scatter_list(call: Call, #[any] inputs: Vec<Tensor>) -> Outcome {
     let (list, [indices, x]) = target(&inputs, ["indices", "x"])?;
     x.expect_min_rank(1)?;
@@ -92,7 +92,7 @@ fn scatter_list(call: Call, #[any] inputs: Vec<Tensor>) -> Outcome {
 
 /// Takes an array and sizes, and stores its parts with that many rows in the list before them or a new one. Gives
 /// the handle.
-#[op(arity(2, 1, -2, 0), aliases("TensorArraySplitV3", "tensorarraysplitv3"))]
+#[op(arity(2, 1, -2, 0), aliases("TensorArraySplitV3", "tensorarraysplitv3"), effect = State)]
 fn split_list(call: Call, #[any] inputs: Vec<Tensor>) -> Outcome {
     let (list, [x, sizes]) = target(&inputs, ["x", "sizes"])?;
     x.expect_min_rank(1)?;

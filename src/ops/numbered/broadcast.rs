@@ -2,6 +2,7 @@
 
 use super::table;
 use crate::kernel::arithmetic::{self, Binary};
+use crate::ops::elementwise::binary_step;
 use crate::ops::prelude::*;
 
 /// `y` under a shape that broadcasts to that of `x`.
@@ -18,13 +19,14 @@ fn aligned<'a>(x: &Tensor, y: &Tensor<'a>, axes: &[i64]) -> Result<Tensor<'a>> {
 }
 
 fn same_type(call: Call, x: &Tensor, y: &Tensor, axes: &[i64], function: Binary) -> Outcome {
-    let (y, dtype) = (aligned(x, y, axes)?, x.dtype().paired_with(y.dtype()));
-    call.elementwise(x.spec().with_dtype(dtype), |out| function(dtype, x, &y, out))
+    let y = aligned(x, y, axes)?;
+    let dtype = x.dtype().paired_with(y.dtype());
+    binary_step(call, [x, &y], x.spec().with_dtype(dtype), dtype, function)
 }
 
 fn boolean(call: Call, x: &Tensor, y: &Tensor, axes: &[i64], function: Binary) -> Outcome {
     let y = aligned(x, y, axes)?;
-    call.elementwise(x.spec().with_dtype(DType::Bool), |out| function(x.dtype().common(y.dtype()), x, &y, out))
+    binary_step(call, [x, &y], x.spec().with_dtype(DType::Bool), x.dtype().common(y.dtype()), function)
 }
 
 table! {

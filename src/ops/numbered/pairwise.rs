@@ -5,31 +5,32 @@ use crate::kernel::arithmetic::{self, Binary};
 use crate::kernel::condition::{self, Condition};
 use crate::ops::prelude::*;
 
-/// Runs `body` on `y` in the shape of `x`. One with fewer elements is broadcast.
+/// Runs `body` on `x`, and on `y` in that shape. A `y` with fewer elements is broadcast.
 fn paired(
     call: Call,
     dtype: DType,
     x: &Tensor,
     y: &Tensor,
-    body: impl FnOnce(&Tensor, &mut TensorMut) -> Result,
+    body: impl Fn([&Tensor; 2], &mut TensorMut) -> Result + Send + Sync + 'static,
 ) -> Outcome {
     let y = if y.len() == x.len() { y.reshape(x.shape())? } else { y.squeeze_single()? };
     y.expect_broadcasts_to(x.shape())?;
-    call.elementwise(x.spec().with_dtype(dtype), |out| body(&y, out))
+    call.elementwise_step([x, &y], x.spec().with_dtype(dtype), body)
 }
 
 fn same_type(call: Call, x: &Tensor, y: &Tensor, function: Binary) -> Outcome {
     let dtype = x.dtype().paired_with(y.dtype());
-    paired(call, dtype, x, y, |y, out| function(dtype, x, y, out))
+    paired(call, dtype, x, y, move |[x, y], out| function(dtype, x, y, out))
 }
 
 fn boolean(call: Call, x: &Tensor, y: &Tensor, function: Binary) -> Outcome {
-    paired(call, DType::Bool, x, y, |y, out| function(x.dtype().common(y.dtype()), x, y, out))
+    paired(call, DType::Bool, x, y, move |[x, y], out| function(x.dtype().common(y.dtype()), x, y, out))
 }
 
 fn logical(call: Call, x: &Tensor, y: &Tensor, false_value: &Option<f64>, function: Binary) -> Outcome {
-    paired(call, DType::Bool, x, y, |y, out| {
-        let false_value = Tensor::scalar(false_value.unwrap_or(0.0))?;
+    let false_value = false_value.unwrap_or(0.0);
+    paired(call, DType::Bool, x, y, move |[x, y], out| {
+        let false_value = Tensor::scalar(false_value)?;
         let truth = |of: &Tensor| {
             Tensor::build(&of.spec().with_dtype(DType::Bool), |truth| {
                 arithmetic::not_equal(of.dtype(), of, &false_value, truth)
@@ -86,19 +87,19 @@ table! {
 /// `alpha * x + y`
 #[op(table = Pairwise, number = 10)]
 fn axpy(call: Call, x: Tensor, y: Tensor, #[default(1.0)] alpha: f64) -> Outcome {
-    paired(call, x.dtype(), &x, &y, |y, out| arithmetic::axpy(alpha, &x, y, out))
+    paired(call, x.dtype(), &x, &y, move |[x, y], out| arithmetic::axpy(alpha, x, y, out))
 }
 
 /// Whether each element of `x` meets the condition, with that of `y` as its constant.
 #[op(table = PairwiseBool, number = 5)]
 fn match_condition_pairwise(call: Call, x: Tensor, y: Tensor, _compare: f64, tolerance: f64, mode: f64) -> Outcome {
     let condition = Condition::new(mode, 0.0, tolerance)?;
-    paired(call, DType::Bool, &x, &y, |y, out| condition::mask_against(&condition, &x, y, out))
+    paired(call, DType::Bool, &x, &y, move |[x, y], out| condition::mask_against(&condition, x, y, out))
 }
 
 /// `y` where `tested` meets the condition, and `x` elsewhere.
 fn replace(call: Call, x: &Tensor, y: &Tensor, test_y: bool, [value, _, tolerance, mode]: [f64; 4]) -> Outcome {
-    paired(call, x.dtype(), x, y, |y, out| {
+    paired(call, x.dtype(), x, y, move |[x, y], out| {
         condition::replace(&Condition::new(mode, value, tolerance)?, if test_y { y } else { x }, y, x, out)
     })
 }
@@ -129,5 +130,5 @@ fn binary_minimal_relative_error(call: Call, x: Tensor, y: Tensor, relative: f64
 
 fn exceeds(call: Call, x: &Tensor, y: &Tensor, relative: f64, absolute: f64) -> Outcome {
     let too_far = move |x: f64, y: f64| relative_difference(x, y) > relative && (x - y).abs() >= absolute;
-    paired(call, x.dtype(), x, y, |y, out| map!(out, CHEAP, f64, [x, y] => f64::one_if(too_far(x, y))))
+    paired(call, x.dtype(), x, y, move |[x, y], out| map!(out, CHEAP, f64, [x, y] => f64::one_if(too_far(x, y))))
 }

@@ -3,6 +3,7 @@
 use super::table;
 use crate::kernel::activation;
 use crate::kernel::arithmetic::{self, Binary};
+use crate::ops::elementwise::binary_step;
 use crate::ops::prelude::*;
 
 fn run(call: Call, dtype: DType, x: &Tensor, scalar: &Tensor, axes: &[i64], function: Binary) -> Outcome {
@@ -14,7 +15,7 @@ fn run(call: Call, dtype: DType, x: &Tensor, scalar: &Tensor, axes: &[i64], func
         aligned = scalar.reshape(&layout::reduced(x.shape(), &axes, true))?;
         &aligned
     };
-    call.elementwise(x.spec().with_dtype(dtype), |out| function(x.dtype(), x, scalar, out))
+    binary_step(call, [x, scalar], x.spec().with_dtype(dtype), x.dtype(), function)
 }
 
 fn same_type(call: Call, x: &Tensor, scalar: &Tensor, axes: &[i64], function: Binary) -> Outcome {

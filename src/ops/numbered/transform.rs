@@ -4,6 +4,7 @@ use super::table;
 use crate::kernel::activation;
 use crate::kernel::condition::{self, Condition};
 use crate::kernel::unary::{self, Unary, circular, number, real};
+use crate::ops::elementwise::unary_step;
 use crate::ops::prelude::*;
 use crate::simd::math;
 
@@ -13,15 +14,15 @@ fn signum<T: Number>(x: T) -> T {
 }
 
 fn same_type(call: Call, x: &Tensor, function: Unary) -> Outcome {
-    call.elementwise(x.spec(), |out| function(x, out))
+    unary_step(call, x, x.dtype(), function)
 }
 
 fn to_real(call: Call, x: &Tensor, function: Unary) -> Outcome {
-    call.elementwise(x.spec().with_dtype(x.dtype().or_real()), |out| function(x, out))
+    unary_step(call, x, x.dtype().or_real(), function)
 }
 
 fn test(call: Call, x: &Tensor, condition: Condition) -> Outcome {
-    call.elementwise(x.spec().with_dtype(DType::Bool), |out| condition::mask(&condition, x, out))
+    call.elementwise_step([x], x.spec().with_dtype(DType::Bool), move |[x], out| condition::mask(&condition, x, out))
 }
 
 table! {
@@ -168,16 +169,17 @@ table! {
 #[op(table = TransformStrict, number = 19)]
 fn stabilize(call: Call, #[real] x: Tensor, k: f64) -> Outcome {
     const LIMIT: f64 = 3.792_977_736_65;
-    call.elementwise(
+    call.elementwise_step(
+        [&x],
         x.spec(),
-        |out| map!(out, CHEAP, f64, [x] => if (x * k).abs() > LIMIT { LIMIT.copysign(x * k) / k } else { x }),
+        move |[x], out| map!(out, CHEAP, f64, [x] => if (x * k).abs() > LIMIT { LIMIT.copysign(x * k) / k } else { x }),
     )
 }
 
 /// Keeps the values between `min` and `max`, and maps the others onto whole steps from `min`.
 #[op(table = TransformStrict, number = 25)]
 fn setrange(call: Call, #[real] x: Tensor, min: f64, max: f64) -> Outcome {
-    call.elementwise(x.spec(), |out| {
+    call.elementwise_step([&x], x.spec(), move |[x], out| {
         map!(out, COSTLY, f64, [x] => {
             let fraction = if (min, max) == (0.0, 1.0) { math::sigmoid(x) } else { x };
             if (min..=max).contains(&x) { x } else { (fraction * (max - min)).floor() + min }
@@ -189,7 +191,9 @@ fn setrange(call: Call, #[real] x: Tensor, min: f64, max: f64) -> Outcome {
 #[op(table = TransformSame, number = 13)]
 fn cas(call: Call, x: Tensor, compare: f64, set: f64, tolerance: f64, mode: f64) -> Outcome {
     let condition = Condition::new(mode, compare, tolerance)?;
-    call.elementwise(x.spec(), |out| condition::replace(&condition, &x, &Tensor::of_slice(&[set], &[])?, &x, out))
+    call.elementwise_step([&x], x.spec(), move |[x], out| {
+        condition::replace(&condition, x, &Tensor::of_slice(&[set], &[])?, x, out)
+    })
 }
 
 /// Whether each element meets the condition.
@@ -201,7 +205,7 @@ fn match_condition_transform(call: Call, x: Tensor, compare: f64, tolerance: f64
 /// Whether `x` is 0.
 #[op(table = TransformBool, number = 7)]
 fn bool_not(call: Call, x: Tensor) -> Outcome {
-    call.elementwise(x.spec().with_dtype(DType::Bool), |out| unary::not(&x, out))
+    unary_step(call, &x, DType::Bool, unary::not)
 }
 
 /// Copies into the output's type and shape: in row-major order if they have as many elements, or else broadcast.
@@ -209,12 +213,12 @@ fn bool_not(call: Call, x: Tensor) -> Outcome {
 fn assign(call: Call, #[any] x: Tensor) -> Outcome {
     let spec = call.supplied(0).map_or_else(|| x.spec(), |output| output.spec());
     if x.shape() == &spec.shape[..] || spec.is_empty() {
-        return call.elementwise(spec, |out| out.assign(&x));
+        return call.elementwise_step([&x], spec, |[x], out| out.assign(x));
     }
     let x = match x.len() {
         1 => x.reshape(&[])?,
         len if len == spec.shape.iter().product() => x.reshape(&spec.shape)?,
         _ => x.broadcast(&spec.shape)?,
     };
-    call.elementwise(spec, |out| out.assign(&x))
+    call.elementwise_step([&x], spec, |[x], out| out.assign(x))
 }

@@ -22,7 +22,7 @@ fn plan(call: &Call, shape: &[i64]) -> Result<(Spec, Generator)> {
 }
 
 /// Normal values.
-#[op(arity(1, 1, 0, 2), in_place, aliases("randomnormal"))]
+#[op(arity(1, 1, 0, 2), in_place, aliases("randomnormal"), effect = Random)]
 fn random_normal(call: Call, shape: Ints, mean: f64, deviation: f64) -> Outcome {
     fn fill<T: Real>(generator: Generator, mean: T, deviation: T, values: &mut [T]) -> Result {
         generator.fill_normal(values)?;
@@ -37,7 +37,7 @@ fn random_normal(call: Call, shape: Ints, mean: f64, deviation: f64) -> Outcome 
 }
 
 /// 1 with the probability, and 0 otherwise.
-#[op(arity(1, 1, 0, 1), in_place)]
+#[op(arity(1, 1, 0, 1), in_place, effect = Random)]
 fn random_bernoulli(call: Call, shape: Ints, probability: f64) -> Outcome {
     let (spec, generator) = plan(&call, &shape)?;
     let success = move |index| probability > 0.0 && probability as f32 >= generator.unit(index);
@@ -45,7 +45,7 @@ fn random_bernoulli(call: Call, shape: Ints, probability: f64) -> Outcome {
 }
 
 /// Exponential values, whose mean is 1 over the rate.
-#[op(arity(1, 1, 0, 1), in_place)]
+#[op(arity(1, 1, 0, 1), in_place, effect = Random)]
 fn random_exponential(call: Call, shape: Ints, rate: f64) -> Outcome {
     ensure!(rate > 0.0, "rate", "more than 0", rate);
     let (spec, generator) = plan(&call, &shape)?;
@@ -59,7 +59,7 @@ fn random_exponential(call: Call, shape: Ints, rate: f64) -> Outcome {
 /// Uniform values from a lower bound up to but without an upper one. The bounds are further inputs or the float
 /// arguments; by default they are 0 and 1, or 0 and the largest value for integers. The integer arguments are the
 /// code of the type, and a seed that replaces the thread's stream unless it is 0.
-#[op(arity(-1, 1, -2, 0), in_place)]
+#[op(arity(-1, 1, -2, 0), in_place, effect = Random)]
 fn randomuniform(
     call: Call,
     shape: Ints,
@@ -119,7 +119,7 @@ fn checked(parameters: &Tensor, range: &str, within: fn(f64) -> bool) -> Result<
 }
 
 /// Gamma values for each concentration `alpha` and rate `beta`, which broadcast.
-#[op(arity(2, 1, 0, 0))]
+#[op(arity(2, 1, 0, 0), effect = Random)]
 fn random_gamma(
     call: Call,
     shape: Ints,
@@ -143,7 +143,7 @@ fn random_gamma(
 }
 
 /// Poisson values for each rate. With a seed, even 0, a call repeats its values until the thread's seed changes.
-#[op(arity(2, 1, 0, 0))]
+#[op(arity(2, 1, 0, 0), effect = Random)]
 fn random_poisson(call: Call, shape: Ints, #[real] rates: Tensor, seed: Option<i64>, dtype: Option<DType>) -> Outcome {
     let (spec, len) = plan_for_each(&shape, rates.shape(), dtype.unwrap_or(rates.dtype()))?;
     let generator = seed.map_or_else(|| call.draw(len), |seed| at_position(&call, seed));

@@ -34,13 +34,13 @@ fn masked(
 }
 
 /// Keeps each element with probability `keep` and divides it by that, and zeroes the rest.
-#[op(arity(1, 1, 1, 1), in_place)]
+#[op(arity(1, 1, 1, 1), in_place, effect = Random)]
 fn dropout(call: Call, #[real] x: Tensor, mask_shape: Option<Ints>, seed: i64, keep: f64) -> Outcome {
     masked(call, &x, x.clone(), mask_shape, seed, [keep, keep.recip()])
 }
 
 /// The gradient of `dropout`.
-#[op(arity(2, 1, 1, 1))]
+#[op(arity(2, 1, 1, 1), effect = Random)]
 fn dropout_bp(
     call: Call,
     #[real] x: Tensor,
@@ -53,7 +53,7 @@ fn dropout_bp(
 }
 
 /// The gradient of alpha dropout, which multiplies the elements that it keeps by `scale`.
-#[op(arity(2, 1, 1, 4))]
+#[op(arity(2, 1, 1, 4), effect = Random)]
 fn alpha_dropout_bp(
     call: Call,
     #[real] x: Tensor,

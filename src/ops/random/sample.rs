@@ -13,7 +13,7 @@ use crate::parallel;
 use crate::simd::{math, vectorize};
 
 /// The sub-arrays along the first axis, in a random order.
-#[op(arity(1, 1, 0, 0), in_place)]
+#[op(arity(1, 1, 0, 0), in_place, effect = Random)]
 fn random_shuffle(call: Call, #[any] x: Tensor) -> Outcome {
     let Some(&len) = x.shape().first() else { return call.give(&x) };
     let generator = call.draw(len);
@@ -33,7 +33,7 @@ fn natural(generator: Generator, index: u64) -> u64 {
 }
 
 /// A block of the given shape, from a random place.
-#[op(arity(2, 1, 0, 0))]
+#[op(arity(2, 1, 0, 0), effect = Random)]
 fn random_crop(call: Call, #[any] x: Tensor, shape: Ints, seed: Option<i64>) -> Outcome {
     let shape = layout::sizes("shape", &shape)?;
     let fits = shape.len() == x.rank() && shape.iter().zip(x.shape()).all(|(size, whole)| size <= whole);
@@ -47,7 +47,7 @@ fn random_crop(call: Call, #[any] x: Tensor, shape: Ints, seed: Option<i64>) -> 
 
 /// `count` classes for each vector of logits in a matrix. The integer arguments are the axis of the batch, 1 by
 /// default, and the code of the result's type.
-#[op(arity(2, 1, 0, 0))]
+#[op(arity(2, 1, 0, 0), effect = Random)]
 fn random_multinomial(
     call: Call,
     #[numeric] logits: Tensor,

@@ -15,10 +15,11 @@ pub fn order_named(letter: i64) -> Result<Order> {
 fn give_reshaped(call: Call, x: &Tensor, shape: &[usize], order: Order) -> Outcome {
     x.expect_len(layout::count(shape)?)?;
     let spec = Spec::new(x.dtype(), shape).with_order(order);
-    match x.layout().reshape(shape) {
-        Some(_) => call.elementwise(spec, |out| out.assign(&x.reshape(shape)?)),
-        None => call.produce(spec, |out| out.reshaped(x.shape(), |out| out.assign(x))),
+    if x.layout().reshape(shape).is_none() {
+        return call.step([x], spec, |[x], out| out.reshaped(x.shape(), |out| out.assign(x)));
     }
+    let shape = layout::shape_of(shape);
+    call.view(x, spec, move |x| x.reshape(&shape))
 }
 
 /// Splits off a leading negated letter of an order.
@@ -43,7 +44,7 @@ fn completed(x: &Tensor, sizes: &[i64]) -> Result<Shape> {
 
 /// The elements in row-major order under a shape, in which one size may be -1. It is a second input or the integer
 /// arguments, which may start with `-'c'` or `-'f'` for the order in which the result lies.
-#[op(arity(1, 1, -2, 0))]
+#[op(arity(1, 1, -2, 0), view)]
 fn reshape(call: Call, #[any] x: Tensor, shape_array: Option<Ints>, order_and_shape: &[i64]) -> Outcome {
     let (order, listed) = split_order(order_and_shape);
     let sizes = shape_array.as_deref().map_or(listed, |sizes| split_order(sizes).1);
@@ -53,19 +54,19 @@ fn reshape(call: Call, #[any] x: Tensor, shape_array: Option<Ints>, order_and_sh
 }
 
 /// The elements in row-major order under the shape of a second array.
-#[op(arity(2, 1, 0, 0), aliases("reshape_as"))]
+#[op(arity(2, 1, 0, 0), aliases("reshape_as"), view)]
 fn reshapeas(call: Call, #[any] x: Tensor, #[any] model: Tensor) -> Outcome {
     give_reshaped(call, &x, model.shape(), Order::C)
 }
 
 /// The elements in row-major order under a shape.
-#[op(arity(2, 1, 0, 0), in_place)]
+#[op(arity(2, 1, 0, 0), in_place, view)]
 fn set_shape(call: Call, #[any] x: Tensor, shape: Ints) -> Outcome {
     give_reshaped(call.reshaping(), &x, &completed(&x, &shape)?, Order::C)
 }
 
 /// A matrix whose rows are the axes before an axis, and whose columns are the others.
-#[op(arity(1, 1, -2, 0))]
+#[op(arity(1, 1, -2, 0), view)]
 fn flatten_2d(call: Call, #[any] x: Tensor, axis: i64) -> Outcome {
     let axis = if axis == x.rank() as i64 { x.rank() } else { x.axis("axis", axis)? };
     let (rows, columns) = x.shape().split_at(axis);
@@ -73,7 +74,7 @@ fn flatten_2d(call: Call, #[any] x: Tensor, axis: i64) -> Outcome {
 }
 
 /// Inserts an axis of size 1 at a place that is an integer argument or a second input.
-#[op(arity(1, 1, -2, 0))]
+#[op(arity(1, 1, -2, 0), view)]
 fn expand_dims(call: Call, #[any] x: Tensor, #[input] axis_array: Option<i64>, axis: Option<i64>) -> Outcome {
     let axis = if x.rank() == 0 { Some(0) } else { axis.or(axis_array) };
     let axis = axis.ok_or_else(|| mismatch!("axis", "a second input or an integer argument", Nothing))?;
@@ -82,7 +83,7 @@ fn expand_dims(call: Call, #[any] x: Tensor, #[input] axis_array: Option<i64>, a
 }
 
 /// Removes the axes of size 1: all of them, or those among the integer arguments or a second input.
-#[op(arity(1, 1, -2, 0))]
+#[op(arity(1, 1, -2, 0), view)]
 fn squeeze(call: Call, #[any] x: Tensor, axes_array: Option<Ints>, axes: &[i64]) -> Outcome {
     let mut axes = layout::axes("axes", axes_array.as_deref().filter(|_| axes.is_empty()).unwrap_or(axes), x.rank())?;
     axes.retain(|axis| x.shape()[*axis] == 1);
@@ -92,29 +93,51 @@ fn squeeze(call: Call, #[any] x: Tensor, axes_array: Option<Ints>, axes: &[i64])
 /// A copy that lies in column-major order if the argument is 1, and otherwise in row-major order.
 #[op(arity(1, 1, 1, 0))]
 fn order(call: Call, #[any] x: Tensor, column_major: i64) -> Outcome {
-    give_reshaped(call, &x, x.shape(), if column_major == 1 { Order::F } else { Order::C })
+    let order = if column_major == 1 { Order::F } else { Order::C };
+    call.elementwise_step([&x], Spec::new(x.dtype(), x.shape()).with_order(order), |[x], out| out.assign(x))
 }
 
 fn give_permuted(call: Call, x: &Tensor, given: &[i64]) -> Outcome {
     let rank = x.rank();
-    let permuted = if given.is_empty() || x.is_shapeless() {
-        x.transpose()
+    let axes: Axes = if given.is_empty() || x.is_shapeless() {
+        (0..rank).rev().collect()
     } else {
         let is_permutation = given.len() == rank && layout::axes("axes", given, rank)?.len() == rank;
         ensure!(is_permutation, "axes", "each of {rank} axes once", given);
-        x.permute(&given.iter().map(|&axis| x.axis("axes", axis)).collect::<Result<Axes>>()?)
+        given.iter().map(|&axis| x.axis("axes", axis)).collect::<Result<_>>()?
     };
-    call.elementwise(x.spec().with_shape(permuted.shape()), |out| out.assign(&permuted))
+    let shape: Shape = axes.iter().map(|&axis| x.shape()[axis]).collect();
+    call.view(x, x.spec().with_shape(&shape), move |x| Ok(x.permute(&axes)))
 }
 
 /// Puts the axes in the order of a second input or the integer arguments. Without either, reverses them.
-#[op(arity(1, 1, -2, 0), in_place)]
+#[op(arity(1, 1, -2, 0), in_place, view)]
 fn permute(call: Call, #[any] x: Tensor, axes_array: Option<Ints>, axes: &[i64]) -> Outcome {
     give_permuted(call, &x, axes_array.as_deref().unwrap_or(axes))
 }
 
 /// Reverses the order of the axes, or puts them in that of a second input or the integer arguments.
-#[op(arity(1, 1, 0, 0))]
+#[op(arity(1, 1, 0, 0), view)]
 fn transpose(call: Call, #[any] x: Tensor, axes_array: Option<Ints>, axes: &[i64]) -> Outcome {
     give_permuted(call, &x, axes_array.as_deref().unwrap_or(axes))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::op::testing::{assert_close, call};
+
+    const SIX: [f32; 6] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+
+    #[test]
+    fn reshape_fills_in_the_open_size() {
+        let results = call("reshape").input(&[2, 3], &SIX).input(&[2], &[-1, 2]).run();
+        assert_close(&results[0], &[3, 2], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+        assert!(call("reshape").input(&[2, 3], &SIX).integers(&[4, -1]).error().starts_with("shape: expected"));
+    }
+
+    #[test]
+    fn permute_moves_each_axis_to_its_place_in_the_list() {
+        let results = call("permute").input(&[1, 2, 3], &SIX).integers(&[2, 0, 1]).run();
+        assert_close(&results[0], &[3, 1, 2], &[1.0, 4.0, 2.0, 5.0, 3.0, 6.0]);
+    }
 }

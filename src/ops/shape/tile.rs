@@ -78,9 +78,12 @@ fn tile_to_shape_bp(call: Call, #[numeric] x: Tensor, #[numeric] gradient: Tenso
 }
 
 /// Broadcasts the array to a shape.
-#[op(arity(2, 1, 0, 0))]
+#[op(arity(2, 1, 0, 0), view)]
 fn broadcast_to(call: Call, #[any] x: Tensor, shape: Ints) -> Outcome {
-    call.give(&x.broadcast(&layout::sizes("shape", &shape)?)?)
+    let shape = layout::sizes("shape", &shape)?;
+    layout::count(&shape)?;
+    x.expect_broadcasts_to(&shape)?;
+    call.view(&x, Spec::new(x.dtype(), &shape), move |x| x.broadcast(&shape))
 }
 
 /// Repeats each sub-array along an axis, which is the last integer argument. Before it comes one count for all, or
