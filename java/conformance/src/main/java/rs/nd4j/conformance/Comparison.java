@@ -70,28 +70,43 @@ final class Comparison {
     }
 
     private Optional<String> elements(Tensor ours, Tensor theirs) {
+        double scale = theirs.type.isFloat() ? scaleOf(theirs) : 0;
         return IntStream.range(0, ours.length())
-                .filter(index -> !agree(ours, theirs, index))
+                .filter(index -> !agree(ours, theirs, index, scale))
                 .mapToObj(index -> "element " + index + " is " + ours.element(index) + ", not " + theirs.element(index))
                 .findFirst();
     }
 
-    private boolean agree(Tensor ours, Tensor theirs, int index) {
+    private boolean agree(Tensor ours, Tensor theirs, int index, double scale) {
         if (!ours.type.isFloat()) {
             return ours.text == null
                     ? ours.bits[index] == theirs.bits[index]
                     : ours.text[index].equals(theirs.text[index]);
         }
         double tolerance = Math.max(ours.type.tolerance, swept.tolerance);
-        return close(ours.type.decode(ours.bits[index]), theirs.type.decode(theirs.bits[index]), tolerance);
+        return close(ours.type.decode(ours.bits[index]), theirs.type.decode(theirs.bits[index]), tolerance, scale);
     }
 
-    /** The tolerance is relative above 1 and absolute below it. */
-    static boolean close(double left, double right, double tolerance) {
+    /**
+     * The largest finite magnitude, as an element that comes of cancellation has the error of its larger neighbours.
+     * It stops at 1, so that one large element does not excuse the others.
+     */
+    private static double scaleOf(Tensor expected) {
+        return Math.min(
+                1,
+                Arrays.stream(expected.values())
+                        .filter(Double::isFinite)
+                        .map(Math::abs)
+                        .max()
+                        .orElse(0));
+    }
+
+    /** The tolerance is relative to the larger value, or to the scale if both lie below that. */
+    static boolean close(double left, double right, double tolerance, double scale) {
         if (!Double.isFinite(left) || !Double.isFinite(right)) {
             return Double.compare(left, right) == 0;
         }
-        return Math.abs(left - right) <= tolerance * Math.max(1, Math.max(Math.abs(left), Math.abs(right)));
+        return Math.abs(left - right) <= tolerance * Math.max(scale, Math.max(Math.abs(left), Math.abs(right)));
     }
 
     /** Compares the first two moments of two samples. */

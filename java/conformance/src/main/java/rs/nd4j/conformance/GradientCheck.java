@@ -74,7 +74,7 @@ final class GradientCheck {
         Collections.shuffle(elements, new Random(length));
         for (int element : elements.subList(0, Math.min(length, ELEMENTS_PER_INPUT))) {
             double slope = (objective(input, element, STEP) - objective(input, element, -STEP)) / (2 * STEP);
-            if (!Double.isFinite(slope) || !Comparison.close(gradient[element], slope, TOLERANCE)) {
+            if (!Double.isFinite(slope) || !Comparison.close(gradient[element], slope, TOLERANCE, 1)) {
                 return Optional.of(String.format(
                         "gradient of input %d, element %d, is %s; finite differences give %s",
                         input, element, gradient[element], slope));

@@ -20,6 +20,9 @@ class JudgeTest {
             value = {
                 "op 1                    # [1,2]      # [1,2.00001]  # passes",
                 "op 1                    # [1,2]      # [1,2.001]    # element 1",
+                "op 1                    # [0,0]      # [1e-9,2e-9]  # element 0",
+                "op 1                    # [0,0.5]    # [1e-9,0.5]   # passes",
+                "op 1                    # [0,1000]   # [0.01,1000]  # element 0",
                 "op 1                    # [1,nan]    # [1,2]        # element 1",
                 "op 1                    # [1,2]      # f64[1,2]     # type",
                 "op 1                    # [1,2]      # [[1,2]]      # shape",
