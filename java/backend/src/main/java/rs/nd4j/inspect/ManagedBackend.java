@@ -3,7 +3,6 @@ package rs.nd4j.inspect;
 import java.lang.management.ManagementFactory;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
-import javax.management.MBeanServerFactory;
 import javax.management.ObjectName;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.memory.NativeMemory;
@@ -15,11 +14,6 @@ final class ManagedBackend implements BackendMXBean {
     private static boolean registered;
 
     private ManagedBackend() {}
-
-    /** Does not start JMX. */
-    static boolean isJmxInUse() {
-        return !MBeanServerFactory.findMBeanServer(null).isEmpty();
-    }
 
     static synchronized void register() {
         for (int copy = 1; !registered; copy++) {

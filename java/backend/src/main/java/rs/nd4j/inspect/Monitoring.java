@@ -1,10 +1,11 @@
 package rs.nd4j.inspect;
 
 import java.util.concurrent.TimeUnit;
+import jdk.jfr.FlightRecorder;
 
 /**
  * Decides when to connect to the flight recorder and to JMX. Both are slow to start and the runtime may lack them,
- * so this class names none of their types, and start-up touches neither unless a recording is already running.
+ * so start-up connects to neither, unless the recorder is already in use.
  */
 public final class Monitoring implements Runnable {
     private static final String PROFILE = "rs.nd4j.profile";
@@ -18,8 +19,8 @@ public final class Monitoring implements Runnable {
         if (profile != null) {
             OpTimes.printAtExit(isByShapes(profile));
         }
-        if (hasRecorderThread()) {
-            connectRecorder();
+        if (hasRecorder() && Recorder.isInUse()) {
+            FlightEvents.listen();
         }
         Thread thread = new Thread(null, new Monitoring(), "nd4j-rust monitoring", 0, false);
         thread.setDaemon(true);
@@ -29,24 +30,20 @@ public final class Monitoring implements Runnable {
 
     /** Connects to both without waiting. */
     public static void connect() {
-        connectRecorder();
+        if (hasRecorder()) {
+            FlightEvents.listen();
+        }
         if (hasJmx()) {
             ManagedBackend.register();
         }
     }
 
-    /** Lets start-up pass, then listens for recordings, and waits for someone else to start JMX. */
+    /** Lets start-up pass, and then connects. */
     @Override
     public void run() {
         try {
             TimeUnit.SECONDS.sleep(START_UP_SECONDS);
-            connectRecorder();
-            if (hasJmx()) {
-                while (!ManagedBackend.isJmxInUse()) {
-                    TimeUnit.SECONDS.sleep(1);
-                }
-                ManagedBackend.register();
-            }
+            connect();
         } catch (InterruptedException shuttingDown) {
             Thread.currentThread().interrupt();
         } catch (NoClassDefFoundError loaderClosed) {
@@ -61,29 +58,18 @@ public final class Monitoring implements Runnable {
         return profile.equals("shapes");
     }
 
-    private static void connectRecorder() {
-        if (ModuleLayer.boot().findModule("jdk.jfr").isPresent()) {
-            FlightEvents.listen();
-        }
+    private static boolean hasRecorder() {
+        return ModuleLayer.boot().findModule("jdk.jfr").isPresent();
     }
 
     private static boolean hasJmx() {
         return ModuleLayer.boot().findModule("java.management").isPresent();
     }
 
-    /** Asking the recorder would load it. Should a JVM name its threads otherwise, {@link #run} still connects. */
-    private static boolean hasRecorderThread() {
-        ThreadGroup root = Thread.currentThread().getThreadGroup();
-        while (root.getParent() != null) {
-            root = root.getParent();
+    /** A class of its own, as the runtime may lack the module. Asking loads nothing else of the recorder. */
+    private static final class Recorder {
+        static boolean isInUse() {
+            return FlightRecorder.isInitialized();
         }
-        Thread[] threads = new Thread[2 * root.activeCount()];
-        int count = root.enumerate(threads);
-        for (int i = 0; i < count; i++) {
-            if (threads[i].getName().startsWith("JFR ")) {
-                return true;
-            }
-        }
-        return false;
     }
 }

@@ -4,16 +4,16 @@ import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicBoolean;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import org.slf4j.LoggerFactory;
 
-/** Makes the JVM collect garbage, whatever its collector and its flags. */
+/** Makes the JVM collect garbage, even under {@code -XX:+DisableExplicitGC}. */
 final class Collector {
     private static final long HANDOVER_MILLIS = 1_000;
-    private static final int BALLAST_BYTES = 64 << 10;
 
-    /** Never read: it keeps the compiler from leaving out the allocations. */
-    private static volatile byte[] ballast;
+    private static final AtomicBoolean WARNED = new AtomicBoolean();
 
     private Collector() {}
 
@@ -25,26 +25,16 @@ final class Collector {
         boolean refused = witness.get() != null && hasManagement() && Management.areRequestsDisabled();
         if (witness.get() == null || refused && Management.runDiagnosticCommand() && witness.get() == null) {
             witnessed.remove(HANDOVER_MILLIS);
-        } else if (refused) {
-            fillHeapUntilCollected(witnessed);
+        } else if (refused && !WARNED.getAndSet(true)) {
+            LoggerFactory.getLogger(Collector.class)
+                    .warn("This JVM refuses all requests for a collection, so the native memory of dropped arrays "
+                            + "may pile up. Replace -XX:+DisableExplicitGC with -XX:+ExplicitGCInvokesConcurrent.");
         }
         Reference.reachabilityFence(witness);
     }
 
     private static boolean hasManagement() {
         return ModuleLayer.boot().findModule("java.management").isPresent();
-    }
-
-    /**
-     * Brings the next ordinary collection forward, for Shenandoah, which ignores the diagnostic command too. This asks
-     * the queue, as asking the witness would keep it alive through a concurrent collection.
-     */
-    private static void fillHeapUntilCollected(ReferenceQueue<Object> witnessed) {
-        long most = 2 * Runtime.getRuntime().maxMemory();
-        for (long filled = 0; filled < most && witnessed.poll() == null; filled += BALLAST_BYTES) {
-            ballast = new byte[BALLAST_BYTES];
-        }
-        ballast = null;
     }
 
     /** A class of its own, as the runtime may lack its module. */

@@ -12,7 +12,7 @@ final class Await {
         }
     }
 
-    /** It ends once it has nothing left to connect. */
+    /** It ends once it has connected. */
     static void endOfMonitoringThread() throws Exception {
         until(() -> Thread.getAllStackTraces().keySet().stream()
                 .noneMatch(thread -> thread.getName().equals("nd4j-rust monitoring")));

@@ -55,7 +55,7 @@ class FlightRecorderTest {
     }
 
     @Test
-    void startUpLoadsNothingOfTheRecorderOrJmx() throws Exception {
+    void startUpOnlyAsksWhetherTheRecorderIsInUse() throws Exception {
         List<String> classes =
                 ChildJvm.quick("-Xlog:class+load").run(FirstCall.class).lines().collect(Collectors.toList());
         assertTrue(classes.stream().anyMatch(line -> line.contains(" rs.nd4j.inspect.Monitoring ")));
@@ -63,6 +63,7 @@ class FlightRecorderTest {
                 List.of(),
                 classes.stream()
                         .takeWhile(line -> !line.contains(FirstCall.STARTED))
+                        .filter(line -> !line.contains(" jdk.jfr.FlightRecorder "))
                         .filter(line ->
                                 line.matches(".* (jdk\\.jfr|javax\\.management|rs\\.nd4j\\.inspect\\.FlightEvents).*"))
                         .collect(Collectors.toList()));
@@ -105,7 +106,6 @@ class FlightRecorderTest {
         static final int HELD_BYTES = 1 << 22;
 
         public static void main(String[] args) throws Exception {
-            ManagementFactory.getPlatformMBeanServer();
             INDArray held = Nd4j.ones(HELD_BYTES / Float.BYTES);
             Await.endOfMonitoringThread();
             assertFalse(FlightRecorder.isInitialized());

@@ -2,6 +2,7 @@ package rs.nd4j.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static rs.nd4j.tests.Footprint.MIB;
 
 import java.lang.ProcessBuilder.Redirect;
@@ -29,13 +30,19 @@ class GarbageTest {
 
     @Test
     void norDoTheyWhenRequestsForCollectionsAreDisabled() throws Exception {
-        for (String collector : List.of("UseG1GC", "UseParallelGC", "UseZGC", "UseShenandoahGC")) {
+        for (String collector : List.of("UseG1GC", "UseParallelGC", "UseZGC")) {
             if (isSupported(collector)) {
                 System.out.print(collector + ": ");
                 new ChildJvm(SMALL_HEAP, UNLOCK, "-XX:+" + collector, "-XX:+DisableExplicitGC")
                         .report(LargeResults.class);
             }
         }
+    }
+
+    @Test
+    void norUnderShenandoah() throws Exception {
+        assumeTrue(isSupported("UseShenandoahGC"));
+        new ChildJvm(SMALL_HEAP, UNLOCK, "-XX:+UseShenandoahGC").report(LargeResults.class);
     }
 
     @Test

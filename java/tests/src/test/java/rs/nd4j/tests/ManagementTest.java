@@ -25,7 +25,7 @@ class ManagementTest {
     private static final String NAME = "rs.nd4j:type=Backend";
 
     @Test
-    void theBeanAppearsOnceJmxIsInUseAndAgreesWithTheApi() throws Exception {
+    void theBeanAppearsByItselfAndAgreesWithTheApi() throws Exception {
         ChildJvm.quick().run(UseBean.class);
     }
 
