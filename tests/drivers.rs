@@ -7,7 +7,7 @@ use nd4j_rust::dtype::DType;
 use nd4j_rust::kernel::{arithmetic, matmul, statistics, take};
 use nd4j_rust::layout::{self, Layout, Order};
 use nd4j_rust::parallel;
-use nd4j_rust::simd::gemm::{Cache, Gemm, Matrix, MatrixMut, Method, Product};
+use nd4j_rust::simd::gemm::{Cache, Gemm, Matrix, MatrixMut, Method, Multiply};
 use nd4j_rust::tensor::{Spec, Tensor};
 use ndarray::{Axis, Ix2};
 use proptest::prelude::*;
@@ -205,7 +205,7 @@ fn products_are_right_in_blocks_for_each_cache() {
             true => MatrixMut::new_mut(&mut values, n, m, m).transposed(),
             false => MatrixMut::new_mut(&mut values, m, n, n),
         };
-        f64::multiply(Product { a, b, c, alpha: 1.0, beta: 0.0 }, Method::Blocked(cache)).unwrap();
+        f64::multiply(&mut Gemm::new(a, b, c), Method::Blocked(cache)).unwrap();
         assert!(values.iter().eq(if by_columns { expected.t() } else { expected.view() }));
     }
 }

@@ -5,11 +5,12 @@ mod common;
 
 use common::{Placement, config, digits, placements, to_ndarray};
 use nd4j_rust::dtype::DType;
+use nd4j_rust::kernel::finish::{Activation, Finish};
 use nd4j_rust::kernel::random::Generator;
 use nd4j_rust::kernel::window::pool::{Pooling, pool};
 use nd4j_rust::kernel::window::{Padding, Span, columns, convolve, depthwise};
 use nd4j_rust::tensor::{Spec, Tensor, TensorMut};
-use ndarray::{ArrayD, s};
+use ndarray::{ArrayD, IxDyn, s};
 use proptest::prelude::*;
 
 fn spans() -> impl Strategy<Value = Span> {
@@ -46,7 +47,7 @@ fn taps([rows, columns]: [Span; 2]) -> Vec<[[usize; 2]; 3]> {
 
 /// The outputs, and the gradients for the images and the weights.
 fn convolved(spans: [Span; 2], x: &ArrayD<f64>, weights: &ArrayD<f64>, gradient: &ArrayD<f64>) -> [ArrayD<f64>; 3] {
-    let [mut y, mut for_x, mut for_weights] = [gradient, x, weights].map(|like| ArrayD::zeros(like.shape()));
+    let [mut y, mut grad_x, mut grad_weights] = [gradient, x, weights].map(|like| ArrayD::zeros(like.shape()));
     for [output, tap, input] in taps(spans) {
         let at_output = s![.., output[0], output[1], ..];
         let at_tap = s![tap[0], tap[1], .., ..];
@@ -55,10 +56,10 @@ fn convolved(spans: [Span; 2], x: &ArrayD<f64>, weights: &ArrayD<f64>, gradient:
         let weights = weights.slice(at_tap);
         let gradient = gradient.slice(at_output);
         y.slice_mut(at_output).scaled_add(1.0, &x.dot(&weights));
-        for_x.slice_mut(at_input).scaled_add(1.0, &gradient.dot(&weights.t()));
-        for_weights.slice_mut(at_tap).scaled_add(1.0, &x.t().dot(&gradient));
+        grad_x.slice_mut(at_input).scaled_add(1.0, &gradient.dot(&weights.t()));
+        grad_weights.slice_mut(at_tap).scaled_add(1.0, &x.t().dot(&gradient));
     }
-    [y, for_x, for_weights]
+    [y, grad_x, grad_weights]
 }
 
 /// The largest error, in epsilons of the largest value.
@@ -85,14 +86,16 @@ fn convolution_error(
 ) -> f64 {
     let [x, weights, gradient] = image_shapes(spans, images, channels, filters).map(|shape| digits(&shape, 1) - 4.0);
     let bias = digits(&[filters], 2);
-    let [y, for_x, for_weights] = convolved(spans, &x, &weights, &gradient);
+    let [y, grad_x, grad_weights] = convolved(spans, &x, &weights, &gradient);
     let [x, weights, gradient] = [x, weights, gradient].map(|values| from.holding(&values));
     let check =
         |expected: ArrayD<f64>, body: &dyn Fn(&mut TensorMut)| error(&to.written(expected.shape(), body), &expected);
     let errors = [
-        check(y + &bias, &|out| convolve::forward(&spans, &x, &weights, Some(&from.holding(&bias)), out).unwrap()),
-        check(for_x, &|out| convolve::input_gradient(&spans, &weights, &gradient, out).unwrap()),
-        check(for_weights, &|out| convolve::weight_gradient(&spans, &x, &gradient, out).unwrap()),
+        check(y + &bias, &|out| {
+            convolve::forward(&spans, &x, &weights, &Finish::bias(Some(&from.holding(&bias))), out).unwrap()
+        }),
+        check(grad_x, &|out| convolve::input_gradient(&spans, &weights, &gradient, out).unwrap()),
+        check(grad_weights, &|out| convolve::weight_gradient(&spans, &x, &gradient, out).unwrap()),
     ];
     errors.into_iter().max_by(f64::total_cmp).unwrap()
 }
@@ -126,6 +129,59 @@ proptest! {
     }
 
     #[test]
+    fn convolves_many_channels_exactly_phase_by_phase(
+        spans in prop::array::uniform2(spans()),
+        sizes in (1..3usize, 16..70usize, 1..12usize),
+        from in real_placements(),
+        to in real_placements(),
+    ) {
+        prop_assert_eq!(convolution_error(spans, sizes.into(), &from, &to), 0.0);
+    }
+
+    #[test]
+    fn a_depthwise_convolution_is_a_full_one_with_diagonal_weights(
+        spans in prop::array::uniform2(spans()),
+        (channels, copies) in (1..45usize, 1..3usize),
+        from in real_placements(),
+        to in real_placements(),
+    ) {
+        let [x, full, gradient] = image_shapes(spans, 2, channels, channels * copies);
+        let weights = digits(&[full[0], full[1], channels, copies], 4);
+        let diagonal = |at: IxDyn| if at[3] / copies == at[2] { weights[[at[0], at[1], at[2], at[3] % copies]] } else { 0.0 };
+        let [x, gradient] = [x, gradient].map(|shape| digits(&shape, 3) - 4.0);
+        let [y, grad_x, grad_full] = convolved(spans, &x, &ArrayD::from_shape_fn(&full[..], diagonal), &gradient);
+        let grad_weights =
+            ArrayD::from_shape_fn(weights.shape(), |at| grad_full[[at[0], at[1], at[2], at[2] * copies + at[3]]]);
+        let [x, weights, gradient] = [x, weights, gradient].map(|values| from.holding(&values));
+        let written = |like: &ArrayD<f64>, body: &dyn Fn(&mut TensorMut)| to_ndarray(&to.written(like.shape(), body));
+        let plain = Finish::default();
+        prop_assert_eq!(written(&y, &|out| depthwise::forward(&spans, &x, &weights, &plain, out).unwrap()), y);
+        let actual = written(&grad_x, &|out| depthwise::input_gradient(&spans, &weights, &gradient, out).unwrap());
+        prop_assert_eq!(actual, grad_x);
+        let actual = written(&grad_weights, &|out| depthwise::weight_gradient(&spans, &x, &gradient, out).unwrap());
+        prop_assert_eq!(actual, grad_weights);
+    }
+
+    #[test]
+    fn every_method_adds_the_bias_and_the_residual_and_then_activates(
+        spans in prop_oneof![prop::array::uniform2(spans()), prop::array::uniform2(plain_spans())],
+        (channels, is_depthwise) in (10..24usize, any::<bool>()),
+        from in real_placements(),
+    ) {
+        let [x, mut weights, y] = image_shapes(spans, 2, channels, channels);
+        weights[3] = if is_depthwise { 1 } else { channels };
+        let forward = if is_depthwise { depthwise::forward } else { convolve::forward };
+        let [x, weights] = [x, weights].map(|shape| from.holding(&(digits(&shape, 1) - 4.5)));
+        let run = |finish| to_ndarray(&from.written(&y, |out| forward(&spans, &x, &weights, &finish, out).unwrap()));
+        let bias = digits(&[channels], 2);
+        let residual = digits(&y, 3);
+        let expected = (run(Finish::default()) + &bias + &residual).mapv(|sum| sum.max(0.0));
+        let [bias, residual] = [bias, residual].map(|values| Some(from.holding(&values)));
+        let actual = run(Finish { bias, residual, activation: Activation::Relu });
+        prop_assert!((actual - expected).iter().all(|difference| difference.abs() < 1e-3));
+    }
+
+    #[test]
     fn sweeps_any_number_of_channels(
         spans in prop::array::uniform2(spans()),
         channels in 1..100usize,
@@ -146,7 +202,7 @@ proptest! {
         }
         let x = from.holding(&x);
         let weights = from.holding(&weights);
-        let filtered = to.written(&y, |out| depthwise::forward(&spans, &x, &weights, None, out).unwrap());
+        let filtered = to.written(&y, |out| depthwise::forward(&spans, &x, &weights, &Finish::default(), out).unwrap());
         prop_assert_eq!(to_ndarray(&filtered), products);
 
         let nchw = [0, 3, 1, 2];
@@ -201,7 +257,7 @@ fn error_in_own_terms(spans: [Span; 2], operands: [ArrayD<f64>; 3], dtype: DType
     let sizes = convolved(spans, &x.abs(), &weights.abs(), &gradient.abs());
     let [x, weights, gradient] = &tensors;
     let results = [
-        Tensor::build(&gradient.spec(), |out| convolve::forward(&spans, x, weights, None, out)),
+        Tensor::build(&gradient.spec(), |out| convolve::forward(&spans, x, weights, &Finish::default(), out)),
         Tensor::build(&x.spec(), |out| convolve::input_gradient(&spans, weights, gradient, out)),
         Tensor::build(&weights.spec(), |out| convolve::weight_gradient(&spans, x, gradient, out)),
     ];
@@ -271,7 +327,9 @@ fn an_infinity_reaches_only_the_outputs_whose_windows_hold_it() {
     x[(5 * 16 + 6) * 16] = f32::INFINITY;
     let x = Tensor::of_slice(&x, &[1, 16, 16, 16]).unwrap();
     let weights = Tensor::constant(DType::F32, &[3, 3, 16, 16], 1.0).unwrap();
-    let y = Tensor::build(&Spec::new(DType::F32, x.shape()), |out| convolve::forward(&spans, &x, &weights, None, out));
+    let y = Tensor::build(&Spec::new(DType::F32, x.shape()), |out| {
+        convolve::forward(&spans, &x, &weights, &Finish::default(), out)
+    });
     for (index, value) in to_ndarray(&y.unwrap()).indexed_iter() {
         let is_near = index[1].abs_diff(5) <= 1 && index[2].abs_diff(6) <= 1;
         assert!(if is_near { *value == f64::INFINITY } else { value.is_finite() }, "{value} at {index:?}");

@@ -10,7 +10,7 @@ use crate::dtype::DType;
 use crate::error::{Error, Result, ensure, mismatch};
 use crate::kernel::random::Generator;
 use crate::layout::{MAX_RANK, Order};
-use crate::memory;
+use crate::memory::{self, Shelf};
 use crate::op::{Context, Mode};
 use crate::tensor::{Description, Spec};
 
@@ -36,12 +36,15 @@ const FLOAT: i64 = 3;
 const BOOLEAN: i64 = 4;
 const DATA_TYPE: i64 = 5;
 const STRING: i64 = 6;
+const VERSION: i64 = 7;
 
 pub struct Frame<'a> {
     header: &'a mut Header,
     entries: &'a [i64],
     /// The free words after the entries.
     room: &'a mut [i64],
+    /// The size of the last operand's buffer.
+    buffer_bytes: usize,
 }
 
 impl<'a> Frame<'a> {
@@ -55,7 +58,12 @@ impl<'a> Frame<'a> {
             (header.reply_block, header.reply_bytes, header.list) = (0, 0, 0);
             let used = HEADER_WORDS + header.entries;
             let room = slice::from_raw_parts_mut(words.add(used), header.capacity - used);
-            Self { entries: slice::from_raw_parts(words.add(HEADER_WORDS), header.entries), room, header }
+            Self {
+                entries: slice::from_raw_parts(words.add(HEADER_WORDS), header.entries),
+                room,
+                header,
+                buffer_bytes: 0,
+            }
         }
     }
 
@@ -91,6 +99,7 @@ impl<'a> Frame<'a> {
             FLOAT => context.attributes.floats.push(f64::from_bits(self.word()? as u64)),
             BOOLEAN => context.attributes.booleans.push(self.word()? != 0),
             DATA_TYPE => context.attributes.dtypes.push(DType::from_code(self.word()?)?),
+            VERSION => context.operands.keep_packings_on(Shelf::of(self.word()?, self.word()?, self.buffer_bytes)),
             STRING => {
                 let bytes = self.word()? as usize;
                 let padded: &[u8] = cast_slice(self.take(bytes.div_ceil(8))?);
@@ -115,6 +124,7 @@ impl<'a> Frame<'a> {
         if is_output && context.mode == Mode::Plan {
             return Ok(());
         }
+        self.buffer_bytes = bytes as usize;
         let mut buffer = (with_exposed_provenance_mut::<u8>(address as usize), bytes as usize);
         if dtype == DType::Utf8 {
             // SAFETY: Java keeps the buffer for the call, which the context does not outlive, and it is only read.

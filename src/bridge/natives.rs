@@ -87,6 +87,18 @@ natives! {
         memory::release_unused();
     }
 
+    fn packedBytes(_) -> jlong {
+        memory::packed_bytes() as jlong
+    }
+
+    fn dropPackings(_, id: jlong) {
+        memory::drop_packings(id);
+    }
+
+    fn dropAllPackings(_) {
+        memory::drop_all_packings();
+    }
+
     fn mapFile(mut env, path: JString<'local>, bytes: jlong) -> jlong {
         let mapped = env.with_env(|env| {
             let address = memory::map_file(&path.try_to_string(env)?, bytes.max(0) as usize);

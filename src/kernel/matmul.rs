@@ -1,99 +1,19 @@
-//! Matrix products over tensors and threads.
+//! Matrix products over tensors.
 
 use super::arithmetic::{self, apply};
+use super::finish::Finish;
+use super::gemm;
 use super::map::map;
 use super::reduce::sum;
 use crate::dtype::{DType, Number, with_integer, with_real};
 use crate::error::{Result, ensure};
 use crate::layout::{self, Shape};
-use crate::memory::Buffer;
 use crate::parallel;
-use crate::simd::gemm::{Cache, Gemm, Matrix, MatrixMut, Method, Product, TILE_ROWS, tile_columns};
+use crate::simd::gemm::{Epilogue, Gemm, Method, Multiply};
 use crate::tensor::{Spec, Tensor, TensorMut};
 
-/// A result this small is not worth cutting, so long sums are cut instead.
-const SMALL_RESULT: usize = 64 * 64;
-const TERMS_PER_SEGMENT: usize = 2048;
-const ROWS_PER_SEGMENT: usize = 128;
-const LARGE_MATRIX: usize = 1 << 20;
-const MAX_SEGMENTS: usize = 16;
-const WORK_PER_PIECE: usize = 2 << 20;
-
-/// The work of a product, in the units of [`parallel`].
-pub fn work<T>(m: usize, n: usize, k: usize) -> usize {
-    ((m * n).saturating_mul(k) / (64 / size_of::<T>())).saturating_add(k.saturating_mul(m + n) + m * n / 2)
-}
-
-/// `c = a * b`.
-pub fn multiply<T: Gemm>(a: Matrix<T>, b: Matrix<T>, c: MatrixMut<T>) -> Result {
-    gemm(Product { a, b, c, alpha: T::ONE, beta: T::ZERO })
-}
-
-/// `c += a * b`.
-pub fn multiply_add<T: Gemm>(a: Matrix<T>, b: Matrix<T>, c: MatrixMut<T>) -> Result {
-    gemm(Product { a, b, c, alpha: T::ONE, beta: T::ONE })
-}
-
-/// Computes a product on as many threads as it can occupy; inside a parallel job, that is one.
-pub fn gemm<T: Gemm>(product: Product<T>) -> Result {
-    let (product, method) = product.arranged();
-    let (m, n, k) = product.sizes();
-    let work = work::<T>(m, n, k);
-    if m * n == 0 {
-        return Ok(());
-    }
-    if m * n <= SMALL_RESULT && k >= 2 * TERMS_PER_SEGMENT {
-        return sum_segments(product, method, k / TERMS_PER_SEGMENT, work);
-    }
-    // Cut this way, each thread reads whole rows of the matrix. A few very long ones are better cut across.
-    let is_deep = k >= 2 * ROWS_PER_SEGMENT && k * n >= LARGE_MATRIX && n <= MAX_SEGMENTS * k;
-    if method == Method::Vector && product.b.has_dense_rows() && is_deep {
-        return sum_segments(product, method, k / ROWS_PER_SEGMENT, work);
-    }
-    let threads = parallel::free_threads_for(work);
-    if threads == 1 {
-        return T::multiply(product, method);
-    }
-
-    // Parts side by side pack different columns of B, while those above each other pack the same. A large product
-    // gets more of them, so that little is left to wait for at the end.
-    let tile_columns = tile_columns::<T>();
-    let pieces = threads * if method == Method::Vector { 1 } else { (work / threads / WORK_PER_PIECE).clamp(3, 32) };
-    let least_width = match method {
-        Method::Blocked(cache @ Cache::L3) => cache.row_bytes() / size_of::<T>(),
-        _ => tile_columns * if work > pieces * WORK_PER_PIECE / 2 { 8 } else { 4 },
-    };
-    let across = if m > 4 * n { 1 } else { (n / least_width).clamp(1, pieces) };
-    let down =
-        (m / (if across > 1 { 64 } else { 16 } * TILE_ROWS)).clamp(threads.div_ceil(across), pieces.div_ceil(across));
-    let height = m.div_ceil(down).next_multiple_of(TILE_ROWS);
-    let width = n.div_ceil(across).next_multiple_of(tile_columns);
-    let Product { a, b, c, alpha, beta } = product;
-    parallel::each(c.into_parts(height, width), work, |(rows, columns, c)| {
-        T::multiply(Product { a: a.part(rows, 0..k), b: b.part(0..k, columns), c, alpha, beta }, method)
-    })
-}
-
-/// Cuts the sums by their length alone, so that the result does not depend on the number of threads.
-fn sum_segments<T: Gemm>(product: Product<T>, method: Method, segments: usize, work: usize) -> Result {
-    let (m, n, k) = product.sizes();
-    let Product { a, b, c, alpha, beta } = product;
-    let segments = segments.min(MAX_SEGMENTS);
-    let mut partial = Buffer::dirty(segments * m * n)?;
-    parallel::rows(&mut partial, m * n, work, |segment, sums| {
-        let terms = k * segment / segments..k * (segment + 1) / segments;
-        let a = a.part(0..m, terms.clone());
-        let b = b.part(terms, 0..n);
-        let c = MatrixMut::new_mut(sums, m, n, n);
-        T::multiply(Product { a, b, c, alpha: T::ONE, beta: T::ZERO }, method)
-    })?;
-    let (total, rest) = partial.split_at_mut(m * n);
-    for segment in rest.chunks(m * n) {
-        total.iter_mut().zip(segment).for_each(|(total, &part)| *total += part);
-    }
-    c.update(|row, column, old| alpha * total[row * n + column] + if beta == T::ZERO { T::ZERO } else { beta * old });
-    Ok(())
-}
+/// With more rows in A than this, packing B takes too small a share of the time to be worth the memory for keeping it.
+const MOST_ROWS_FOR_KEEPING: usize = 1024;
 
 /// `out = alpha * a * b + beta * out` over the last two axes, for any types. The axes before them are a batch, to
 /// which `a` and `b` broadcast. A `beta` of 0 means that `out` is not read.
@@ -141,18 +61,52 @@ pub fn product(a: &Tensor, b: &Tensor) -> Result<Tensor<'static>> {
     Tensor::build(&Spec::new(a.dtype().compute(), &product_shape(a, b)?), |out| matmul(a, b, 1.0, 0.0, out))
 }
 
-fn real_batch<T: Gemm>(a: &Tensor, b: &Tensor, alpha: T, beta: T, out: &mut TensorMut) -> Result {
+fn real_batch<T: Multiply>(a: &Tensor, b: &Tensor, alpha: T, beta: T, out: &mut TensorMut) -> Result {
     let batch = out.rank() - 2;
     if batch == 0 {
-        return gemm(Product { a: a.matrix(), b: b.matrix(), c: out.matrix(), alpha, beta });
+        return run([a, b], Gemm { alpha, beta, ..Gemm::new(a.matrix(), b.matrix(), out.matrix()) });
     }
     let count = out.shape()[..batch].iter().product::<usize>();
-    let work = work::<T>(out.shape()[batch], out.shape()[batch + 1], a.shape()[batch + 1]).saturating_mul(count);
-    // A few large products are better cut one by one.
-    let work = if count < 2 * parallel::threads() { 0 } else { work };
+    let work = gemm::work::<T>(out.shape()[batch], out.shape()[batch + 1], a.shape()[batch + 1]).saturating_mul(count);
+    // A few large products are better cut one by one, or some threads would have one more than others.
+    let is_few = count < 4 * parallel::threads() && parallel::threads_for(work / count.max(1)) == parallel::threads();
+    let work = if is_few { 0 } else { work };
     parallel::each(out.sub_arrays(batch).enumerate(), work, |(index, mut out)| {
         real_batch(&a.sub_array(batch, index), &b.sub_array(batch, index), alpha, beta, &mut out)
     })
+}
+
+/// `out = finish(x * weights)` for matrices, in the compute type of `out`, which is real.
+pub fn dense_layer(x: &Tensor, weights: &Tensor, finish: &Finish, out: &mut TensorMut) -> Result {
+    let dtype = out.dtype().compute();
+    if dtype != out.dtype() {
+        return out
+            .assign(&Tensor::build(&out.spec().with_dtype(dtype), |sums| dense_layer(x, weights, finish, sums))?);
+    }
+    let [rows, columns] = out.sizes()?;
+    let x = x.cast(dtype)?;
+    let weights = weights.cast(dtype)?;
+    with_real!(dtype, T => {
+        let finish = finish.rows::<T>()?;
+        let epilogue: Epilogue<T> = finish.epilogue(rows, columns);
+        run([&x, &weights], Gemm { epilogue, ..Gemm::new(x.matrix(), weights.matrix(), out.matrix()) })
+    })
+}
+
+/// Runs the product of these two tensors, with a kept packing of whichever becomes its B.
+#[inline]
+fn run<T: Multiply>([a, b]: [&Tensor; 2], gemm: Gemm<T>) -> Result {
+    let transposes = gemm.prefers_transpose();
+    let gemm = if transposes { gemm.transposed() } else { gemm };
+    let weights = if transposes { a } else { b };
+    let repays = || gemm.packs_b() && gemm.method() != Method::Vector && gemm.sizes().0 <= MOST_ROWS_FOR_KEEPING;
+    if weights.can_keep() && repays() {
+        let weights = if transposes { weights.transpose() } else { weights.clone() };
+        if let Some(packed) = weights.kept("panels", 1, || gemm::pack::<T>(weights.matrix())) {
+            return gemm::run_as_given(Gemm { b: packed.panels().into(), ..gemm });
+        }
+    }
+    gemm::run_as_given(gemm)
 }
 
 /// Exact, and wrapping like all integer arithmetic.

@@ -4,6 +4,8 @@ pub mod activation;
 pub mod arithmetic;
 pub mod condition;
 pub mod decompose;
+pub mod finish;
+pub mod gemm;
 pub mod join;
 pub mod lanes;
 pub mod limits;

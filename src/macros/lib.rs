@@ -28,6 +28,7 @@ struct Declaration {
     in_place: bool,
     effect: Option<Ident>,
     view: bool,
+    packs: bool,
 }
 
 impl Declaration {
@@ -46,6 +47,7 @@ impl Declaration {
             "aliases" => self.aliases = list()?,
             "in_place" => self.in_place = true,
             "effect" => self.effect = Some(option.value()?.parse()?),
+            "packs" => self.packs = true,
             "view" => self.view = true,
             _ => return Err(option.error("not an option of an op; docs/adding-an-op.md lists them")),
         }
@@ -54,7 +56,7 @@ impl Declaration {
 }
 
 fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
-    let Declaration { name, table, number, hash_of, arity, aliases, in_place, effect, view } = declaration;
+    let Declaration { name, table, number, hash_of, arity, aliases, in_place, effect, view, packs } = declaration;
     let body = function.sig.ident.clone();
     if table.is_none() && arity.is_none() {
         return Err(Error::new(body.span(), "a custom op needs arity(inputs, outputs, integers, floats)"));
@@ -96,6 +98,7 @@ fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
                 effect: crate::op::Effect::#effect,
                 writes_input: #writes_input,
                 is_view: #view,
+                packs: #packs,
                 reads: &[#(#reads),*],
                 summary: #summary,
                 parameters: &[#(#names),*],

@@ -135,6 +135,10 @@ pub fn cached_bytes() -> usize {
     Cache::lock().free.bytes()
 }
 
+pub(super) fn cache_limit() -> usize {
+    Cache::lock().limit
+}
+
 pub fn set_cache_limit(bytes: usize) {
     let mut cache = Cache::lock();
     cache.limit = bytes;

@@ -6,6 +6,7 @@ mod anonymous;
 mod buffer;
 mod heap;
 mod mapped;
+mod packings;
 mod pages;
 mod scratch;
 mod spans;
@@ -13,18 +14,21 @@ mod spans;
 pub use buffer::Buffer;
 pub use heap::{ALIGNMENT, allocate, cached_bytes, free, live_bytes, reuse, set_cache_limit, trim_cache};
 pub use mapped::{map_file, unmap_file};
-pub use scratch::with_scratch;
+pub use packings::{Packing, Shelf, drop_all_packings, drop_packings, packed_bytes};
+pub use scratch::{with_scratch, with_scratches};
 
 use crate::error::{Error, Result};
 
 /// Gives the system all memory that is only kept for reuse.
 pub fn release_all() {
+    drop_all_packings();
     scratch::release_all();
     heap::release_all();
 }
 
 /// Gives the system the memory that was kept for reuse, but not needed, ever since the last call.
 pub fn release_unused() {
+    packings::release_unused();
     scratch::release_unused();
     heap::release_unused();
 }

@@ -9,13 +9,15 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use bytemuck::Pod;
 
-use super::Buffer;
+use super::{ALIGNMENT, Buffer};
 use crate::error::Result;
 
 static SLOTS: [Slot; 512] = [const { Slot::new() }; _];
 
 thread_local! {
-    static LAST_SLOT: Cell<usize> = const { Cell::new(0) };
+    /// One for each depth of nested calls, so that a nested call need not search among other threads' slots.
+    static LAST_SLOTS: [Cell<usize>; 4] = const { [const { Cell::new(0) }; _] };
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
 }
 
 #[derive(Default)]
@@ -71,20 +73,34 @@ impl Drop for Lease<'_> {
 
 /// Lends `len` dirty elements. For tiles and packed blocks, whose size is bounded; use a [`Buffer`] for the rest.
 pub fn with_scratch<T: Pod, R>(len: usize, body: impl FnOnce(&mut [T]) -> Result<R>) -> Result<R> {
-    let mut lease = lease_any();
+    let depth = DEPTH.get();
+    let mut lease = LAST_SLOTS.with(|last| lease_any(&last[depth % last.len()]));
     let mut spare = Space::default();
-    let result = body(lease.as_mut().map_or(&mut spare, |(_, lease)| lease.space()).lend(len)?);
-    // Only now, so that the slot of a nested call does not become the thread's first choice.
-    if let Some((index, _)) = lease {
-        LAST_SLOT.set(index);
-    }
+    let space = lease.as_mut().map_or(&mut spare, Lease::space).lend(len)?;
+    // After a panic the depth stays raised, which only changes the slots that this thread tries first.
+    DEPTH.set(depth.wrapping_add(1));
+    let result = body(space);
+    DEPTH.set(depth);
     result
 }
 
-fn lease_any() -> Option<(usize, Lease<'static>)> {
-    let last = LAST_SLOT.get();
-    let own = SLOTS[last].lease().map(|lease| (last, lease));
-    own.or_else(|| SLOTS.iter().enumerate().find_map(|(index, slot)| Some((index, slot.lease()?))))
+/// [`with_scratch`] for several slices, each of which starts on a cache line.
+pub fn with_scratches<T: Pod, R, const N: usize>(
+    lens: [usize; N],
+    body: impl FnOnce([&mut [T]; N]) -> Result<R>,
+) -> Result<R> {
+    let rounded = |len: usize| len.next_multiple_of(ALIGNMENT / size_of::<T>());
+    with_scratch(lens.into_iter().map(rounded).sum(), |mut rest| {
+        body(lens.map(|len| &mut rest.split_off_mut(..rounded(len)).expect("the lengths were added up")[..len]))
+    })
+}
+
+fn lease_any(last: &Cell<usize>) -> Option<Lease<'static>> {
+    SLOTS[last.get()].lease().or_else(|| {
+        let (index, lease) = SLOTS.iter().enumerate().find_map(|(index, slot)| Some((index, slot.lease()?)))?;
+        last.set(index);
+        Some(lease)
+    })
 }
 
 /// Frees all space that is not lent out.

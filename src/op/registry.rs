@@ -64,6 +64,8 @@ pub struct Op {
     pub writes_input: bool,
     /// Whether its results are its inputs' elements under other strides, so that its step need not copy them.
     pub is_view: bool,
+    /// Whether it can keep packings of its inputs, so that Java should give their versions.
+    pub packs: bool,
     /// For each parameter, its share of [`Self::value_inputs`].
     pub reads: &'static [&'static [&'static str]],
     pub summary: &'static str,
@@ -116,8 +118,9 @@ pub fn describe_ops() -> String {
         let Op { table, name, number, arity: [inputs, outputs, integers, floats], .. } = op;
         let (hash, in_place, aliases) = (op.hash(), u8::from(op.in_place), op.aliases.join(","));
         let arity = format_args!("{inputs}\t{outputs}\t{integers}\t{floats}");
+        let input_use = if op.writes_input { 2 } else { u8::from(op.packs) };
         // Writing to a string cannot fail.
-        let _ = writeln!(text, "{table:?}\t{name}\t{number}\t{hash}\t{arity}\t{in_place}\t{aliases}");
+        let _ = writeln!(text, "{table:?}\t{name}\t{number}\t{hash}\t{arity}\t{in_place}\t{aliases}\t{input_use}");
         text
     })
 }

@@ -8,7 +8,7 @@ use super::{Attributes, Context, Effect, Mode, Op};
 use crate::dtype::DType;
 use crate::error::{Error, Result, ensure};
 use crate::kernel::random::Generator;
-use crate::memory;
+use crate::memory::{self, Shelf};
 use crate::tensor::{Spec, Tensor, TensorMut};
 
 /// What is known of an input when its op is prepared.
@@ -67,13 +67,15 @@ impl Preparation {
     }
 }
 
-/// A prepared op. It holds its constants and no other array, and several threads may run it at once.
+/// A prepared op. It holds its constants and their packings, but no other array, and several threads may run it at once.
 pub struct Step {
     op: &'static Op,
     /// A placeholder or a constant for each input.
     inputs: Vec<Tensor<'static>>,
     outputs: Vec<Spec>,
     task: Task,
+    /// For the packings of the constants.
+    shelf: Shelf,
 }
 
 impl Op {
@@ -102,7 +104,10 @@ impl Op {
             return Err(Error::Declaration(format!("{} gives a view of an input", self.name).into()));
         }
         let opaque = || Task { work: Work::Opaque(Box::new(attributes.clone())), operands: inputs.clone() };
-        Ok(Step { op: self, task: task.unwrap_or_else(opaque), inputs, outputs })
+        let task = task.unwrap_or_else(opaque);
+        let constants = task.operands.iter().filter(|operand| !operand.is_placeholder());
+        let shelf = Shelf::for_constants(constants.map(|each| each.len() * each.dtype().width()).sum());
+        Ok(Step { op: self, task, shelf, inputs, outputs })
     }
 
     fn blame_declaration(&self, error: Error) -> Error {
@@ -211,7 +216,10 @@ impl Step {
         for (output, spec) in outputs.iter().zip(&self.outputs) {
             ensure!(output.has_type_and_shape_of(spec), "output", "{spec:?}", output);
         }
-        let operands = self.bind(tensors)?;
+        let mut operands = self.bind(tensors)?;
+        for (operand, own) in operands.iter_mut().zip(&self.task.operands).filter(|(_, own)| !own.is_placeholder()) {
+            *operand = own.keeping_on(&self.shelf);
+        }
         let operands: SmallVec<[&Tensor; 4]> = operands.iter().collect();
         match &self.task.work {
             Work::Opaque(attributes) => self.op.write(&operands, attributes, outputs, random),

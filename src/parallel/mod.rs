@@ -4,6 +4,7 @@
 //! such as `exp` a few times that. Small jobs stay on the calling thread. How a job is cut depends on the number of
 //! threads, so its pieces must be independent for results to repeat.
 
+mod deal;
 mod job;
 mod pool;
 mod stack;
@@ -12,16 +13,20 @@ pub use pool::{set_threads, threads};
 pub use stack::{has_stack, on_fresh_stack};
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use crate::error::Result;
+use crate::memory;
+use deal::{Direction, deal};
 
 /// The least work that repays waking a thread.
 const WORK_PER_THREAD: usize = 48 << 10;
 
 /// More pieces than threads let the caller go on while a worker is still waking up, or has lost its core.
 const PIECES_PER_THREAD: usize = 8;
+
+/// Pieces are made before they are dealt, so this bounds their memory.
+const MOST_PIECES_AT_ONCE: usize = 4096;
 
 /// How many threads this much work can occupy.
 #[inline]
@@ -45,46 +50,43 @@ pub fn piece_len(len: usize, work: usize) -> usize {
     }
 }
 
-/// Calls `body` with each piece, and stops at the first error. Taking a piece costs a lock, so keep them coarse.
-pub fn each<P>(
-    pieces: impl ExactSizeIterator<Item = P> + Send,
+/// Calls `body` with each piece, and stops at the first error.
+pub fn each<P: Send>(
+    mut pieces: impl ExactSizeIterator<Item = P>,
     work: usize,
     body: impl Fn(P) -> Result + Sync,
 ) -> Result {
-    let threads = threads_for(work).min(pieces.len());
-    if threads <= 1 {
-        return pieces.into_iter().try_for_each(body);
+    each_going(&mut pieces, work, || Direction::Forwards, body)
+}
+
+fn each_going<P: Send>(
+    pieces: &mut impl ExactSizeIterator<Item = P>,
+    work: usize,
+    direction: fn() -> Direction,
+    body: impl Fn(P) -> Result + Sync,
+) -> Result {
+    let count = pieces.len();
+    if threads_for(work).min(count) <= 1 {
+        return pieces.try_for_each(body);
     }
-    let queue = Mutex::new(Some(pieces));
-    let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-    pool::share(threads, &|| loop {
-        let Some(piece) = lock().as_mut().and_then(Iterator::next) else { return Ok(()) };
-        body(piece).inspect_err(|_| *lock() = None)?;
-    })
+    for _ in 0..count.div_ceil(MOST_PIECES_AT_ONCE) {
+        // One thread alone ever locks each, to take its piece out.
+        let slots = memory::collect(pieces.take(MOST_PIECES_AT_ONCE).map(|piece| Mutex::new(Some(piece))))?;
+        deal(slots.len(), work / count * slots.len(), direction(), &|index| {
+            let piece = slots[index].lock().unwrap_or_else(PoisonError::into_inner).take();
+            body(piece.expect("each number is dealt once"))
+        })?;
+    }
+    Ok(())
 }
 
 /// Calls `body` with ranges that together make up `0..len`.
 pub fn ranges(len: usize, work: usize, body: &(dyn Fn(Range<usize>) -> Result + Sync)) -> Result {
     let step = piece_len(len, work);
-    if step == len {
-        return body(0..len);
+    if step >= len {
+        return if len == 0 { Ok(()) } else { body(0..len) };
     }
-    let starts = (0..len.div_ceil(step)).map(|piece| piece * step);
-    each_by_turns(starts, work, |start| body(start..len.min(start + step)))
-}
-
-/// An op often reads what the one before it touched, and the end of that is still in the cache. So the direction
-/// alternates: going the same way again would evict each part just before it is needed.
-fn each_by_turns<P>(
-    mut pieces: impl ExactSizeIterator<Item = P> + DoubleEndedIterator + Send,
-    work: usize,
-    body: impl Fn(P) -> Result + Sync,
-) -> Result {
-    static BACKWARDS: AtomicBool = AtomicBool::new(false);
-    let count = pieces.len();
-    let backwards = BACKWARDS.fetch_not(Relaxed);
-    let next = move |_| if backwards { pieces.next_back() } else { pieces.next() };
-    each((0..count).map(next), work, |piece| piece.map_or(Ok(()), &body))
+    deal(len.div_ceil(step), work, Direction::by_turns(), &|piece| body(piece * step..len.min((piece + 1) * step)))
 }
 
 /// Cuts `values` into runs of whole rows, and calls `body` with the number of a run's first row and the run.
@@ -101,7 +103,8 @@ pub fn row_runs<T: Send>(
         return body(0, values);
     }
     let rows = piece_len(values.len() / row_len, work);
-    each_by_turns(values.chunks_mut(rows * row_len).enumerate(), work, |(index, run)| body(index * rows, run))
+    let mut runs = values.chunks_mut(rows * row_len).enumerate();
+    each_going(&mut runs, work, Direction::by_turns, |(index, run)| body(index * rows, run))
 }
 
 /// Calls `body` with the number and the elements of each row of `values`.

@@ -52,6 +52,11 @@ pub fn available() -> usize {
     if share > 1 && clock() >= REST_END.load(Relaxed) { share } else { 1 }
 }
 
+/// 0 for a thread of the program, and a lasting number from 1 on for each worker.
+pub fn seat() -> usize {
+    rayon::current_thread_index().map_or(0, |index| index + 1)
+}
+
 /// Runs `body` on this thread and on up to `wanted - 1` others. It must drain a shared queue, as any number of the
 /// others may never come.
 pub fn share(wanted: usize, body: &Body) -> Result {

@@ -120,7 +120,7 @@ pub fn copy_slice<T: Copy>(from: &[T], to: &mut [T]) {
 /// # Safety
 /// As for [`std::ptr::copy_nonoverlapping`].
 #[inline(always)]
-unsafe fn copy_run<T>(from: *const T, to: *mut T, len: usize) {
+pub(super) unsafe fn copy_run<T>(from: *const T, to: *mut T, len: usize) {
     let from = from.cast::<u8>();
     let to = to.cast::<u8>();
     let bytes = len * size_of::<T>();

@@ -6,6 +6,7 @@
 
 pub mod block;
 pub mod convert;
+pub mod depthwise;
 pub mod gemm;
 pub mod math;
 pub mod stream;

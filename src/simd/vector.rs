@@ -7,7 +7,10 @@ use std::ops::{Add, Mul, Sub};
 use crate::dtype::Real;
 
 /// Making a vector is unsafe, as the CPU may lack its instructions. Computing with one that exists is then safe.
-pub trait Vector: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
+///
+/// # Safety
+/// The type is `LANES` elements side by side, and nothing else.
+pub unsafe trait Vector: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
     type Element: Real;
     const LANES: usize = size_of::<Self>() / size_of::<Self::Element>();
     const REGISTERS: usize;
@@ -62,7 +65,8 @@ macro_rules! vectors {
         #[repr(transparent)]
         pub struct $name($register);
 
-        impl Vector for $name {
+        // SAFETY: the register is its elements.
+        unsafe impl Vector for $name {
             type Element = $element;
             const REGISTERS: usize = $registers;
 

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -10,6 +11,7 @@ use super::{Description, Spec, Tensor, TensorMut, View};
 use crate::dtype::{Class, DType};
 use crate::error::{Result, ensure};
 use crate::layout::{self, Layout};
+use crate::memory::Shelf;
 
 /// Up to this many outputs are compared with each other operand; for more, the operands are sorted by address.
 const FEW_OUTPUTS: usize = 8;
@@ -28,6 +30,8 @@ pub enum Aliasing {
 pub struct Operands<'a> {
     inputs: SmallVec<[View; 3]>,
     outputs: SmallVec<[View; 3]>,
+    /// Those to which inputs point.
+    shelves: Vec<Arc<Shelf>>,
     inputs_taken: Cell<usize>,
     outputs_taken: Cell<bool>,
     /// Whether an input is a shared tensor, which no op may change.
@@ -56,6 +60,14 @@ impl<'a> Operands<'a> {
         let index = views.len();
         views.push(View { name: "output", ..View::new(array.buffer.0, array.dtype, Layout::SCALAR) });
         views[index].place(array).inspect_err(|_| views.truncate(index))
+    }
+
+    /// Lets the op keep packings of the last input on this shelf, which is that of its buffer.
+    pub fn keep_packings_on(&mut self, shelf: Arc<Shelf>) {
+        if let Some(input) = self.inputs.last_mut() {
+            input.shelf = Arc::as_ptr(&shelf);
+            self.shelves.push(shelf);
+        }
     }
 
     pub fn outputs(&self) -> &[View] {

@@ -66,7 +66,7 @@ impl<'a> Tensor<'a> {
         if owner.is_none() && !self.is_placeholder() {
             return self.copied(&self.spec());
         }
-        Ok(Tensor { view: self.view.clone(), owner, borrow: PhantomData })
+        Ok(Tensor { view: View { shelf: std::ptr::null(), ..self.view.clone() }, owner, borrow: PhantomData })
     }
 
     /// The view of this tensor that `model` is of the placeholder `whole`, which has this tensor's type and shape.

@@ -8,6 +8,7 @@ use super::placeholder::Content;
 use crate::dtype::{Class, DType, Element};
 use crate::error::{Result, ensure};
 use crate::layout::{self, Layout, Order};
+use crate::memory::Shelf;
 use crate::simd::block::Block;
 
 #[derive(Clone)]
@@ -21,6 +22,8 @@ pub struct View {
     /// Marks an output of an elementwise op that may share memory with its inputs. Only [`copy`](super::copy) and
     /// [`map_runs`](super::map_runs) write such a one, as they look for overlaps themselves.
     pub(super) aliased: bool,
+    /// Where packings of this buffer are kept, or null. It lasts as long as the tensor's borrow.
+    pub(super) shelf: *const Shelf,
     /// The op's name for it, for messages.
     pub(super) name: &'static str,
 }
@@ -58,7 +61,7 @@ impl View {
 
     #[inline]
     pub(super) fn new(base: *mut u8, dtype: DType, layout: Layout) -> Self {
-        Self { base, dtype, layout, content: Content::Elements, shapeless: false, aliased: false, name: "array" }
+        Self { base, dtype, layout, content: Content::Elements, shapeless: false, aliased: false, shelf: std::ptr::null(), name: "array" }
     }
 
     /// The same buffer under a layout derived from this one.

@@ -1,195 +1,154 @@
 //! Convolution and its two gradients, for images `[batch, ..., channels]` with one to three axes between, and
-//! weights `[..., input channels, output channels]`.
+//! weights `[..., input channels, output channels]`. A transposed convolution is the gradient for the input.
 //!
-//! A few hundred pixels at a time, the patches under the kernel are gathered into a matrix that stays in the cache,
-//! and multiplied; [`winograd`](super::winograd) takes the convolutions that suit it. A transposed convolution is the
-//! gradient for the input.
+//! Each is a product with the matrix of [`Patches`], unless [`Winograd`]'s method suits it.
 
-use std::ops::Range;
-
-use super::taps::Taps;
-use super::winograd::{Winograd, mirrored};
-use super::{Span, add};
-use crate::dtype::{Real, with_real};
+use super::patches::Patches;
+use super::winograd::Winograd;
+use super::{Span, last, phases, weights};
+use crate::dtype::with_real;
 use crate::error::Result;
-use crate::kernel::matmul::{self, gemm};
-use crate::memory::Buffer;
+use crate::kernel::finish::Finish;
+use crate::kernel::gemm;
+use crate::layout::{Axes, Shape};
+use crate::memory::{self, Buffer};
 use crate::parallel;
-use crate::simd::block::copy_slice;
-use crate::simd::gemm::{Gemm, Matrix, MatrixMut, Product, TILE_ROWS};
-use crate::simd::vectorize;
+use crate::simd::gemm::{Gathered, Gemm, Left, Matrix, MatrixMut, Multiply, tile_columns};
 use crate::tensor::{Tensor, TensorMut};
 
-/// Enough rows to repay packing the weights.
-const CHUNK_PIXELS: usize = 32 * TILE_ROWS;
-/// The most partial sums of a weight gradient, which threads make side by side.
-const MAX_SEGMENTS: usize = 8;
+/// With fewer channels, a product whose columns they are would leave most of each vector idle.
+const FEW_CHANNELS: usize = 16;
 
-struct Convolution {
-    taps: Taps,
-    channels: usize,
-    filters: usize,
-    /// The length of a patch.
-    depth: usize,
+/// The pixels whose patches are held at once, which make one pass of a product.
+const CHUNK_PIXELS: usize = 256;
+/// The terms of those patches that are held at once, in bytes: as wide as a product's block.
+const CHUNK_ROW_BYTES: usize = 1 << 10;
+
+/// The partial sums of a weight gradient have at most this many elements together.
+const MOST_PARTIAL_SUMS: usize = 1 << 20;
+const MOST_SEGMENTS: usize = 256;
+
+pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, finish: &Finish, out: &mut TensorMut) -> Result {
+    let winograd = Winograd::new(spans, x.shape()[0], last(x.shape()), last(out.shape()));
+    with_real!(out.dtype(), T => match winograd {
+        Some(winograd) => winograd.forward::<T>(x, weights, finish, out),
+        None => multiply_patches::<T>(spans, x, weights, finish, out),
+    })
 }
 
-impl Convolution {
-    fn new(spans: &[Span], weights: &[usize]) -> Result<Self> {
-        let taps = Taps::new(spans)?;
-        let channels = weights[spans.len()];
-        let filters = weights[spans.len() + 1];
-        Ok(Self { depth: taps.len * channels, taps, channels, filters })
-    }
-
-    fn work<T>(&self, pixels: usize) -> usize {
-        matmul::work::<T>(pixels, self.filters, self.depth)
-    }
-
-    fn chunks(pixels: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        pixels.clone().step_by(CHUNK_PIXELS).map(move |start| start..pixels.end.min(start + CHUNK_PIXELS))
-    }
-
-    fn patch_space<T: Real>(&self, pixels: usize) -> Result<Buffer<T>> {
-        Buffer::dirty(pixels.min(CHUNK_PIXELS) * self.depth)
-    }
-
-    fn gather<'a, T: Real>(&self, images: &[T], pixels: Range<usize>, patches: &'a mut [T]) -> Matrix<'a, T> {
-        let first = pixels.start;
-        let rows = pixels.len();
-        let channels = self.channels;
-        self.taps.for_each(pixels, |number, pixel| {
-            let patch = &mut patches[(number - first) * self.depth..][..self.depth];
-            if pixel.inside() < self.taps.len {
-                patch.fill(T::ZERO);
-            }
-            pixel.for_each_run(|tap, input, len| {
-                copy_slice(
-                    &images[input * channels..][..len * channels],
-                    &mut patch[tap * channels..][..len * channels],
-                );
-            });
-        });
-        Matrix::new(patches, rows, self.depth, self.depth)
-    }
-
-    /// The rows of `values` for these output pixels.
-    fn rows<'a, T>(&self, values: &'a [T], pixels: &Range<usize>) -> Matrix<'a, T> {
-        Matrix::new(&values[pixels.start * self.filters..], pixels.len(), self.filters, self.filters)
-    }
-
-    fn forward<T: Gemm>(&self, images: &[T], weights: &[T], bias: Option<&[T]>, out: &mut [T]) -> Result {
-        let filters = self.filters;
-        let pixels = out.len() / filters;
-        // Even chunks, or a small image would leave one thread nearly all of the work.
-        let chunk = pixels.div_ceil(pixels.div_ceil(CHUNK_PIXELS).max(1)).max(1).next_multiple_of(TILE_ROWS);
-        let b = self.rows(weights, &(0..self.depth));
-        let beta = T::one_if(bias.is_some());
-        parallel::each(out.chunks_mut(chunk * filters).enumerate(), self.work::<T>(pixels), |(index, out)| {
-            let first = index * chunk;
-            let rows = out.len() / filters;
-            if let Some(bias) = bias {
-                out.chunks_exact_mut(filters).for_each(|row| copy_slice(bias, row));
-            }
-            let mut patches = self.patch_space(rows)?;
-            let a = self.gather(images, first..first + rows, &mut patches);
-            gemm(Product { a, b, c: MatrixMut::new_mut(out, rows, filters, filters), alpha: T::ONE, beta })
-        })
-    }
-
-    fn input_gradient<T: Gemm>(&self, weights: &[T], gradient: &[T], out: &mut [T]) -> Result {
-        let channels = self.channels;
-        let depth = self.depth;
-        let Taps { inputs, outputs, .. } = &self.taps;
-        let weights = self.rows(weights, &(0..depth)).transposed();
-        let work = self.work::<T>(out.len() / (inputs * channels) * outputs);
-        parallel::row_runs(out, inputs * channels, work, &|first, images| {
-            images.fill(T::ZERO);
-            let pixels = first * outputs..(first + images.len() / (inputs * channels)) * outputs;
-            let mut patches = self.patch_space(pixels.len())?;
-            for chunk in Self::chunks(pixels) {
-                let product = MatrixMut::new_mut(&mut patches, chunk.len(), depth, depth);
-                matmul::multiply(self.rows(gradient, &chunk), weights, product)?;
-                let local = chunk.start - first * outputs..chunk.end - first * outputs;
-                vectorize!(self.taps.for_each(
-                    local.clone(),
-                    #[inline(always)]
-                    |number, pixel| {
-                        let patch = &patches[(number - local.start) * depth..][..depth];
-                        pixel.for_each_run(
-                            #[inline(always)]
-                            |tap, input, len| {
-                                add(&patch[tap * channels..][..len * channels], &mut images[input * channels..])
-                            },
-                        );
-                    },
-                ));
-            }
-            Ok(())
-        })
-    }
-
-    fn weight_gradient<T: Gemm>(&self, images: &[T], gradient: &[T], out: &mut [T]) -> Result {
-        let pixels = gradient.len() / self.filters;
-        sum_segments(pixels, self.work::<T>(pixels), out, &|pixels, sums| {
-            let mut patches = self.patch_space(pixels.len())?;
-            Self::chunks(pixels).try_for_each(|chunk| {
-                let sums = MatrixMut::new_mut(sums, self.depth, self.filters, self.filters);
-                let gradient = self.rows(gradient, &chunk);
-                matmul::multiply_add(self.gather(images, chunk, &mut patches).transposed(), gradient, sums)
-            })
-        })
-    }
-}
-
-type AddPixels<'a, T> = &'a (dyn Fn(Range<usize>, &mut [T]) -> Result + Sync);
-
-/// Writes the total of what `add_pixels` adds for all pixels. The segments depend on their number alone, so the
-/// result does not depend on the threads.
-pub(super) fn sum_segments<T: Real>(pixels: usize, work: usize, out: &mut [T], add_pixels: AddPixels<T>) -> Result {
-    let segments = (pixels / (2 * CHUNK_PIXELS)).clamp(1, MAX_SEGMENTS);
-    let mut others = Buffer::<T>::zeroed((segments - 1) * out.len())?;
-    out.fill(T::ZERO);
-    let len = out.len();
-    let sums: Vec<_> = std::iter::once(&mut *out).chain(others.chunks_mut(len)).collect();
-    parallel::each(sums.into_iter().enumerate(), work, |(segment, sums)| {
-        add_pixels(pixels * segment / segments..pixels * (segment + 1) / segments, sums)
-    })?;
-    others.chunks(len).for_each(|segment| add(segment, out));
-    Ok(())
-}
-
-pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, bias: Option<&Tensor>, out: &mut TensorMut) -> Result {
-    let convolution = Convolution::new(spans, weights.shape())?;
-    let winograd = Winograd::new(spans, x.shape()[0], convolution.channels, convolution.filters);
-    with_real!(out.dtype(), T => {
-        let bias = bias.map(Tensor::values::<T>).transpose()?;
-        if let Some(winograd) = winograd {
-            return winograd.forward(x, weights, bias.as_deref(), out);
-        }
-        let x = x.values()?;
-        let weights = weights.values()?;
-        out.write(|out| convolution.forward(&x, &weights, bias.as_deref(), out))
+fn multiply_patches<T: Multiply>(
+    spans: &[Span],
+    x: &Tensor,
+    weights: &Tensor,
+    finish: &Finish,
+    out: &mut TensorMut,
+) -> Result {
+    let patches = Patches::new(spans, last(x.shape()))?;
+    let filters = last(out.shape());
+    let pixels = out.len() / filters;
+    let weights = weights.packed("panels", 1, || weights::pack::<T>(weights))?;
+    let images = x.values::<T>()?;
+    let finish = finish.rows()?;
+    let gather = |pixels, terms, to: &mut [T], stride| patches.gather(&images, pixels, terms, to, stride);
+    let a: Left<T> = match patches.are_pixels {
+        true => Matrix::new(&images, pixels, patches.len, patches.len).into(),
+        false => Gathered::new(pixels, patches.len, &gather).into(),
+    };
+    out.write(|out| {
+        let product = Gemm::new(a, weights.panels(), MatrixMut::new_mut(out, pixels, filters, filters));
+        gemm::run_as_given(Gemm { epilogue: finish.epilogue(pixels, filters), ..product })
     })
 }
 
 pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
-    let convolution = Convolution::new(spans, weights.shape())?;
-    let winograd = Winograd::backwards(spans, out.shape()[0], convolution.channels, convolution.filters);
-    with_real!(out.dtype(), T => {
-        if let Some(winograd) = winograd {
-            return winograd.forward::<T>(gradient, &mirrored(weights), None, out);
-        }
-        let weights = weights.values::<T>()?;
-        let gradient = gradient.values()?;
-        out.write(|out| convolution.input_gradient(&weights, &gradient, out))
+    if last(out.shape()) < FEW_CHANNELS {
+        return with_real!(out.dtype(), T => spread_patches::<T>(spans, weights, gradient, out));
+    }
+    phases::input_gradient(forward, spans, &weights.swap_axes(spans.len(), spans.len() + 1), gradient, out)
+}
+
+/// Multiplies out the gradient for each patch, and adds that to the pixels under it.
+fn spread_patches<T: Multiply>(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
+    let patches = Patches::new(spans, last(out.shape()))?;
+    let filters = last(gradient.shape());
+    let weights = gemm::pack(Matrix::new(&weights.values::<T>()?, patches.len, filters, filters).transposed())?;
+    let gradient = gradient.values::<T>()?;
+    let work = gemm::work::<T>(out.shape()[0] * patches.taps.outputs, patches.len, filters);
+    let layer_len = out.len() / out.shape()[0] / spans[0].input;
+    out.write(|out| {
+        // Each thread owns some places on the first axis, and so multiplies again what reaches over their edge.
+        let layers = out.len() / layer_len;
+        let least = (4 * spans[0].reach()).min(spans[0].input);
+        let each = parallel::piece_len(layers, work).max(least);
+        parallel::each(out.chunks_mut(each * layer_len).enumerate(), work, |(index, sums)| {
+            sums.fill(T::ZERO);
+            let pixels = patches.outputs_reaching(index * each..index * each + sums.len() / layer_len);
+            let mut products = Buffer::dirty(pixels.len().min(CHUNK_PIXELS) * patches.len)?;
+            for first in pixels.clone().step_by(CHUNK_PIXELS) {
+                let rows = CHUNK_PIXELS.min(pixels.end - first);
+                let a = Matrix::new(&gradient[first * filters..], rows, filters, filters);
+                let c = MatrixMut::new_mut(&mut products, rows, patches.len, patches.len);
+                gemm::run_in_order(Gemm::new(a, weights.panels(), c))?;
+                patches.scatter(&products, first..first + rows, sums, index * each * layer_len);
+            }
+            Ok(())
+        })
     })
 }
 
 pub fn weight_gradient(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
-    let convolution = Convolution::new(spans, out.shape())?;
-    let winograd = Winograd::new(spans, x.shape()[0], convolution.channels, convolution.filters);
-    with_real!(out.dtype(), T => out.write::<T>(|out| match winograd {
-        Some(winograd) if winograd.weight_gradient(x, gradient, out)? => Ok(()),
-        _ => convolution.weight_gradient(&x.values()?, &gradient.values()?, out),
-    }))
+    let winograd = Winograd::new(spans, x.shape()[0], last(x.shape()), last(out.shape()));
+    with_real!(out.dtype(), T => match winograd {
+        Some(winograd) if winograd.weight_gradient::<T>(x, gradient, out)? => Ok(()),
+        _ => correlate::<T>(spans, x, gradient, out),
+    })
+}
+
+/// Into how many segments to cut a sum over these pixels that has `len` results. It depends on the sizes alone, so
+/// that the result does not depend on the threads.
+pub(super) fn segments(pixels: usize, len: usize) -> usize {
+    (pixels / CHUNK_PIXELS).min(MOST_PARTIAL_SUMS / len).clamp(1, MOST_SEGMENTS)
+}
+
+/// The transposed gradient times the patches, which gives a row for each filter.
+fn correlate<T: Multiply>(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
+    let patches = Patches::new(spans, last(x.shape()))?;
+    let filters = last(out.shape());
+    let pixels = gradient.len() / filters;
+    let images = x.values::<T>()?;
+    let gradient = gradient.values::<T>()?;
+    let segments = segments(pixels, out.len());
+    let work = gemm::work::<T>(filters, patches.len, pixels);
+    let most_terms = parallel::piece_len(segments * patches.len, work).clamp(64, CHUNK_ROW_BYTES / size_of::<T>());
+    let width = patches.len.div_ceil(patches.len.div_ceil(most_terms)).next_multiple_of(tile_columns::<T>());
+
+    let mut partial = Buffer::<T>::dirty(segments * out.len())?;
+    let parts = partial.chunks_mut(out.len()).enumerate().flat_map(|(segment, sums)| {
+        let sums = MatrixMut::new_mut(sums, filters, patches.len, patches.len);
+        sums.into_parts(filters, width).map(move |(_, terms, sums)| (segment, terms, sums))
+    });
+    parallel::each(memory::collect(parts)?.into_iter(), work, |(segment, terms, mut sums)| {
+        memory::with_scratch(CHUNK_PIXELS * width, |space| {
+            let own = pixels * segment / segments..pixels * (segment + 1) / segments;
+            let chunks = own.len().div_ceil(CHUNK_PIXELS).max(1);
+            for index in 0..chunks {
+                let chunk = own.start + own.len() * index / chunks..own.start + own.len() * (index + 1) / chunks;
+                let a = Matrix::new(&gradient, pixels, filters, filters).part(chunk.clone(), 0..filters).transposed();
+                let b = if patches.are_pixels {
+                    Matrix::new(&images, pixels, patches.len, patches.len).part(chunk, terms.clone())
+                } else {
+                    patches.gather(&images, chunk.clone(), terms.clone(), space, width);
+                    Matrix::new(space, chunk.len(), terms.len(), width)
+                };
+                gemm::run_in_order(Gemm::new(a, b, sums.reborrow()).accumulating_if(index > 0))?;
+            }
+            Ok(())
+        })
+    })?;
+
+    let rank = out.rank();
+    let filters_first: Axes = [rank - 1].into_iter().chain(0..rank - 1).collect();
+    let mut out = out.permute(&filters_first);
+    let shape = Shape::from_slice(out.shape());
+    out.assign(&Tensor::of_slice(gemm::add_segments(&mut partial, out.len())?, &shape)?)
 }

@@ -1,16 +1,21 @@
 //! Convolution of each channel by itself, with the signatures of [`super::convolve`]. The last axis of the weights
 //! is the number of output channels for each input channel.
 
-use super::Span;
-use super::convolve::sum_segments;
+use std::ops::Range;
+
+use super::convolve::segments;
 use super::sweep::Sweep;
 use super::taps::Taps;
-use crate::dtype::{Number, Real, with_real};
+use super::{Span, last, phases};
+use crate::dtype::{Number, with_real};
 use crate::error::Result;
-use crate::kernel::statistics;
+use crate::kernel::finish::Finish;
+use crate::kernel::{gemm, statistics};
 use crate::layout::Shape;
+use crate::memory::{self, Buffer};
 use crate::parallel;
-use crate::simd::vectorize;
+use crate::simd::depthwise::{MIN_CHANNELS, Stretch};
+use crate::simd::gemm::{MatrixMut, Multiply};
 use crate::tensor::{Spec, Tensor, TensorMut};
 
 fn with_axis(shape: &[usize], size: usize) -> Shape {
@@ -19,101 +24,109 @@ fn with_axis(shape: &[usize], size: usize) -> Shape {
 
 /// `x` with each channel repeated, so that input and output channels match one to one.
 fn repeated<'a>(x: &Tensor<'a>, weights: &[usize]) -> Result<Tensor<'a>> {
-    x.expand(x.rank()).broadcast(&with_axis(x.shape(), weights[weights.len() - 1]))
+    x.expand(x.rank()).broadcast(&with_axis(x.shape(), last(weights)))
 }
 
-fn last(shape: &[usize]) -> usize {
-    shape[shape.len() - 1]
+/// Dense images, and the taps of a window over them.
+struct Windows<'a, T> {
+    taps: Taps,
+    images: &'a [T],
+    channels: usize,
 }
 
-/// `totals[c] += a[c] * b[c]`, where `a` and `b` start at these rows of that length.
-#[inline(always)]
-fn accumulate<T: Real>(totals: &mut [T], a: (&[T], usize), b: (&[T], usize)) {
-    let len = totals.len();
-    let a = &a.0[a.1 * len..][..len];
-    let b = &b.0[b.1 * len..][..len];
-    for channel in 0..len {
-        totals[channel] += a[channel] * b[channel];
+impl<T: Multiply> Windows<'_, T> {
+    fn work(&self, outputs: usize) -> usize {
+        outputs.saturating_mul(self.taps.len) / 4
+    }
+
+    /// Visits each stretch of these output pixels, with its own pixels.
+    fn each_stretch(&self, pixels: Range<usize>, mut visit: impl FnMut(Range<usize>, Stretch<T>)) -> Result {
+        let Self { images, channels, .. } = *self;
+        let mut taps = Vec::new();
+        memory::reserve(&mut taps, self.taps.len.min(self.taps.inputs))?;
+        let mut first = pixels.start;
+        for (pixel, count) in self.taps.stretches(pixels) {
+            taps.clear();
+            pixel.for_each(|tap, input| taps.push((input * channels, tap * channels)));
+            visit(first..first + count, Stretch { images, channels, taps: &taps, step: self.taps.stride() * channels });
+            first += count;
+        }
+        Ok(())
     }
 }
 
-/// Folds the pixels under the kernel and their weights into `start`, channel by channel.
-fn sweep<T: Real>(
-    spans: &[Span],
-    [x, weights, start]: [&Tensor; 3],
-    out: &mut TensorMut,
-    step: impl Fn(T, T, T) -> T + Copy + Sync,
-) -> Result {
-    let images = x.values::<T>()?;
-    let weights = weights.values::<T>()?;
-    let start = start.values::<T>()?;
-    let sweep = Sweep { taps: &Taps::new(spans)?, images: &images, weights: Some(&weights), start: &start };
-    out.write(|out| sweep.run(out, step, |total, _| total))
+pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, finish: &Finish, out: &mut TensorMut) -> Result {
+    with_real!(out.dtype(), T => convolve::<T>(spans, &repeated(x, weights.shape())?, weights, finish, out))
 }
 
-pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, bias: Option<&Tensor>, out: &mut TensorMut) -> Result {
-    let zeros = Tensor::constant(out.dtype(), &[last(out.shape())], 0.0)?;
-    let operands = [&repeated(x, weights.shape())?, weights, bias.unwrap_or(&zeros)];
-    with_real!(out.dtype(), T => sweep::<T>(spans, operands, out, |total, x, weight| total + x * weight))
+fn convolve<T: Multiply>(spans: &[Span], x: &Tensor, weights: &Tensor, finish: &Finish, out: &mut TensorMut) -> Result {
+    let channels = last(out.shape());
+    let windows = Windows { taps: Taps::new(spans)?, images: &x.values::<T>()?, channels };
+    let weights = weights.values::<T>()?;
+    let finish = finish.rows()?;
+    let pixels = out.len() / channels;
+    let epilogue = finish.epilogue(pixels, channels);
+    out.write(|out| {
+        if channels < MIN_CHANNELS {
+            let start = &[T::ZERO; MIN_CHANNELS][..channels];
+            let sweep = Sweep { taps: &windows.taps, images: windows.images, weights: Some(&weights), start };
+            sweep.run(out, |total, x, weight| total + x * weight, |total, _| total)?;
+            epilogue.apply(MatrixMut::new_mut(out, pixels, channels, channels));
+            return Ok(());
+        }
+        parallel::row_runs(out, channels, windows.work(out.len()), &|first, run| {
+            windows.each_stretch(first..first + run.len() / channels, |pixels, stretch| {
+                let sums = &mut run[(pixels.start - first) * channels..(pixels.end - first) * channels];
+                stretch.convolve(&weights, sums);
+                let sums = MatrixMut::new_mut(sums, pixels.len(), channels, channels);
+                epilogue.part(pixels, 0..channels).apply(sums);
+            })
+        })
+    })
 }
 
 /// Grey-scale dilation: the largest sum of a pixel and its weight. The weights have no axis of output channels.
 pub fn dilate(spans: &[Span], x: &Tensor, weights: &Tensor, out: &mut TensorMut) -> Result {
-    let lowest = Tensor::constant(out.dtype(), &[last(out.shape())], f64::NEG_INFINITY)?;
-    with_real!(out.dtype(), T => sweep::<T>(spans, [x, weights, &lowest], out, |best, x, w| (x + w).larger(best)))
+    with_real!(out.dtype(), T => {
+        let start = &Buffer::filled(last(out.shape()), T::LOWEST)?;
+        let sweep = Sweep { taps: &Taps::new(spans)?, images: &x.values()?, weights: Some(&weights.values()?), start };
+        out.write(|out| sweep.run(out, |best, x, weight| (x + weight).larger(best), |best, _| best))
+    })
 }
 
 pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     if gradient.is_empty() {
         return out.clear();
     }
-    let spec = Spec::new(out.dtype().compute(), &with_axis(out.shape(), last(weights.shape())));
-    let each = Tensor::build(&spec, |each| with_real!(spec.dtype, T => spread::<T>(spans, weights, gradient, each)))?;
-    out.assign(&statistics::total_to_shape(&each, &with_axis(out.shape(), 1))?.select(out.rank(), 0))
-}
-
-fn spread<T: Real>(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
-    let taps = Taps::new(spans)?;
+    let copies = last(weights.shape());
+    if copies == 1 {
+        return phases::input_gradient(forward, spans, weights, gradient, out);
+    }
     let channels = last(gradient.shape());
-    let weights = weights.values::<T>()?;
-    let gradient = gradient.values::<T>()?;
-    let weights = &weights[..];
-    let gradient = &gradient[..];
-    out.write(|out| {
-        parallel::rows(out, taps.inputs * channels, gradient.len().saturating_mul(taps.len), |image, sums| {
-            sums.fill(T::ZERO);
-            vectorize!(taps.for_each_tap(
-                0..taps.outputs,
-                #[inline(always)]
-                |pixel, tap, input| {
-                    let gradient = (gradient, image * taps.outputs + pixel);
-                    accumulate(&mut sums[input * channels..][..channels], gradient, (weights, tap));
-                },
-            ));
-            Ok(())
-        })
-    })
+    let weights = weights.reshape(&with_axis(&with_axis(&weights.shape()[..spans.len()], channels), 1))?;
+    let spec = Spec::new(out.dtype().compute(), &with_axis(&out.shape()[..out.rank() - 1], channels));
+    let each = Tensor::build(&spec, |each| phases::input_gradient(forward, spans, &weights, gradient, each))?;
+    let each = each.reshape(&with_axis(out.shape(), copies))?;
+    out.assign(&statistics::total_to_shape(&each, &with_axis(out.shape(), 1))?.select(out.rank(), 0))
 }
 
 pub fn weight_gradient(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     with_real!(out.dtype(), T => correlate::<T>(spans, &repeated(x, out.shape())?, gradient, out))
 }
 
-fn correlate<T: Real>(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
-    let taps = Taps::new(spans)?;
+fn correlate<T: Multiply>(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     let channels = last(gradient.shape());
-    let x = x.values::<T>()?;
+    let windows = Windows { taps: Taps::new(spans)?, images: &x.values::<T>()?, channels };
     let gradient = gradient.values::<T>()?;
-    let x = &x[..];
-    let gradient = &gradient[..];
-    out.write(|out| {
-        sum_segments(gradient.len() / channels, gradient.len().saturating_mul(taps.len), out, &|pixels, sums| {
-            vectorize!(taps.for_each_tap(
-                pixels,
-                #[inline(always)]
-                |pixel, tap, input| accumulate(&mut sums[tap * channels..][..channels], (x, input), (gradient, pixel)),
-            ));
-            Ok(())
+    let pixels = gradient.len() / channels;
+    // Only the pixels are shared among the threads here, so their segments are shorter than a full convolution's.
+    let segments = segments(4 * pixels, out.len());
+    let mut partial = Buffer::<T>::zeroed(segments * out.len())?;
+    parallel::each(partial.chunks_mut(out.len()).enumerate(), 2 * windows.work(gradient.len()), |(segment, sums)| {
+        windows.each_stretch(pixels * segment / segments..pixels * (segment + 1) / segments, |pixels, stretch| {
+            stretch.correlate(&gradient[pixels.start * channels..pixels.end * channels], sums);
         })
-    })
+    })?;
+    let shape = Shape::from_slice(out.shape());
+    out.assign(&Tensor::of_slice(gemm::add_segments(&mut partial, out.len())?, &shape)?)
 }

@@ -3,10 +3,12 @@
 pub mod columns;
 pub mod convolve;
 pub mod depthwise;
+mod patches;
+mod phases;
 pub mod pool;
-mod recheck;
 mod sweep;
 mod taps;
+mod weights;
 mod winograd;
 
 use std::ops::Range;
@@ -110,6 +112,11 @@ impl Span {
         let skipped = if start < self.padding { (self.padding - start).next_multiple_of(self.dilation) } else { 0 };
         start + skipped - self.padding..(start + self.reach()).saturating_sub(self.padding).min(self.input)
     }
+}
+
+/// The channels of images, or the filters of weights.
+fn last(shape: &[usize]) -> usize {
+    shape[shape.len() - 1]
 }
 
 /// Adds `values` to the first `sums`. The runs are often short, so whole vectors are spelt out.

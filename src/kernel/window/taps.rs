@@ -75,21 +75,6 @@ impl Taps {
             }
         }
     }
-
-    /// Visits each tap of each of these outputs: the output's number, the tap, and the input pixel that it reads.
-    #[inline(always)]
-    pub fn for_each_tap(&self, pixels: Range<usize>, mut visit: impl FnMut(usize, usize, usize)) {
-        self.for_each(
-            pixels,
-            #[inline(always)]
-            |number, pixel| {
-                pixel.for_each(
-                    #[inline(always)]
-                    |tap, input| visit(number, tap, input),
-                );
-            },
-        );
-    }
 }
 
 pub struct Pixel<'a> {

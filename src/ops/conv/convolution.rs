@@ -4,15 +4,15 @@ use super::geometry::{Convolution, Kind, Settings, bias_and_gradient, gradient_s
 use crate::kernel::arithmetic;
 use crate::ops::prelude::*;
 
-fn forward(call: Call, convolution: &Convolution, x: &Tensor, weights: &Tensor, bias: Option<&Tensor>) -> Outcome {
+fn forward(call: Call, convolution: Convolution, x: &Tensor, weights: &Tensor, bias: Option<&Tensor>) -> Outcome {
     convolution.check_bias(bias, &convolution.output)?;
     let spec = x.spec().with_shape(&convolution.output).with_dtype(weights.dtype());
-    call.produce(spec, |out| convolution.forward(x, weights, bias, out))
+    call.step_with([x, weights], bias, spec, move |[x, weights], bias, out| convolution.forward(x, weights, bias, out))
 }
 
 fn backward(
     call: Call,
-    convolution: &Convolution,
+    convolution: Convolution,
     [x, weights, gradient]: [&Tensor; 3],
     bias: Option<&Tensor>,
 ) -> Outcome {
@@ -25,20 +25,20 @@ fn backward(
     })
 }
 
-fn transposed(call: Call, convolution: &Convolution, x: &Tensor, weights: &Tensor, bias: Option<&Tensor>) -> Outcome {
+fn transposed(call: Call, convolution: Convolution, x: &Tensor, weights: &Tensor, bias: Option<&Tensor>) -> Outcome {
     convolution.check_bias(bias, &convolution.input)?;
     let spec = x.spec().with_shape(&convolution.input).with_dtype(weights.dtype());
-    call.produce(spec.clone(), |out| {
+    call.step_with([x, weights], bias, spec.clone(), move |[x, weights], bias, out| {
         let Some(bias) = bias else { return convolution.input_gradient(weights, x, out) };
         let dtype = spec.dtype.compute();
-        let spread = Tensor::build(&spec.with_dtype(dtype), |out| convolution.input_gradient(weights, x, out))?;
+        let spread = Tensor::build(&spec.clone().with_dtype(dtype), |out| convolution.input_gradient(weights, x, out))?;
         arithmetic::add(dtype, &spread, &convolution.aligned(bias)?, out)
     })
 }
 
 fn transposed_backward(
     call: Call,
-    convolution: &Convolution,
+    convolution: Convolution,
     [x, weights, gradient]: [&Tensor; 3],
     bias: Option<&Tensor>,
 ) -> Outcome {
@@ -55,7 +55,7 @@ macro_rules! convolutions {
     ($($(#[$doc:meta])* $name:ident, $gradient_name:ident, $axes:literal, $integers:literal:
        $forward:ident, $backward:ident, |$settings:ident, $images:ident, $weights:ident| $convolution:expr;)+) => {$(
         $(#[$doc])*
-        #[op(arity(2, 1, $integers, 0))]
+        #[op(arity(2, 1, $integers, 0), packs)]
         fn $name(
             call: Call,
             #[numeric] $images: Tensor,
@@ -63,7 +63,7 @@ macro_rules! convolutions {
             #[real] bias: Option<Tensor>,
             $settings: Settings<$axes>,
         ) -> Outcome {
-            $forward(call, &$convolution?, &$images, &$weights, bias.as_ref())
+            $forward(call, $convolution?, &$images, &$weights, bias.as_ref())
         }
 
         /// The gradients for the images, the weights and any bias.
@@ -77,7 +77,7 @@ macro_rules! convolutions {
             $settings: Settings<$axes>,
         ) -> Outcome {
             let (bias, gradient) = bias_and_gradient(bias, gradient);
-            $backward(call, &$convolution?, [&$images, &$weights, &gradient], bias.as_ref())
+            $backward(call, $convolution?, [&$images, &$weights, &gradient], bias.as_ref())
         }
     )+};
 }
@@ -104,7 +104,7 @@ convolutions! {
 }
 
 /// Convolution with a kernel of one pixel.
-#[op(arity(2, 1, 0, 0))]
+#[op(arity(2, 1, 0, 0), packs)]
 fn pointwise_conv2d(
     call: Call,
     #[numeric] images: Tensor,
@@ -117,17 +117,17 @@ fn pointwise_conv2d(
 ) -> Outcome {
     let convolution =
         Settings::<2>::pointwise(nhwc, weight_format).convolution(Kind::Full, images.shape(), &weights)?;
-    forward(call, &convolution, &images, &weights, bias.as_ref())
+    forward(call, convolution, &images, &weights, bias.as_ref())
 }
 
 fn to_shape(call: Call, shape: &[i64], weights: &Tensor, gradient: &Tensor, settings: &Settings<2>) -> Outcome {
     let convolution = settings.convolution(Kind::Full, &layout::sizes("shape", shape)?, weights)?;
     gradient.expect_shape(&convolution.output)?;
-    transposed(call, &convolution, gradient, weights, None)
+    transposed(call, convolution, gradient, weights, None)
 }
 
 /// The gradient of `conv2d` for images of the given shape.
-#[op(arity(3, 1, 9, 0))]
+#[op(arity(3, 1, 9, 0), packs)]
 fn conv2d_input_bp(
     call: Call,
     shape: Ints,
@@ -139,7 +139,7 @@ fn conv2d_input_bp(
 }
 
 /// Transposed convolution to the given shape, as in TensorFlow.
-#[op(arity(3, 1, 9, 0))]
+#[op(arity(3, 1, 9, 0), packs)]
 fn deconv2d_tf(
     call: Call,
     shape: Ints,

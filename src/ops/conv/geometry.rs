@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Window;
 use crate::dtype::Class;
+use crate::kernel::finish::Finish;
 use crate::kernel::statistics;
 use crate::kernel::window::{Padding, Span, convolve, depthwise};
 use crate::op::{Argument, Arguments};
@@ -144,7 +145,7 @@ impl Convolution {
         if out.is_empty() {
             Ok(())
         } else {
-            kernel(&self.spans, &x, &weights, bias, &mut out.permute(&self.image_axes))
+            kernel(&self.spans, &x, &weights, &Finish::bias(bias), &mut out.permute(&self.image_axes))
         }
     }
 
@@ -164,6 +165,15 @@ impl Convolution {
         let x = x.permute(&self.image_axes);
         let gradient = gradient.permute(&self.image_axes);
         if out.is_empty() { Ok(()) } else { kernel(&self.spans, &x, &gradient, &mut out.permute(&self.weight_axes)) }
+    }
+
+    /// An array of the output's shape, whose channels lie last in memory, where the kernels want them.
+    pub fn temporary_output(&self, dtype: DType, body: impl FnOnce(&mut TensorMut) -> Result) -> Result<Tensor<'static>> {
+        let shape: Shape = self.image_axes.iter().map(|&axis| self.output[axis]).collect();
+        let mut back = self.image_axes.clone();
+        self.image_axes.iter().enumerate().for_each(|(place, &axis)| back[axis] = place);
+        let pixels = Tensor::build(&Spec::new(dtype.compute(), &shape), |out| body(&mut out.permute(&back)))?;
+        Ok(pixels.permute(&back))
     }
 
     /// Writes the bias's gradient, if there is an output for it.

@@ -56,7 +56,7 @@ impl<const N: usize> Settings<N> {
         let x = images.permute(&order);
         let Some(gradient) = gradient else {
             let spec = images.spec().with_shape(&shape);
-            return call.produce(spec, |out| pool::pool(pooling, &x, &spans, &mut out.permute(&order)));
+            return call.step([&x], spec, move |[x], out| pool::pool(pooling, x, &spans, &mut out.permute(&order)));
         };
         gradient.expect_shape(&shape)?;
         call.produce(images.spec().with_dtype(gradient.dtype()), |out| {

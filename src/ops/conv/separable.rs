@@ -27,15 +27,10 @@ impl<'a> Separable<'a> {
     fn output(&self) -> &[usize] {
         &self.pointwise.as_ref().map_or(&self.depthwise, |(pointwise, _)| pointwise).output
     }
-
-    /// An array of the shape that lies between the two convolutions.
-    fn between(&self, dtype: DType, body: impl FnOnce(&mut TensorMut) -> Result) -> Result<Tensor<'static>> {
-        Tensor::build(&Spec::new(dtype.compute(), &self.depthwise.output), body)
-    }
 }
 
 /// Separable convolution. Without pointwise weights, it is `depthwise_conv2d`.
-#[op(arity(2, 1, 9, 0))]
+#[op(arity(2, 1, 9, 0), packs)]
 fn sconv2d(
     call: Call,
     #[numeric] images: Tensor,
@@ -45,14 +40,16 @@ fn sconv2d(
     settings: Settings<2>,
 ) -> Outcome {
     let separable = Separable::new(&settings, &images, &weights, [pointwise_weights, bias])?;
-    let Separable { depthwise, pointwise, bias } = &separable;
-    let dtype = weights.dtype();
-    call.produce(images.spec().with_shape(separable.output()).with_dtype(dtype), |out| {
-        let Some((pointwise, mixing)) = pointwise else {
-            return depthwise.forward(&images, &weights, bias.as_ref(), out);
-        };
-        let filtered = separable.between(dtype, |out| depthwise.forward(&images, &weights, None, out))?;
-        pointwise.forward(&filtered, mixing, bias.as_ref(), out)
+    let spec = images.spec().with_shape(separable.output()).with_dtype(weights.dtype());
+    let Separable { depthwise, pointwise, bias } = separable;
+    let Some((pointwise, mixing)) = pointwise else {
+        return call.step_with([&images, &weights], bias.as_ref(), spec, move |[images, weights], bias, out| {
+            depthwise.forward(images, weights, bias, out)
+        });
+    };
+    call.step_with([&images, &weights, &mixing], bias.as_ref(), spec, move |[images, weights, mixing], bias, out| {
+        let filtered = depthwise.temporary_output(out.dtype(), |out| depthwise.forward(images, weights, None, out))?;
+        pointwise.forward(&filtered, mixing, bias, out)
     })
 }
 
@@ -76,9 +73,9 @@ fn sconv2d_bp(
         depthwise.bias_gradient(&gradient, outputs.last_mut().filter(|_| bias.is_some()))?;
         let mut gradient = gradient.clone();
         if let Some((pointwise, mixing)) = pointwise {
-            let filtered = separable.between(dtype, |out| depthwise.forward(&images, &weights, None, out))?;
+            let filtered = depthwise.temporary_output(dtype, |out| depthwise.forward(&images, &weights, None, out))?;
             pointwise.weight_gradient(&filtered, &gradient, &mut outputs[2])?;
-            gradient = separable.between(dtype, |out| pointwise.input_gradient(mixing, &gradient, out))?;
+            gradient = depthwise.temporary_output(dtype, |out| pointwise.input_gradient(mixing, &gradient, out))?;
         }
         depthwise.input_gradient(&weights, &gradient, &mut outputs[0])?;
         depthwise.weight_gradient(&images, &gradient, &mut outputs[1])

@@ -45,7 +45,7 @@ impl<'a> Factors<'a> {
 
 /// `alpha * a * b + beta * output`, for vectors, matrices or batches of matrices. The integers say whether to
 /// transpose `a`, `b` and the result. A third input, which broadcasts, takes the place of the output's old values.
-#[op(arity(2, 1, -2, 0), aliases("dot", "gemm", "gemv", "mMul", "mmul"))]
+#[op(arity(2, 1, -2, 0), aliases("dot", "gemm", "gemv", "mMul", "mmul"), packs)]
 fn matmul(
     call: Call,
     #[numeric] a: Tensor,
@@ -64,13 +64,14 @@ fn matmul(
     {
         // Arranging two plain matrices would cost more than multiplying small ones.
         let spec = Spec::new(dtype, &[rows, columns]).with_order(order);
-        return call.produce(spec, |out| kernel::matmul(&a, &b, alpha, beta, out));
+        return call.step([&a, &b], spec, move |[a, b], out| kernel::matmul(a, b, alpha, beta, out));
     }
     let Factors { left, right, matrices, shape } = Factors::new(a, b, transposes)?;
     bias.iter().try_for_each(|bias| bias.expect_broadcasts_to(&shape))?;
-    call.produce(Spec::new(dtype, &shape).with_order(order), |out| {
+    let spec = Spec::new(dtype, &shape).with_order(order);
+    call.step_with([&left, &right], bias.as_ref(), spec, move |[left, right], bias, out| {
         bias.iter().try_for_each(|bias| out.assign(bias))?;
-        out.reshaped(&matrices, |out| kernel::matmul(&left, &right, alpha, beta, out))
+        out.reshaped(&matrices, |out| kernel::matmul(left, right, alpha, beta, out))
     })
 }
 

@@ -1,6 +1,7 @@
 //! Products other than `matmul`.
 
 use super::transposed_if;
+use crate::kernel::gemm;
 use crate::kernel::matmul as kernel;
 use crate::ops::prelude::*;
 use crate::{memory, parallel};
@@ -121,7 +122,7 @@ fn batched_gemm(
 
     let call = if betas.iter().all(|&beta| beta == 0.0) { call } else { call.keeping_outputs() };
     call.produce_many(&specs, |outputs| {
-        let work = |(a, b): &(Tensor, Tensor)| kernel::work::<f32>(a.shape()[0], b.shape()[1], a.shape()[1]);
+        let work = |(a, b): &(Tensor, Tensor)| gemm::work::<f32>(a.shape()[0], b.shape()[1], a.shape()[1]);
         // A few large products are better cut one by one.
         let work =
             if count < 2 * parallel::threads() { 0 } else { pairs.iter().map(work).fold(0, usize::saturating_add) };

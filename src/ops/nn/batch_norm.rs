@@ -8,15 +8,14 @@ use crate::ops::prelude::*;
 /// The statistics and parameters, each under a shape that broadcasts to the input.
 struct Normaliser<'a> {
     mean: Tensor<'a>,
-    /// One over the standard deviation.
-    precision: Tensor<'static>,
+    variance: Tensor<'a>,
     gain: Tensor<'a>,
     offset: Tensor<'a>,
 }
 
 impl<'a> Normaliser<'a> {
     /// `arrays` holds the mean, the variance, and the gain and the offset if their flags are set.
-    fn new(x: &Tensor, arrays: &[Tensor<'a>], flags: [i64; 2], axes: &[i64], epsilon: f64) -> Result<Self> {
+    fn new(x: &Tensor, arrays: &[Tensor<'a>], flags: [i64; 2], axes: &[i64]) -> Result<Self> {
         let axes = layout::axes("axes", if axes.is_empty() { &[-1] } else { axes }, x.rank())?;
         let mut arrays = arrays.iter();
         let mut next = |name| {
@@ -26,16 +25,25 @@ impl<'a> Normaliser<'a> {
         let (mean, variance) = (next("mean")?, next("variance")?);
         let gain = if flags[0] != 0 { next("gain")? } else { Tensor::scalar(1.0)? };
         let offset = if flags[1] != 0 { next("offset")? } else { Tensor::scalar(0.0)? };
-        Ok(Self { mean, precision: finish(&variance, |variance| (variance + epsilon).sqrt().recip())?, gain, offset })
+        Ok(Self { mean, variance, gain, offset })
     }
 
-    fn normalise(&self, x: &Tensor, out: &mut TensorMut) -> Result {
-        let dtype = x.dtype().compute();
-        let mean = self.mean.cast(dtype)?;
-        let offset = self.offset.cast(dtype)?;
-        let scale = apply(multiply, &self.precision, &self.gain)?.cast(dtype)?;
-        with_real!(dtype, T => map!(out, CHEAP, T, [x, mean, scale, offset] => (x - mean) * scale + offset))
+    fn operands<'s>(&'s self, x: &'s Tensor<'a>) -> [&'s Tensor<'a>; 5] {
+        [x, &self.mean, &self.variance, &self.gain, &self.offset]
     }
+}
+
+/// One over the standard deviation.
+fn precision(variance: &Tensor, epsilon: f64) -> Result<Tensor<'static>> {
+    finish(variance, |variance| (variance + epsilon).sqrt().recip())
+}
+
+fn normalise([x, mean, variance, gain, offset]: [&Tensor; 5], epsilon: f64, out: &mut TensorMut) -> Result {
+    let dtype = x.dtype().compute();
+    let mean = mean.cast(dtype)?;
+    let offset = offset.cast(dtype)?;
+    let scale = apply(multiply, &precision(variance, epsilon)?, gain)?.cast(dtype)?;
+    with_real!(dtype, T => map!(out, CHEAP, T, [x, mean, scale, offset] => (x - mean) * scale + offset))
 }
 
 /// Normalises by a given mean and variance along the axes, the last by default. A gain and an offset follow those
@@ -49,8 +57,8 @@ fn batchnorm(
     axes: &[i64],
     epsilon: f64,
 ) -> Outcome {
-    let normaliser = Normaliser::new(&x, &arrays, flags, axes, epsilon)?;
-    call.elementwise(x.spec(), |out| normaliser.normalise(&x, out))
+    let normaliser = Normaliser::new(&x, &arrays, flags, axes)?;
+    call.elementwise_step(normaliser.operands(&x), x.spec(), move |operands, out| normalise(operands, epsilon, out))
 }
 
 /// The gradients of `batchnorm` for each of its inputs. The incoming gradient is the last input.
@@ -95,13 +103,14 @@ fn gradients(
 ) -> Outcome {
     let (gradient, arrays) = arrays.split_last().ok_or_else(|| mismatch!("gradient", "an input array", Nothing))?;
     let gradient = gradient.clone().named("gradient");
-    let Normaliser { mean, precision, gain, .. } = Normaliser::new(x, arrays, flags, axes, epsilon)?;
+    let Normaliser { mean, variance, gain, .. } = Normaliser::new(x, arrays, flags, axes)?;
     gradient.expect_shape(x.shape())?;
     let parameters = 2 + flags.iter().filter(|&&flag| flag != 0).count();
     let mut specs = vec![arrays[0].spec().with_dtype(x.dtype()); 1 + parameters];
     specs[0] = x.spec();
 
     call.produce_many(&specs, |outputs| {
+        let precision = precision(&variance, epsilon)?;
         let scale = apply(multiply, &precision, &gain)?;
         let centred = like(x, |out| subtract(x.dtype(), x, &mean, out))?;
         let total = statistics::total_to_shape(&gradient, mean.shape())?;
@@ -160,7 +169,7 @@ fn fused_batch_norm(
         report(batch_mean, &mean, 1.0)?;
         report(batch_variance, &variance, len / (len - 1.0).max(1.0))?;
         let arrays = [mean, variance, gain.clone(), offset];
-        Normaliser::new(&images, &arrays, [1, 1], &[channels as i64], epsilon.max(LEAST_EPSILON))?
-            .normalise(&images, out)
+        let normaliser = Normaliser::new(&images, &arrays, [1, 1], &[channels as i64])?;
+        normalise(normaliser.operands(&images), epsilon.max(LEAST_EPSILON), out)
     })
 }

@@ -2,14 +2,16 @@
 
 use super::{add_up, along, channel_axis};
 use crate::kernel::arithmetic;
-use crate::kernel::matmul::{matmul, product};
+use crate::kernel::finish::{Activation, Finish};
+use crate::kernel::matmul::{dense_layer, matmul, product};
 use crate::ops::prelude::*;
 
 /// Adds a bias to each channel, along the last axis or, with the flag, axis 1.
 #[op(arity(2, 1, 0, 0), in_place, aliases("bias_add"))]
 fn biasadd(call: Call, #[numeric] x: Tensor, #[real] bias: Tensor, #[default(false)] nchw: bool) -> Outcome {
     let bias = along(&bias, &x, &[channel_axis(&x, nchw)?])?;
-    call.elementwise(x.spec().with_dtype(bias.dtype()), |out| arithmetic::add(bias.dtype(), &x, &bias, out))
+    let spec = x.spec().with_dtype(bias.dtype());
+    call.elementwise_step([&x, &bias], spec, |[x, bias], out| arithmetic::add(bias.dtype(), x, bias, out))
 }
 
 /// The gradients of `biasadd` for both inputs.
@@ -38,7 +40,7 @@ fn layer<'a>(
 }
 
 /// `x * weights + bias`; the flag says that the weights are transposed.
-#[op(arity(3, 1, 0, 0))]
+#[op(arity(3, 1, 0, 0), packs)]
 fn xw_plus_b(
     call: Call,
     #[real] x: Tensor,
@@ -49,10 +51,7 @@ fn xw_plus_b(
     transposed: bool,
 ) -> Outcome {
     let (weights, bias, spec) = layer(&x, &weights, &bias, transposed)?;
-    call.produce(spec, |out| {
-        out.assign(&bias)?;
-        matmul(&x, &weights, 1.0, 1.0, out)
-    })
+    call.step([&x, &weights, &bias], spec, |[x, weights, bias], out| dense_layer(x, weights, &Finish::bias(Some(bias)), out))
 }
 
 /// The gradients of `xw_plus_b` for its three inputs.
@@ -78,7 +77,7 @@ fn xw_plus_b_bp(
 }
 
 /// `xw_plus_b`, but at least the cutoff.
-#[op(arity(3, 1, 0, 0))]
+#[op(arity(3, 1, 0, 0), packs)]
 fn relu_layer(
     call: Call,
     #[real] x: Tensor,
@@ -87,8 +86,11 @@ fn relu_layer(
     #[default(0.0)] cutoff: f64,
 ) -> Outcome {
     let (weights, bias, spec) = layer(&x, &weights, &bias, false)?;
-    call.produce(spec, |out| {
-        let sums = product(&x, &weights)?;
+    call.step([&x, &weights, &bias], spec, move |[x, weights, bias], out| {
+        if cutoff == 0.0 {
+            return dense_layer(x, weights, &Finish { activation: Activation::Relu, ..Finish::bias(Some(bias)) }, out);
+        }
+        let sums = product(x, weights)?;
         with_real!(x.dtype(), T => map!(out, CHEAP, T, [sums, bias] => T::of(cutoff).larger(sums + bias)))
     })
 }

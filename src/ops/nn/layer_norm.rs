@@ -88,7 +88,7 @@ fn standardised_gradient(x: &Tensor, gradient: &Tensor, axes: &[usize], out: &mu
 #[op(arity(1, 1, -2, 0), in_place)]
 fn standardize(call: Call, #[real] x: Tensor, axes_array: Option<Ints>, axes: &[i64]) -> Outcome {
     let axes = layout::axes("axes", axes_array.as_deref().unwrap_or(axes), x.rank())?;
-    call.elementwise(x.spec(), |out| standardised(&x, &axes, out))
+    call.elementwise_step([&x], x.spec(), move |[x], out| standardised(x, &axes, out))
 }
 
 /// The gradient of `standardize`. The axes may be an input before the gradient.
@@ -122,11 +122,11 @@ fn layer_norm(
     let gain = along(&gain, &x, &channels)?;
     let bias =
         bias.map_or_else(|| Tensor::constant(x.dtype(), gain.shape(), 0.0), |bias| along(&bias, &x, &channels))?;
-    call.produce(x.spec(), |out| {
+    call.step([&x, &gain, &bias], x.spec(), move |[x, gain, bias], out| {
         if axes[..] == channels {
-            return with_real!(x.dtype(), T => normalise::<T>(&x, &axes, Some([&gain, &bias]), out));
+            return with_real!(x.dtype(), T => normalise::<T>(x, &axes, Some([gain, bias]), out));
         }
-        let y = like(&x, |y| standardised(&x, &axes, y))?;
+        let y = like(x, |y| standardised(x, &axes, y))?;
         with_real!(x.dtype(), T => map!(out, CHEAP, T, [y, gain, bias] => y * gain + bias))
     })
 }

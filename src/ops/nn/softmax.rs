@@ -22,7 +22,7 @@ macro_rules! backward {
 
 fn forward(call: Call, form: Form, x: &Tensor, axis: i64) -> Outcome {
     let axes = layout::axes("axis", &[axis], x.rank())?;
-    call.elementwise(x.spec(), |out| kernel::along(form, x, &axes, out))
+    call.elementwise_step([x], x.spec(), move |[x], out| kernel::along(form, x, &axes, out))
 }
 
 /// `e^x`, scaled to a sum of 1 along the axis.

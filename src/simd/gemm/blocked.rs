@@ -1,217 +1,186 @@
-//! The general product: cutting it into blocks for the caches, and packing those.
+//! The loops of the general product, around the micro-kernel.
 
-use super::Product;
-use super::tile::{Band, Panels, Scale, TILE_ROWS, tile_vectors};
+use std::ops::Range;
+
+use super::blocking::{ASIDE_ROWS, Cache, PACKED_A_BYTES, PACKED_A_ROWS, TRANSPOSED_A_ROWS, repays_packing};
+use super::packed::pack_block;
+use super::tile::{Band, PanelRow, TILE_ROWS, tile_vectors};
+use super::{Gemm, Left, MatrixMut, Right};
 use crate::dtype::{Number, Real};
 use crate::memory::ALIGNMENT;
 use crate::simd::block::{self, Block};
-use crate::simd::vector::{Vector, prefetch};
-use crate::simd::{Level, level};
+use crate::simd::vector::Vector;
 
-/// The most terms of each sum in one pass, where A is packed.
-const DEPTH: usize = 256;
-/// The rows of A that are packed together.
-const A_ROWS: usize = 8 * TILE_ROWS;
-/// A matrix that spans no more than the L1 cache is as quick to read where it lies.
-const COMPACT_BYTES: usize = 32 << 10;
-
-/// The rows of C that are computed aside together, if C has no dense rows.
-const C_ROWS: usize = 96 * TILE_ROWS;
-
-const PACKED_A_BYTES: usize = A_ROWS * (DEPTH * size_of::<f64>() + ALIGNMENT);
-
-/// Beyond this size, a matrix comes from main memory each time that it is read.
-const HUGE_BYTES: usize = 20 << 20;
-const HUGE_SIDE: usize = 4 * DEPTH;
-
-/// The cache in which a packed block of B stays.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cache {
-    L2,
-    /// An L2 cache of 1 MiB or more, as is usual beside AVX-512. Larger blocks go over A and C less often.
-    LargeL2,
-    L3,
-}
-
-impl Cache {
-    /// AVX-512's tiles would outrun the L3 cache.
-    pub(super) fn for_product<T: Real>(product: &Product<T>) -> Self {
-        let (m, n, k) = product.sizes();
-        let is_huge = m.min(n).min(k) >= HUGE_SIDE && m.saturating_mul(k) >= HUGE_BYTES / size_of::<T>();
-        match level() {
-            Level::Avx512 => Self::LargeL2,
-            _ if is_huge && product.a.has_dense_rows() => Self::L3,
-            _ => Self::L2,
-        }
-    }
-
-    /// Half of an L2 cache, or a core's usual share of an L3 cache.
-    const fn block_bytes(self) -> usize {
-        match self {
-            Self::L2 => 256 << 10,
-            Self::LargeL2 => 512 << 10,
-            Self::L3 => 2 << 20,
-        }
-    }
-
-    /// In one row of the widest block.
-    pub const fn row_bytes(self) -> usize {
-        if matches!(self, Self::L3) { 2 << 10 } else { 1 << 10 }
-    }
-
-    pub(super) const fn scratch_bytes(self) -> usize {
-        self.block_bytes() + PACKED_A_BYTES + C_ROWS * (self.row_bytes() + ALIGNMENT)
-    }
-}
-
-/// Rows that are an odd number of cache lines apart, so that they spread over the sets of the cache.
-fn spread_rows<T>(start: *mut T, len: usize) -> Block<T> {
+/// A stride for rows of this length that is an odd number of cache lines, so that they spread over the cache's sets.
+#[inline(always)]
+fn spread<T>(len: usize) -> usize {
     let line = ALIGNMENT / size_of::<T>();
-    Block::dense(start, (len.div_ceil(line) | 1) * line)
+    (len.div_ceil(line) | 1) * line
 }
 
-/// The most terms in one pass, and the columns in a block of B. Deeper passes go over C less often, but narrower
-/// blocks go over A more often, which is cheap only if that needs no packing.
-fn block_sizes<T>(Product { a, .. }: &Product<T>, cache: Cache) -> (usize, usize) {
-    let deep = if cache == Cache::L3 { 4 * DEPTH } else { 2 * DEPTH };
-    let depth = if a.has_dense_rows() && a.columns > DEPTH { deep } else { DEPTH };
-    (depth, cache.row_bytes().min(cache.block_bytes() / depth) / size_of::<T>())
+/// Ranges of at most `most` that make up `0..len`; one empty range if that is 0.
+#[inline(always)]
+fn steps(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut next = Some(0);
+    std::iter::from_fn(move || {
+        let start = next?;
+        let end = len.min(start + most);
+        next = (end < len).then_some(end);
+        Some(start..end)
+    })
 }
 
-fn packs_b<T>(Product { b, .. }: &Product<T>) -> bool {
-    !b.has_dense_rows() || b.span() * size_of::<T>() > COMPACT_BYTES
+/// [`steps`] of equal length, so that the last is not a sliver.
+#[inline(always)]
+fn even_steps(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
+    steps(len, if len <= most { most } else { len.div_ceil(len.div_ceil(most)) })
 }
 
-/// Roughly the cycles that a product takes, to choose between it and its transpose.
-pub fn cost<T: Real>(product: &Product<T>) -> f32 {
-    let (m, n, k) = product.sizes();
-    let lanes = 32 / size_of::<T>();
-    let passes = k.div_ceil(DEPTH) as f32;
-    let blocks = n.div_ceil(Cache::L2.row_bytes() / size_of::<T>()) as f32;
-    let m = m as f32;
-    let vectors = n.div_ceil(lanes) as f32;
-    let n = n as f32;
-    let k = k as f32;
-    let pack_a = if product.a.has_dense_rows() { 0.0 } else { 0.4 * blocks };
-    let pack_b = if product.b.has_dense_rows() { 0.3 * f32::from(packs_b(product)) } else { 0.5 };
-    let move_c = if product.c.has_dense_rows() { 0.0 } else { 0.5 + 0.5 * f32::from(product.beta != T::ZERO) };
-    m * vectors * k * 0.5 + m * k * pack_a + k * n * pack_b + m * n * (0.2 * passes + move_c)
+/// Where packed operands go.
+struct Space<'a, T> {
+    for_a: &'a mut [T],
+    for_b: &'a mut [T],
 }
 
 /// # Safety
 /// The CPU has `V`'s instructions.
 #[inline(always)]
-pub unsafe fn multiply<V: Vector>(product: &Product<V::Element>, cache: Cache, scratch: &mut [V::Element]) {
-    let (m, n, _) = product.sizes();
+pub unsafe fn multiply<V: Vector>(gemm: &Gemm<V::Element>, cache: Cache, scratch: &mut [V::Element]) {
+    let (m, n, k) = gemm.sizes();
+    if m == 0 || n == 0 {
+        return;
+    }
     let element = size_of::<V::Element>();
-    let scratch = &mut scratch[..cache.scratch_bytes() / element];
-    let (packed, aside) = scratch.split_at_mut((cache.block_bytes() + PACKED_A_BYTES) / element);
-    let direct = product.c.has_dense_rows();
-    let block_width = block_sizes(product, cache).1;
-    let block_height = m.div_ceil(if direct { 1 } else { m.div_ceil(C_ROWS).max(1) }).max(1);
-    for top in (0..m).step_by(block_height) {
-        for left in (0..n).step_by(block_width) {
-            let height = block_height.min(m - top);
-            let width = block_width.min(n - left);
-            let place = product.c.block.skip(top, left);
-            let c = if direct { place } else { spread_rows(aside.as_mut_ptr(), width) };
+    let (for_b, rest) = scratch[..cache.scratch_bytes() / element].split_at_mut(cache.block_bytes() / element);
+    let (for_a, aside) = rest.split_at_mut(PACKED_A_BYTES / element);
+    let mut space = Space { for_a, for_b };
+    let most_terms = cache.most_terms(&gemm.a);
+    let is_direct = gemm.c.has_dense_rows();
+
+    for rows in even_steps(m, if is_direct { m } else { ASIDE_ROWS }) {
+        for columns in steps(n, cache.most_columns::<V::Element>(most_terms)) {
+            let place = gemm.c.block.skip(rows.start, columns.start);
+            let c = match is_direct {
+                true => Block { column_stride: 1, ..place },
+                false => Block::dense(aside.as_mut_ptr(), spread::<V::Element>(columns.len())),
+            };
             // SAFETY: the caller vouches for the CPU, this block of C exists, and it fits in `aside` if it goes there.
             unsafe {
-                if !direct && product.beta != Number::ZERO {
-                    block::copy(place, c, height, width);
+                if !is_direct && gemm.beta != Number::ZERO {
+                    block::copy(place, c, rows.len(), columns.len());
                 }
-                multiply_block::<V>(product, cache, [top, left], c, [height, width], packed);
-                if !direct {
-                    block::copy(c, place, height, width);
+                // A sum of no terms still has a pass, to scale C.
+                for terms in even_steps(k, most_terms) {
+                    Pass { gemm, rows: &rows, columns: &columns, terms, c }.run::<V>(&mut space);
+                }
+                if !is_direct {
+                    block::copy(c, place, rows.len(), columns.len());
                 }
             }
         }
     }
 }
 
-/// Computes the block of C that starts at this row and column, in `c`.
-///
-/// # Safety
-/// The CPU has `V`'s instructions, and the product has such a block. `c` has that size and dense rows, no longer than
-/// a packed block of B.
-#[inline(always)]
-unsafe fn multiply_block<V: Vector>(
-    product: &Product<V::Element>,
-    cache: Cache,
-    [top, left]: [usize; 2],
-    c: Block<V::Element>,
-    [height, width]: [usize; 2],
-    scratch: &mut [V::Element],
-) {
-    let k = product.a.columns;
-    let panel_width = tile_vectors::<V>() * V::LANES;
-    let (packed_b, packed_a) = scratch.split_at_mut(cache.block_bytes() / size_of::<V::Element>());
-    let packed_b = packed_b.as_mut_ptr();
-    let packed_a = packed_a.as_mut_ptr();
-    let packs_b = packs_b(product);
-    let whole = width - width % panel_width;
-    // Equal passes, so that the last is not a sliver. A sum of no terms still needs one, to scale C.
-    let passes = k.div_ceil(block_sizes(product, cache).0).max(1);
-    let pass_depth = if passes == 1 { k } else { k.div_ceil(passes) };
+/// Some terms of the sums for a block of C.
+struct Pass<'a, T> {
+    gemm: &'a Gemm<'a, T>,
+    rows: &'a Range<usize>,
+    columns: &'a Range<usize>,
+    terms: Range<usize>,
+    /// Those rows and columns, with dense rows.
+    c: Block<T>,
+}
 
-    for pass in 0..passes {
-        let first = pass * pass_depth;
-        let depth = pass_depth.min(k - pass * pass_depth);
-        let scale = Scale { alpha: product.alpha, beta: if pass == 0 { product.beta } else { Number::ONE } };
-        let source = product.b.block.skip(first, left);
-        let unpacked = if packs_b { 0 } else { whole };
-        let panel = |left: usize| Block::dense(packed_b.wrapping_add(left * depth), panel_width);
-        // SAFETY: this block of B exists, and its panels fit in `packed_b`.
-        unsafe { pack(source.skip(0, unpacked), depth, width - unpacked, panel_width, panel(unpacked).start) };
-        let (start, step) = if packs_b { (panel(0), depth * panel_width) } else { (source, panel_width) };
-        let b = Panels { first: start, step, rest: panel(whole) };
-
-        for group in (0..height).step_by(A_ROWS) {
-            let mut a = product.a.block.skip(top + group, first);
-            let rows = A_ROWS.min(height - group);
-            if !product.a.has_dense_rows() {
-                let packed = spread_rows(packed_a, depth);
-                // SAFETY: this block of A exists, and its rows fit in `packed_a`.
-                unsafe { block::copy(std::mem::replace(&mut a, packed), packed, rows, depth) };
-            }
-            for row in (0..rows).step_by(TILE_ROWS) {
-                let has_next = group + row + 2 * TILE_ROWS <= height;
-                let band = Band { a: a.skip(row, 0), b, c: c.skip(group + row, 0), depth, width, has_next, scale };
+impl<T: Real> Pass<'_, T> {
+    /// # Safety
+    /// The CPU has `V`'s instructions, `c` is ours to write, and the ranges lie within the product and its block sizes.
+    #[inline(always)]
+    unsafe fn run<V: Vector<Element = T>>(&self, space: &mut Space<T>) {
+        let Self { gemm, rows, columns, terms, .. } = self;
+        // SAFETY: the caller's promise.
+        let b = unsafe { self.block_of_b(tile_vectors::<V>() * V::LANES, space.for_b) };
+        let beta = if terms.start == 0 { gemm.beta } else { T::ONE };
+        let finishes = terms.end == gemm.a.sizes().1 && !gemm.epilogue.is_none();
+        let together = match gemm.a {
+            Left::Matrix(a) if a.has_dense_rows() => rows.len(),
+            Left::Matrix(_) => TRANSPOSED_A_ROWS,
+            Left::Gathered(_) => PACKED_A_ROWS,
+        };
+        for group in steps(rows.len(), together) {
+            // SAFETY: the caller's promise, and a group is no larger than its space.
+            let a = unsafe { self.rows_of_a(rows.start + group.start..rows.start + group.end, space.for_a) };
+            for first in (group.start..group.end).step_by(TILE_ROWS) {
+                let height = TILE_ROWS.min(group.end - first);
+                let band = Band {
+                    a: a.skip(first - group.start, 0),
+                    b,
+                    c: self.c.skip(first, 0),
+                    depth: terms.len(),
+                    width: columns.len(),
+                    has_next: first + 2 * TILE_ROWS <= rows.len(),
+                    alpha: gemm.alpha,
+                    beta,
+                };
                 // SAFETY: the band's rows exist in A and C, and B's panels have its width and depth.
-                unsafe { band.multiply::<V>(rows - row) };
+                unsafe { band.multiply::<V>(height) };
+                if finishes {
+                    let top = rows.start + first;
+                    // SAFETY: these are the band's elements of C, which are ours.
+                    let c = unsafe { MatrixMut::from_block(band.c, height, columns.len()) };
+                    gemm.epilogue.part(top..top + height, (*columns).clone()).apply(c);
+                }
             }
         }
     }
-}
 
-/// Copies `depth` rows of `width` elements into dense panels, each `panel_width` wide; zeros fill the last.
-///
-/// # Safety
-/// `from` is valid for that size, and `to` for `depth` rows of `width` rounded up to whole panels.
-#[inline(always)]
-unsafe fn pack<T: Real>(from: Block<T>, depth: usize, width: usize, panel_width: usize, to: *mut T) {
-    let panel = |left: usize| Block::dense(to.wrapping_add(left * depth), panel_width);
-    let whole = width - width % panel_width;
-    // SAFETY: every access is to one of the rows and columns that the caller vouches for.
-    unsafe {
-        if from.column_stride == 1 && whole > 0 {
-            // A few rows at a time across all panels, so that the source is read in long runs.
-            for top in (0..depth).step_by(8) {
-                for left in (0..whole).step_by(panel_width) {
-                    for row in top..depth.min(top + 8) {
-                        prefetch(from.at(row + 8, left));
-                        from.at(row, left).copy_to_nonoverlapping(panel(left).at(row, 0), panel_width);
-                    }
-                }
+    /// This pass's part of B as panels of this width, packed into `space` as far as that is needed.
+    ///
+    /// # Safety
+    /// `space` has room for the block.
+    #[inline(always)]
+    unsafe fn block_of_b(&self, width: usize, space: &mut [T]) -> PanelRow<T> {
+        let depth = self.terms.len();
+        let whole = self.columns.len() / width;
+        let panels = |start: *mut T, step: usize| PanelRow {
+            first: Block::dense(start, width),
+            step,
+            ragged: Block::dense(start.wrapping_add(whole * step), width),
+        };
+        let (b, packs) = match self.gemm.b {
+            Right::Packed(packed) => {
+                assert_eq!(packed.width, width, "panels for other vectors");
+                let part = packed.part(self.terms.clone(), self.columns.clone());
+                return panels(part.values.as_ptr().cast_mut(), part.step);
             }
-        } else {
-            for left in (0..whole).step_by(panel_width) {
-                block::copy(from.skip(0, left), panel(left), depth, panel_width);
-            }
+            Right::Matrix(b) => (b.block.skip(self.terms.start, self.columns.start), repays_packing(&b)),
+        };
+        let packed = panels(space.as_mut_ptr(), depth * width);
+        // The micro-kernel reads whole vectors, so a ragged panel is packed in any case.
+        let (left, to) = if packs { (0, packed.first) } else { (whole * width, packed.ragged) };
+        // SAFETY: B has these elements, and the caller vouches for the room.
+        unsafe { pack_block(b.skip(0, left), depth, self.columns.len() - left, to, packed.step) };
+        if packs { packed } else { PanelRow { first: b, step: width, ..packed } }
+    }
+
+    /// This pass's terms in these rows of A, as dense rows, packed into `space` if that is needed.
+    ///
+    /// # Safety
+    /// `space` has room for them.
+    #[inline(always)]
+    unsafe fn rows_of_a(&self, rows: Range<usize>, space: &mut [T]) -> Block<T> {
+        let stride = spread::<T>(self.terms.len());
+        if let Left::Matrix(a) = self.gemm.a
+            && a.has_dense_rows()
+        {
+            return a.block.skip(rows.start, self.terms.start);
         }
-        if whole < width {
-            panel(whole).start.write_bytes(0, depth * panel_width);
-            block::copy(from.skip(0, whole), panel(whole), depth, width - whole);
+        match self.gemm.a.part(rows, self.terms.clone()) {
+            // SAFETY: the caller's promise.
+            Left::Matrix(a) => unsafe {
+                block::copy(a.block, Block::dense(space.as_mut_ptr(), stride), a.rows, a.columns);
+            },
+            Left::Gathered(a) => a.write(space, stride),
         }
+        Block::dense(space.as_mut_ptr(), stride)
     }
 }

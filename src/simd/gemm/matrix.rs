@@ -73,6 +73,11 @@ impl<'a, T> Matrix<'a, T> {
     pub fn new(values: &'a [T], rows: usize, columns: usize, row_stride: usize) -> Self {
         Self::in_slice(values.as_ptr().cast_mut(), values.len(), rows, columns, row_stride)
     }
+
+    /// A matrix whose rows are all this one.
+    pub fn repeating(row: &'a [T], rows: usize) -> Self {
+        Self { block: Block::dense(row.as_ptr().cast_mut(), 0), rows, columns: row.len(), borrow: PhantomData }
+    }
 }
 
 impl<'a, T: Copy + Send> MatrixMut<'a, T> {
@@ -92,6 +97,22 @@ impl<'a, T: Copy + Send> MatrixMut<'a, T> {
                 let place = self.block.at(row, column);
                 // SAFETY: the element is one of this matrix's, which are ours.
                 unsafe { place.write(function(row, column, place.read())) };
+            }
+        }
+    }
+
+    /// Calls `function` with runs of elements, as long as they lie side by side, that make up the matrix.
+    pub fn for_each_run(self, function: impl Fn(&mut [T])) {
+        let matrix = if self.has_dense_rows() { self } else { self.transposed() };
+        let (runs, len) = match matrix.has_dense_rows() {
+            true if matrix.block.row_stride == matrix.columns as isize => ([1, 1], matrix.rows * matrix.columns),
+            true => ([matrix.rows, 1], matrix.columns),
+            false => ([matrix.rows, matrix.columns], 1),
+        };
+        for row in (0..runs[0]).filter(|_| len > 0) {
+            for column in 0..runs[1] {
+                // SAFETY: these are `len` adjacent elements of this matrix, which are ours.
+                function(unsafe { std::slice::from_raw_parts_mut(matrix.block.at(row, column), len) });
             }
         }
     }

@@ -1,6 +1,6 @@
 //! A row times a matrix. The matrix is read once, along its memory, so packing it would double the cost.
 
-use super::Product;
+use super::{Gemm, Left, Right};
 use crate::dtype::Real;
 use crate::simd::block::{self, Block};
 use crate::simd::vector::Vector;
@@ -14,9 +14,11 @@ const COLUMN_STREAMS: usize = 4;
 /// # Safety
 /// The CPU has `V`'s instructions.
 #[inline(always)]
-pub unsafe fn multiply<T: Real, V: Vector<Element = T>>(product: &Product<T>, scratch: &mut [T]) {
-    let (m, n, k) = product.sizes();
-    let Product { a, b, c, alpha, beta } = product;
+pub unsafe fn multiply<T: Real, V: Vector<Element = T>>(gemm: &mut Gemm<T>, scratch: &mut [T]) {
+    let (m, n, k) = gemm.sizes();
+    let Gemm { a: Left::Matrix(a), b: Right::Matrix(b), c, alpha, beta, epilogue } = gemm else {
+        panic!("no product of plain matrices")
+    };
     let by_columns = b.has_dense_columns() && (n == 1 || !b.has_dense_rows());
     assert!(m == 1 && (by_columns || b.has_dense_rows()), "no product with a vector");
     let (factors, sums) = scratch[..2 * CHUNK].split_at_mut(CHUNK);
@@ -45,6 +47,7 @@ pub unsafe fn multiply<T: Real, V: Vector<Element = T>>(product: &Product<T>, sc
             unsafe { place.write(*alpha * sum + if *beta == T::ZERO { T::ZERO } else { *beta * place.read() }) };
         }
     }
+    epilogue.apply(c.reborrow());
 }
 
 /// Nothing is fused, so that a sum is the same whether or not it falls in a whole vector.

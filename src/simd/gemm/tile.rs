@@ -1,4 +1,4 @@
-//! The innermost loop of a product, which keeps a tile of C in registers.
+//! The micro-kernel, which sums a tile of C in registers.
 
 use std::array;
 use std::hint::black_box;
@@ -9,7 +9,7 @@ use crate::simd::block::{self, Block};
 use crate::simd::vector::{Vector, prefetch_far};
 use crate::simd::{Level, level};
 
-/// Six rows of two vectors, with two vectors of B and one of A, fill sixteen registers; rows of four fill thirty-two.
+/// `mr`. Six rows of two vectors, with two vectors of B and one of A, fill sixteen registers; rows of four fill thirty-two.
 pub const TILE_ROWS: usize = 6;
 
 const UNROLLED: usize = 4;
@@ -21,37 +21,38 @@ pub const fn tile_vectors<V: Vector>() -> usize {
     V::REGISTERS / 8
 }
 
-/// The elements in one row of a tile, at multiples of which a product is best cut.
+/// `nr`: the elements in one row of a tile, at multiples of which a product is cut.
+#[inline]
 pub fn tile_columns<T>() -> usize {
-    (if level() == Level::Avx512 { 256 } else { 64 }) / size_of::<T>()
-}
-
-#[derive(Clone, Copy)]
-pub struct Scale<T> {
-    pub alpha: T,
-    pub beta: T,
+    let bytes = match level() {
+        Level::Baseline if cfg!(target_arch = "x86_64") => 32,
+        Level::Baseline | Level::Avx2 => 64,
+        Level::Avx512 => 256,
+    };
+    bytes / size_of::<T>()
 }
 
 /// A block of B as panels that are each as wide as a tile.
 #[derive(Clone, Copy)]
-pub struct Panels<T> {
+pub struct PanelRow<T> {
     pub first: Block<T>,
     /// The elements from one panel to the next.
     pub step: usize,
     /// What is left after the whole panels, filled up with zeros.
-    pub rest: Block<T>,
+    pub ragged: Block<T>,
 }
 
 /// A few dense rows of A, a block of B, and the dense rows where their product goes.
 pub struct Band<T> {
     pub a: Block<T>,
-    pub b: Panels<T>,
+    pub b: PanelRow<T>,
     pub c: Block<T>,
     pub depth: usize,
     pub width: usize,
     /// Whether another band follows. Asking for memory that is not mapped is slow.
     pub has_next: bool,
-    pub scale: Scale<T>,
+    pub alpha: T,
+    pub beta: T,
 }
 
 impl<T: Real> Band<T> {
@@ -89,13 +90,13 @@ impl<T: Real> Band<T> {
         let a = black_box(array::from_fn::<_, ROWS, _>(|row| self.a.at(row, 0).cast_const()));
         for left in (0..self.width).step_by(panel_width) {
             let width = panel_width.min(self.width - left);
-            let b = if width == panel_width { panel } else { self.b.rest };
+            let b = if width == panel_width { panel } else { self.b.ragged };
             let c = self.c.skip(0, left);
             let first = if left == 0 { 0 } else { ROWS_AHEAD };
             let next = |row: usize| self.a.at(self.next_row::<ROWS>() + first + row, 0).cast_const();
             let ahead = &array::from_fn::<_, ROWS_AHEAD, _>(next);
-            // The usual tile is compiled once more for a constant stride, with which B shares that index. Only that
-            // leaves registers for the rows ahead.
+            // A whole tile over a packed panel gets code of its own. There B's stride is a constant, so it needs no
+            // register, and those that this frees hold the addresses to prefetch.
             let packed = Block::dense(b.start, panel_width);
             let is_usual = ROWS == TILE_ROWS && b.row_stride == packed.row_stride;
             // SAFETY: the caller's promise, for this panel and the columns of C under it.
@@ -152,7 +153,7 @@ impl<T: Real> Band<T> {
             }
 
             // A ragged tile passes through a whole one, so that all elements are rounded alike.
-            let Scale { alpha, beta } = self.scale;
+            let Self { alpha, beta, .. } = *self;
             let direct = width == VECTORS * V::LANES;
             let mut spare = std::mem::MaybeUninit::<[[V; VECTORS]; ROWS]>::uninit();
             let tile = if direct { c } else { Block::dense(spare.as_mut_ptr().cast(), VECTORS * V::LANES) };

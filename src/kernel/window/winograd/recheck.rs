@@ -8,13 +8,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::points::{Factors, Points};
 use crate::dtype::Real;
 use crate::error::Result;
-use crate::kernel::matmul;
-use crate::memory::{self, Buffer};
+use crate::kernel::gemm;
+use crate::memory;
 use crate::parallel;
 use crate::simd::block::copy_slice;
-use crate::simd::gemm::{Gemm, Matrix, MatrixMut};
+use crate::simd::gemm::{Gemm, Matrix, MatrixMut, Multiply, tile_columns};
 use crate::simd::vectorize;
 use crate::simd::winograd::{KERNEL, MIN_CHANNELS, Square, TILE};
 use crate::tensor::{Runs, Tensor};
@@ -78,112 +79,107 @@ impl<T: Real> Tile<'_, T> {
     }
 }
 
-/// The weights of a convolution, in row-major order.
-pub struct Filters<'a, T> {
-    weights: &'a [T],
-    count: usize,
-    are_finite: bool,
+/// The rows of inputs under a kernel.
+type Patch<'a, T> = [&'a [T]; KERNEL];
+
+/// Mends the outputs of some tiles, which lie in one dense block.
+pub struct Mending<'a, T: Real> {
+    factors: &'a Factors<T>,
+    inputs: &'a [T],
+    /// The filters whose results in the present tile may be lost.
+    lost: Vec<usize>,
+    /// The pixels for which a product sums all results, each with its place among the outputs.
+    direct: Vec<(Patch<'a, T>, usize)>,
 }
 
-/// The rows of inputs under a kernel.
-type Window<'a, T> = [&'a [T]; KERNEL];
-
-impl<'a, T: Gemm> Filters<'a, T> {
-    pub fn new(weights: &'a [T], count: usize, energies: &[T]) -> Self {
-        let are_finite = vectorize!(energies.iter().fold(true, |finite, energy| finite & energy.is_finite()));
-        Self { weights, count, are_finite }
+impl<'a, T: Multiply> Mending<'a, T> {
+    pub fn new(factors: &'a Factors<T>, inputs: &'a [T]) -> Self {
+        Self { factors, inputs, lost: Vec::new(), direct: Vec::new() }
     }
 
-    /// Mends the outputs of some tiles.
-    pub fn mend<'e>(&self, tiles: impl Iterator<Item = Tile<'e, T>>, inputs: &[T], outputs: &mut [T]) -> Result {
-        let mut lost = Vec::new();
-        let mut direct = Vec::new();
-        for tile in tiles {
-            lost.clear();
-            vectorize!(tile.find_lost_filters(outputs, &mut lost));
-            if !lost.is_empty() {
-                self.mend_tile(&tile, &lost, inputs, outputs, &mut direct);
-            }
+    /// Mends a few results at once, and notes the pixels that need more.
+    pub fn check(&mut self, tile: &Tile<T>, outputs: &mut [T]) {
+        self.lost.clear();
+        vectorize!(tile.find_lost_filters(outputs, &mut self.lost));
+        if !self.lost.is_empty() {
+            self.mend_tile(tile, outputs);
         }
-        direct.chunks(BATCH_PIXELS).try_for_each(|pixels| self.multiply(pixels, outputs))
     }
 
-    /// Looks at the results of the `lost` filters, and leaves the pixels that a product sums more quickly in `direct`.
-    fn mend_tile<'i>(
-        &self,
-        tile: &Tile<T>,
-        lost: &[usize],
-        inputs: &'i [T],
-        outputs: &mut [T],
-        direct: &mut Vec<(Window<'i, T>, usize)>,
-    ) {
-        let width = self.weights.len() / self.count / KERNEL;
-        let most = self.count.div_ceil(SINGLE_SHARE);
-        let window = |pixel: usize| {
-            std::array::from_fn(|down| &inputs[tile.inputs.at(pixel / TILE + down, pixel % TILE)..][..width])
+    pub fn finish(self, outputs: &mut [T]) -> Result {
+        self.direct.chunks(BATCH_PIXELS).try_for_each(|pixels| self.multiply(pixels, outputs))
+    }
+
+    fn mend_tile(&mut self, tile: &Tile<T>, outputs: &mut [T]) {
+        let Self { factors, inputs, lost, direct } = self;
+        let count = tile.energies.len();
+        let most = count.div_ceil(SINGLE_SHARE);
+        let inputs = *inputs;
+        let patch = |pixel: usize| -> Patch<T> {
+            let row = |down| &inputs[tile.inputs.at(pixel / TILE + down, pixel % TILE)..][..KERNEL * factors.channels];
+            std::array::from_fn(row)
         };
         let places: [usize; PIXELS] = std::array::from_fn(|pixel| tile.outputs.at(pixel / TILE, pixel % TILE));
         // A bit for each pixel that is not settled yet.
         let mut open = (0..tile.sizes[0]).fold(0, |open, row| open | ((1 << tile.sizes[1]) - 1) << (row * TILE));
-        if lost.len() > self.count / 3 {
+        if lost.len() > count / 3 {
             for pixel in set_bits(open) {
-                let results = &mut outputs[places[pixel]..][..self.count];
+                let results = &mut outputs[places[pixel]..][..count];
                 if count_untrusted(&results[..RUN], &tile.energies[..RUN], FAINT) > RUN / 2 {
                     let is_zero = |row: &[T]| vectorize!(row.iter().fold(true, |zero, &x| zero & (x == T::ZERO)));
-                    if self.are_finite && window(pixel).into_iter().all(is_zero) {
+                    if factors.are_finite && patch(pixel).into_iter().all(is_zero) {
                         results.fill(T::ZERO);
                     } else {
-                        direct.push((window(pixel), places[pixel]));
+                        direct.push((patch(pixel), places[pixel]));
                     }
                     open &= !(1 << pixel);
                 }
             }
         }
         let mut summed = [0; PIXELS];
-        for &filter in lost {
+        for &filter in &*lost {
             let energy = tile.energies[filter];
             for pixel in set_bits(open & lost_mask(&places.map(|place| outputs[place + filter]), &[energy; PIXELS])) {
-                let Some(sum) = self.sum_if_small(window(pixel), filter, energy) else { continue };
+                let Some(sum) = sum_if_small(factors, patch(pixel), filter, energy) else { continue };
                 (outputs[places[pixel] + filter], summed[pixel]) = (sum, summed[pixel] + 1);
                 if summed[pixel] > most {
-                    direct.push((window(pixel), places[pixel]));
+                    direct.push((patch(pixel), places[pixel]));
                     open &= !(1 << pixel);
                 }
             }
         }
     }
 
-    #[inline(never)]
-    fn sum_if_small(&self, window: Window<T>, filter: usize, energy: T) -> Option<T> {
-        let mut sum = Sum::new(energy);
-        let row_len = self.weights.len() / KERNEL;
-        for (inputs, weights) in window.into_iter().zip(self.weights.chunks_exact(row_len)) {
-            for (&x, &weight) in inputs.iter().zip(weights[filter..].iter().step_by(self.count)) {
-                if x != T::ZERO || !self.are_finite {
-                    sum.add(x, weight)?;
-                }
+    /// Writes all results of these pixels.
+    fn multiply(&self, pixels: &[(Patch<T>, usize)], outputs: &mut [T]) -> Result {
+        let weights = self.factors.direct.panels();
+        let (terms, count) = weights.sizes();
+        let rows = pixels.len();
+        memory::with_scratches([rows * terms, rows * count], |[patches, sums]| {
+            let inputs = pixels.iter().flat_map(|(patch, _)| patch);
+            inputs.zip(patches.chunks_exact_mut(terms / KERNEL)).for_each(|(row, patch)| copy_slice(row, patch));
+            let patches = Matrix::new(patches, rows, terms, terms);
+            gemm::run_in_order(Gemm::new(patches, weights, MatrixMut::new_mut(sums, rows, count, count)))?;
+            for (&(_, place), sums) in pixels.iter().zip(sums.chunks_exact(count)) {
+                copy_slice(sums, &mut outputs[place..][..count]);
+            }
+            Ok(())
+        })
+    }
+}
+
+#[inline(never)]
+fn sum_if_small<T: Multiply>(factors: &Factors<T>, patch: Patch<T>, filter: usize, energy: T) -> Option<T> {
+    let mut sum = Sum::new(energy);
+    let (panel, place) = factors.direct.panels().panel_of(filter);
+    for (inputs, weights) in patch.into_iter().zip(panel.chunks_exact(panel.len() / KERNEL)) {
+        for (&x, &weight) in inputs.iter().zip(weights[place..].iter().step_by(tile_columns::<T>())) {
+            if x != T::ZERO || !factors.are_finite {
+                sum.add(x, weight)?;
             }
         }
-        Some(sum.total())
     }
-
-    /// Writes all results of these pixels, each given by its window and its place in `outputs`.
-    fn multiply(&self, pixels: &[(Window<T>, usize)], outputs: &mut [T]) -> Result {
-        let rows = pixels.len();
-        let depth = self.weights.len() / self.count;
-        let count = self.count;
-        let mut patches = Buffer::dirty(rows * depth)?;
-        let mut sums = Buffer::dirty(rows * count)?;
-        let inputs = pixels.iter().flat_map(|(window, _)| window);
-        inputs.zip(patches.chunks_exact_mut(depth / KERNEL)).for_each(|(row, patch)| copy_slice(row, patch));
-        let a = Matrix::new(&patches, rows, depth, depth);
-        let b = Matrix::new(self.weights, depth, count, count);
-        matmul::multiply(a, b, MatrixMut::new_mut(&mut sums, rows, count, count))?;
-        for (&(_, place), sums) in pixels.iter().zip(sums.chunks_exact(count)) {
-            copy_slice(sums, &mut outputs[place..][..count]);
-        }
-        Ok(())
-    }
+    Some(sum.total())
 }
 
 #[inline(always)]
@@ -253,15 +249,14 @@ impl<T: Real> Sum<T> {
     }
 }
 
-/// Mends the gradient for the weights, given the energy of each pair of a channel and a filter. Gives up and returns
+/// Mends the gradient for the weights, `[channels, taps, filters]`, by the energies among its `sums`. Gives up and returns
 /// false if so much is spoilt that the direct method is quicker.
 pub fn mend_weight_gradient<T: Real>(
     [x, gradient]: [&Tensor; 2],
     padding: [usize; 2],
-    energies: &[T],
+    sums: &Points<T>,
     out: &mut [T],
 ) -> Result<bool> {
-    let channels = x.shape()[3];
     let filters = gradient.shape()[3];
     let summed = AtomicUsize::new(0);
     let most = out.len() / SINGLE_SHARE;
@@ -270,9 +265,9 @@ pub fn mend_weight_gradient<T: Real>(
         memory::with_scratch(2 * Runs::<T>::SCRATCH_LEN, |scratch| {
             let mut terms = Terms::new([x, gradient], padding, scratch);
             vectorize!(for (row, results) in (first..).zip(rows.chunks_exact_mut(filters)) {
-                let tap = row / channels;
-                let channel = row % channels;
-                let energies = &energies[channel * filters..][..filters];
+                let channel = row / (KERNEL * KERNEL);
+                let tap = row % (KERNEL * KERNEL);
+                let energies = sums.energies(channel);
                 for_each_lost(results, energies, |filter, result| {
                     if summed.load(Relaxed) <= most
                         && let Some(sum) =
