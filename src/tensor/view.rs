@@ -61,7 +61,16 @@ impl View {
 
     #[inline]
     pub(super) fn new(base: *mut u8, dtype: DType, layout: Layout) -> Self {
-        Self { base, dtype, layout, content: Content::Elements, shapeless: false, aliased: false, shelf: std::ptr::null(), name: "array" }
+        Self {
+            base,
+            dtype,
+            layout,
+            content: Content::Elements,
+            shapeless: false,
+            aliased: false,
+            shelf: std::ptr::null(),
+            name: "array",
+        }
     }
 
     /// The same buffer under a layout derived from this one.

@@ -168,7 +168,11 @@ impl Convolution {
     }
 
     /// An array of the output's shape, whose channels lie last in memory, where the kernels want them.
-    pub fn temporary_output(&self, dtype: DType, body: impl FnOnce(&mut TensorMut) -> Result) -> Result<Tensor<'static>> {
+    pub fn temporary_output(
+        &self,
+        dtype: DType,
+        body: impl FnOnce(&mut TensorMut) -> Result,
+    ) -> Result<Tensor<'static>> {
         let shape: Shape = self.image_axes.iter().map(|&axis| self.output[axis]).collect();
         let mut back = self.image_axes.clone();
         self.image_axes.iter().enumerate().for_each(|(place, &axis)| back[axis] = place);

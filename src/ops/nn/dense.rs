@@ -51,7 +51,9 @@ fn xw_plus_b(
     transposed: bool,
 ) -> Outcome {
     let (weights, bias, spec) = layer(&x, &weights, &bias, transposed)?;
-    call.step([&x, &weights, &bias], spec, |[x, weights, bias], out| dense_layer(x, weights, &Finish::bias(Some(bias)), out))
+    call.step([&x, &weights, &bias], spec, |[x, weights, bias], out| {
+        dense_layer(x, weights, &Finish::bias(Some(bias)), out)
+    })
 }
 
 /// The gradients of `xw_plus_b` for its three inputs.
