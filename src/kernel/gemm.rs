@@ -101,15 +101,18 @@ fn part_size(
     threads: usize,
     pieces_per_thread: usize,
 ) -> [usize; 2] {
-    let pieces = threads * pieces_per_thread;
-    let sizes = (1..=pieces.min(n.div_ceil(tile_columns))).map(|across| {
-        let width = n.div_ceil(across).next_multiple_of(tile_columns);
-        let down = (pieces / n.div_ceil(width)).max(1);
-        [m.div_ceil(down).next_multiple_of(TILE_ROWS), width]
-    });
+    let cuts_into = |pieces: usize| {
+        (1..=pieces.min(n.div_ceil(tile_columns))).map(move |across| {
+            let width = n.div_ceil(across).next_multiple_of(tile_columns);
+            let down = (pieces / n.div_ceil(width)).max(1);
+            [m.div_ceil(down).next_multiple_of(TILE_ROWS), width]
+        })
+    };
+    let sizes = cuts_into(threads * pieces_per_thread).chain(cuts_into(threads));
     let time = |&[height, width]: &[usize; 2]| {
         let rounds = (m.div_ceil(height) * n.div_ceil(width)).div_ceil(threads);
-        rounds * (height + overhead.rows) * (width + overhead.columns)
+        // Some thread is always late, by about a quarter of a part.
+        (4 * rounds + 1) * (height + overhead.rows) * (width + overhead.columns)
     };
     sizes.min_by_key(time).expect("a product has columns")
 }
