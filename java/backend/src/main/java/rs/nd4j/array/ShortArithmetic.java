@@ -65,7 +65,7 @@ final class ShortArithmetic {
         }
         Reference.reachabilityFence(memoryOfX);
         Reference.reachabilityFence(memoryOfY);
-        Reference.reachabilityFence(memoryOfZ);
+        memoryOfZ.endWrite();
         return true;
     }
 

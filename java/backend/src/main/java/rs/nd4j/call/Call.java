@@ -172,7 +172,7 @@ public final class Call {
     }
 
     private ByteBuffer askForPlan() {
-        Frame frame = encode();
+        Frame frame = encode(true);
         int status = frame.plan(op);
         if (status == Frame.OUT_OF_MEMORY) {
             NativeMemory.reclaim();
@@ -186,11 +186,11 @@ public final class Call {
 
     /** Only a run into new outputs can be repeated: an output that the caller supplied may be an input too. */
     private void execute(boolean fresh) {
-        Frame frame = encode();
+        Frame frame = encode(false);
         int status = fresh ? Outputs.runIntoNew(outputs, op, frame) : Outputs.runInto(outputs, op, frame);
         if (status == Frame.OUT_OF_MEMORY && fresh) {
             NativeMemory.reclaim();
-            status = Outputs.runIntoNew(outputs, op, encode());
+            status = Outputs.runIntoNew(outputs, op, encode(false));
         }
         if (status != Frame.OK) {
             throw Failures.ofRun(op, status, frame.message());
@@ -207,14 +207,14 @@ public final class Call {
     }
 
     /** All but the outputs. */
-    private Frame encode() {
+    private Frame encode(boolean toPlan) {
         Frame frame = Frame.begin();
         for (int i = 0; i < inputs.size(); i++) {
             INDArray input = inputs.get(i);
             if (input == null) {
                 Encoder.addScalar(frame, scalar);
             } else {
-                inUse.add(Encoder.addInput(frame, op, input));
+                inUse.add(toPlan ? Encoder.addInputToPlan(frame, op, input) : Encoder.addInput(frame, op, input));
             }
         }
         frame.addWords(arguments, argumentWords);

@@ -6,8 +6,10 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import rs.nd4j.ffi.Frame;
 import rs.nd4j.ffi.NativeOp;
+import rs.nd4j.memory.NativeMemory;
 import rs.nd4j.memory.Region;
 import rs.nd4j.memory.RustBuffer;
+import rs.nd4j.memory.Version;
 
 /**
  * Writes operands to the frame. Adding an array returns its memory, which stays valid until the caller, in a
@@ -17,9 +19,21 @@ final class Encoder {
     private static final int INT64 = DataType.INT64.toInt();
     private static final int DOUBLE = DataType.DOUBLE.toInt();
 
+    /** Keeping the packing of a smaller input would save too little. */
+    private static final int FEWEST_PACKED_ELEMENTS = 4096;
+
     private Encoder() {}
 
     static Region addInput(Frame frame, NativeOp op, INDArray array) {
+        Region memory = addInputToPlan(frame, op, array);
+        if (op.keepsPackings() && array.length() >= FEWEST_PACKED_ELEMENTS) {
+            addVersion(frame, memory);
+        }
+        return memory;
+    }
+
+    /** A plan packs nothing, so this does not count as a use of the array's content. */
+    static Region addInputToPlan(Frame frame, NativeOp op, INDArray array) {
         Scopes.checkInput(op, array);
         return addArray(frame, Frame.INPUT, array);
     }
@@ -31,12 +45,22 @@ final class Encoder {
 
     /** Takes null for an input that was not added. */
     static void endInput(NativeOp op, Region memory) {
+        if (memory == null) {
+            return;
+        }
+        if (op.writesInputs()) {
+            memory.endWrite();
+        } else if (op.keepsPackings() && memory.mayBePacked()) {
+            NativeMemory.notePackings();
+        }
         Reference.reachabilityFence(memory);
     }
 
     /** Takes null for an output that was not added. */
     static void endOutput(Region memory) {
-        Reference.reachabilityFence(memory);
+        if (memory != null) {
+            memory.endWrite();
+        }
     }
 
     static void addScalar(Frame frame, Number value) {
@@ -58,6 +82,14 @@ final class Encoder {
 
     static boolean isIntegral(Number value) {
         return value instanceof Integer || value instanceof Long || value instanceof Short || value instanceof Byte;
+    }
+
+    private static void addVersion(Frame frame, Region memory) {
+        Version version = NativeMemory.hasRoomForPackings() ? memory.version() : null;
+        long number = version == null ? Version.NONE : version.use(memory);
+        if (number != Version.NONE) {
+            frame.addVersion(version.id(), number);
+        }
     }
 
     private static Region addArray(Frame frame, int tag, INDArray array) {

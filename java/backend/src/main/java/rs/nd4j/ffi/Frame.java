@@ -27,6 +27,7 @@ public final class Frame {
     public static final int BOOLEAN = 4;
     public static final int DATA_TYPE = 5;
     public static final int STRING = 6;
+    private static final int VERSION = 7;
 
     // Words of the header.
     private static final int MODE = 0;
@@ -46,6 +47,7 @@ public final class Frame {
     private static final int RUN_FRESH = 2;
 
     private static final int ARRAY_HEAD_WORDS = 7;
+    private static final int VERSION_WORDS = 3;
     private static final int INITIAL_WORDS = 512;
 
     private static final ThreadLocal<Frame> CURRENT = ThreadLocal.withInitial(Frame::new);
@@ -119,6 +121,14 @@ public final class Frame {
         }
     }
 
+    /** Names the content of the input that was just added. */
+    public void addVersion(long id, long version) {
+        int at = reserve(VERSION_WORDS);
+        set(at, VERSION);
+        set(at + 1, id);
+        set(at + 2, version);
+    }
+
     /** Adds a rank-0 input of a 64-bit type, stored in the header. A frame has room for one. */
     public void addScalar(int type, long bits) {
         set(SPARE, bits);
@@ -188,6 +198,8 @@ public final class Frame {
             case INPUT:
             case OUTPUT:
                 return ARRAY_HEAD_WORDS + 2 * rank(entry);
+            case VERSION:
+                return VERSION_WORDS;
             case STRING:
                 return 2 + (int) ((get(entry + 1) + Long.BYTES - 1) / Long.BYTES);
             default:

@@ -17,6 +17,8 @@ public final class NativeOp {
     private final int floatArgs;
     private final boolean inPlace;
     private final List<String> aliases;
+    private final boolean keepsPackings;
+    private final boolean writesInputs;
 
     /** Found on the first call. Threads may race to set it, as handles are immutable. */
     private MethodHandle entryPoint;
@@ -32,7 +34,9 @@ public final class NativeOp {
         intArgs = Integer.parseInt(columns[6]);
         floatArgs = Integer.parseInt(columns[7]);
         inPlace = columns[8].equals("1");
-        aliases = columns.length < 10 || columns[9].isEmpty() ? List.of() : List.of(columns[9].split(","));
+        aliases = columns[9].isEmpty() ? List.of() : List.of(columns[9].split(","));
+        keepsPackings = columns[10].equals("1");
+        writesInputs = columns[10].equals("2");
     }
 
     public Table table() {
@@ -77,6 +81,16 @@ public final class NativeOp {
     /** Whether ND4J may use the inputs as the outputs. */
     public boolean inPlace() {
         return inPlace;
+    }
+
+    /** Whether the op can keep what it packs from an input whose version it is given. */
+    public boolean keepsPackings() {
+        return keepsPackings;
+    }
+
+    /** Whether the op may change an input that is not also given as an output. */
+    public boolean writesInputs() {
+        return writesInputs;
     }
 
     public List<String> aliases() {

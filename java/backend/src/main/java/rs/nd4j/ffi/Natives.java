@@ -62,6 +62,15 @@ public final class Natives {
     /** Gives the system as much of those as was not needed since the last call. */
     public static native void releaseUnused();
 
+    /** The part of {@link #liveBytes} that kept packings take. */
+    public static native long packedBytes();
+
+    /** Frees the packings that ops have kept of the memory with this id, if there are any. */
+    public static native void dropPackings(long id);
+
+    /** Frees all kept packings. */
+    public static native void dropAllPackings();
+
     /** Maps the start of a file for reading and writing. Returns 0 on failure. */
     public static native long mapFile(String path, long bytes);
 

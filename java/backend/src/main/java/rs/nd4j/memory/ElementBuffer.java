@@ -1,6 +1,7 @@
 package rs.nd4j.memory;
 
 import java.lang.ref.Reference;
+import java.util.Objects;
 import org.nd4j.linalg.api.buffer.BaseDataBuffer;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.buffer.DataType;
@@ -40,9 +41,8 @@ abstract class ElementBuffer extends BaseDataBuffer {
         boolean copied = false;
         try {
             Region memory = accessibleRegion();
-            RawMemory.copyFromArray(array, addressOf(memory, first, count), (long) count * elementSize);
+            Stores.copyFromArray(memory, addressOf(memory, first, count), array, (long) count * elementSize);
             copied = true;
-            Reference.reachabilityFence(memory);
         } finally {
             if (claim != null) {
                 claim.endClaim(copied);
@@ -59,8 +59,7 @@ abstract class ElementBuffer extends BaseDataBuffer {
 
     final void zero() {
         Region memory = accessibleRegion();
-        RawMemory.zero(addressOf(memory, 0, length), length * elementSize);
-        Reference.reachabilityFence(memory);
+        Stores.zero(memory, addressOf(memory, 0, length), length * elementSize);
     }
 
     final boolean sameNumbers(DataBuffer other) {
@@ -113,15 +112,13 @@ abstract class ElementBuffer extends BaseDataBuffer {
     @Override
     public void put(long i, double element) {
         Region memory = accessibleRegion();
-        Elements.putDouble(type, addressOf(memory, i, 1), element);
-        Reference.reachabilityFence(memory);
+        Stores.putDouble(memory, addressOf(memory, i, 1), type, element);
     }
 
     @Override
     public void put(long i, long element) {
         Region memory = accessibleRegion();
-        Elements.putLong(type, addressOf(memory, i, 1), element);
-        Reference.reachabilityFence(memory);
+        Stores.putLong(memory, addressOf(memory, i, 1), type, element);
     }
 
     @Override
@@ -199,6 +196,12 @@ abstract class ElementBuffer extends BaseDataBuffer {
     /** The elements as they lie in memory. */
     public byte[] rawBytes() {
         return filled(new byte[arrayLength(elementSize)]);
+    }
+
+    /** Stores elements as they are to lie in memory, from the first {@code count} bytes. */
+    public void putRawBytes(long first, byte[] bytes, int count) {
+        Objects.checkFromIndexSize(0, count, bytes.length);
+        copyIn(bytes, first, count / elementSize);
     }
 
     /** Big-endian, as in ND4J's FlatBuffers files. */

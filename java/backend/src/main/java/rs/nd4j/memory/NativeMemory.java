@@ -44,6 +44,12 @@ public final class NativeMemory {
     private static volatile Ceilings ceilings = Ceilings.GUESSED;
     private static volatile Budget budget;
 
+    /** What {@link #packedBytes} was when it was last counted. */
+    private static final AtomicLong PACKED = new AtomicLong();
+
+    /** Ops keep no packings unless more than this is spare. */
+    private static volatile long roomForPackings;
+
     /** The most that one period has allocated since the last burst ended. Guarded by the class's lock. */
     private static long busiestPeriod;
 
@@ -53,7 +59,7 @@ public final class NativeMemory {
 
     private NativeMemory() {}
 
-    /** The bytes held by arrays, workspaces and tensor lists, including dropped ones that await collection. */
+    /** The bytes held by arrays, workspaces, tensor lists and packings, including dropped ones that await collection. */
     public static long liveBytes() {
         Reclaimer.drain();
         return Natives.liveBytes();
@@ -69,6 +75,27 @@ public final class NativeMemory {
         return Natives.cachedBytes();
     }
 
+    /** The part of {@link #liveBytes} that holds operands which ops have packed and kept. */
+    public static long packedBytes() {
+        Reclaimer.drain();
+        return Natives.packedBytes();
+    }
+
+    /** Whether ops may keep packings now. */
+    public static boolean hasRoomForPackings() {
+        return budget.spare > roomForPackings;
+    }
+
+    /** Follows an op that may have kept packings. Rust allocates those itself, and they count as any other growth. */
+    public static void notePackings() {
+        long packed = Natives.packedBytes();
+        if (packed != PACKED.get()) {
+            countAllocated(Math.max(0, packed - PACKED.getAndSet(packed)));
+            noteAllocation();
+            collectIfDue(0);
+        }
+    }
+
     /** How far {@link #liveBytes} may now grow between collections, however slow those are. */
     public static long limit() {
         measureCeilings();
@@ -77,6 +104,7 @@ public final class NativeMemory {
 
     /** Frees all that can be freed, as the last resort before an {@link OutOfMemoryError}. */
     public static void reclaim() {
+        dropPackings();
         collect();
         Natives.releaseAll();
     }
@@ -89,7 +117,8 @@ public final class NativeMemory {
         if (busiestPeriod > NEGLIGIBLE && allocated < busiestPeriod / QUIET_FRACTION && hasRested(REST_FACTOR)) {
             busiestPeriod = 0;
             if (liveBytes() > NEGLIGIBLE) {
-                reclaim();
+                collect();
+                Natives.releaseAll();
             }
         }
         Natives.releaseUnused();
@@ -127,16 +156,27 @@ public final class NativeMemory {
 
     /** Frees what is known to be garbage, and looks for more if these further bytes call for it. */
     static void noteGrowth(long bytes) {
+        countAllocated(bytes);
+        collectIfDue(bytes);
+    }
+
+    private static void countAllocated(long bytes) {
         if (ALLOCATED_IN_PERIOD.getAndAdd(bytes) % BUDGET_STEP + bytes >= BUDGET_STEP) {
             if (ceilings == Ceilings.GUESSED && Natives.liveBytes() + cachedBytes() + bytes > NEGLIGIBLE) {
                 measureCeilings();
             }
             updateBudget();
         }
+    }
+
+    private static void collectIfDue(long bytes) {
         if (isCollectionDue(bytes)) {
             synchronized (NativeMemory.class) {
                 if (isCollectionDue(bytes)) {
                     collect();
+                    if (Natives.packedBytes() > Math.max(0, budget.spare - bytes)) {
+                        dropPackings();
+                    }
                 }
             }
         }
@@ -203,6 +243,14 @@ public final class NativeMemory {
         lastCollectionEnd = System.nanoTime();
         lastCollectionNanos = lastCollectionEnd - start;
         FLOOR.set(liveBytes());
+        updateBudget();
+    }
+
+    /** Ops pack again only once that would leave as much spare as it takes, or packings would come and go by turns. */
+    private static synchronized void dropPackings() {
+        roomForPackings = Math.max(roomForPackings, 2 * Natives.packedBytes());
+        Natives.dropAllPackings();
+        FLOOR.accumulateAndGet(Natives.liveBytes(), Math::min);
         updateBudget();
     }
 

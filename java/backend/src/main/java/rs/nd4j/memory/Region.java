@@ -1,19 +1,30 @@
 package rs.nd4j.memory;
 
-/** The memory behind a buffer and its views. Whoever uses the address keeps this object reachable meanwhile. */
+import java.lang.ref.Reference;
+
+/**
+ * The memory behind a buffer and its views. Whoever uses the address keeps this object reachable meanwhile, and whoever
+ * writes there calls {@link #endWrite} afterwards.
+ */
 public final class Region {
     /** The memory of a buffer without elements. */
     public static final Region NONE = new Region(null, null, 0, 0, 0);
 
+    /** Stands for the version of memory whose address has been handed out. It is never used. */
+    private static final Version EXPOSED = new Version();
+
     /** Null if nothing but the collector ever frees the memory. */
     private final Block block;
 
-    /** Never read: it keeps a shared chunk or a user's pointer alive. */
+    /** Keeps a chunk, a workspace's block or a user's pointer alive. Null if the memory is this region's alone. */
     private final Object owner;
 
     private final long address;
     private final long bytes;
     private final long strings;
+
+    /** Null until an op that keeps packings reads the memory. Set under this object's lock. */
+    private volatile Version version;
 
     private Region(Block block, Object owner, long address, long bytes, long strings) {
         this.block = block;
@@ -32,12 +43,12 @@ public final class Region {
             return small;
         }
         Block block = zeroed ? Block.zeroedOnDemand(bytes) : Block.allocate(bytes, false);
-        return within(block, block.address, bytes);
+        return new Region(block, null, block.address, bytes, 0);
     }
 
-    /** Part or all of a block that may be retired. */
+    /** Part or all of a workspace's block, which may be retired. */
     static Region within(Block block, long address, long bytes) {
-        return new Region(block, null, address, bytes, 0);
+        return new Region(block, block, address, bytes, 0);
     }
 
     /** Memory that stays valid while the owner is reachable. */
@@ -62,6 +73,37 @@ public final class Region {
         return strings;
     }
 
+    /** Null if the memory can change without {@link #endWrite}. */
+    public Version version() {
+        if (!isExclusive()) {
+            return null;
+        }
+        Version current = version;
+        if (current == null) {
+            current = startVersions();
+        }
+        return current == EXPOSED ? null : current;
+    }
+
+    /** Follows every write, even one that failed halfway. The memory stays valid until this call. */
+    public void endWrite() {
+        dropPackings();
+        Reference.reachabilityFence(this);
+    }
+
+    /** Whether Rust may hold packings of the memory. */
+    public boolean mayBePacked() {
+        Version current = version;
+        return current != null && current.isNumbered();
+    }
+
+    void dropPackings() {
+        Version current = version;
+        if (current != null) {
+            current.invalidate();
+        }
+    }
+
     /** See {@link Block#enter}. */
     boolean enter() {
         return block == null || block.enter();
@@ -72,8 +114,11 @@ public final class Region {
         return block == null ? null : block.pendingZeros();
     }
 
-    /** See {@link Block#share}. */
-    Region share() {
+    /** Precedes handing out the address, through which the memory may then be read or written at any time. */
+    Region expose() {
+        if (isExclusive() && version != EXPOSED) {
+            endVersions();
+        }
         if (block != null) {
             block.share();
         }
@@ -82,8 +127,25 @@ public final class Region {
 
     /** See {@link Block#retire}. Only for a region that has its block to itself. */
     void retire() {
+        dropPackings();
         if (block != null) {
             block.retire();
         }
+    }
+
+    private boolean isExclusive() {
+        return block != null && owner == null;
+    }
+
+    private synchronized Version startVersions() {
+        if (version == null) {
+            version = new Version();
+        }
+        return version;
+    }
+
+    private synchronized void endVersions() {
+        dropPackings();
+        version = EXPOSED;
     }
 }

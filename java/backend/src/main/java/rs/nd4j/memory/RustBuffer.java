@@ -17,7 +17,6 @@ import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import rs.nd4j.compat.Callers;
 import rs.nd4j.ffi.Natives;
-import rs.nd4j.ffi.RawMemory;
 
 /**
  * A buffer of any type. A root holds its memory; a view holds the root, and counts its offset from the root's start.
@@ -230,10 +229,9 @@ public final class RustBuffer extends ElementBuffer {
         boolean copied = false;
         try {
             Region to = region();
-            RawMemory.copy(source.addressOf(from, 0, count), addressOf(to, 0, count), count * elementSize);
+            Stores.copy(to, addressOf(to, 0, count), source.addressOf(from, 0, count), count * elementSize);
             copied = true;
             Reference.reachabilityFence(from);
-            Reference.reachabilityFence(to);
         } finally {
             if (claim != null) {
                 claim.endClaim(copied);
@@ -431,10 +429,13 @@ public final class RustBuffer extends ElementBuffer {
     }
 
     private Region exposedRegion() {
-        return accessibleRegion().share();
+        return accessibleRegion().expose();
     }
 
     private void become(DataType newType, Region memory) {
+        if (region != null) {
+            region.dropPackings();
+        }
         type = newType;
         elementSize = (byte) widthOf(newType);
         region = memory;

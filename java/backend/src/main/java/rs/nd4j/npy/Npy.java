@@ -13,6 +13,7 @@ import org.bytedeco.javacpp.Pointer;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.memory.RustBuffer;
 
 /** Reads and writes NumPy's .npy format. Nothing is allocated for an array until the input is known to hold it. */
 public final class Npy {
@@ -53,7 +54,7 @@ public final class Npy {
         if (total == 0) {
             return array;
         }
-        BytePointer target = new BytePointer(array.data().addressPointer());
+        RustBuffer target = RustBuffer.cast(array.data());
         byte[] chunk = new byte[(int) Math.min(total, CHUNK_BYTES)];
         for (long done = 0; done < total; done += chunk.length) {
             int length = (int) Math.min(total - done, chunk.length);
@@ -63,7 +64,7 @@ public final class Npy {
             if (header.byteOrder != ByteOrder.nativeOrder()) {
                 reverseEach(chunk, header.type.width());
             }
-            target.position(done).put(chunk, 0, length);
+            target.putRawBytes(done / header.type.width(), chunk, length);
         }
         return array;
     }

@@ -71,6 +71,18 @@ class LayersTest {
         assertEquals(Set.of(".ffi", ".call"), packages);
     }
 
+    /** A class that joins these must call {@code Region.endWrite}, or a kept packing could go stale. */
+    @Test
+    void fewClassesWriteToRawMemory() {
+        Set<String> writers = usersOf("(RawMemory|Elements|Natives)\\.(put|zero|copy(?!ToArray))")
+                .filter(name -> !name.startsWith(".ffi."))
+                .collect(Collectors.toSet());
+        Set<String> ofBuffersInUse = Set.of(".memory.Stores", ".memory.Elements", ".array.ShortArithmetic");
+        Set<String> ofNewBuffers = Set.of(".memory.PendingZeros", ".memory.RustWorkspace", ".memory.Strings");
+        writers.removeAll(ofNewBuffers);
+        assertEquals(ofBuffersInUse, writers);
+    }
+
     private static Stream<String> usersOf(String regex) {
         Pattern use = Pattern.compile(regex);
         return CODE.keySet().stream().filter(name -> use.matcher(CODE.get(name)).find());
