@@ -59,7 +59,7 @@ public final class NativeMemory {
 
     private NativeMemory() {}
 
-    /** The bytes held by arrays, workspaces, tensor lists and packings, including dropped ones that await collection. */
+    /** The bytes held by arrays, workspaces, tensor lists and packings, even dropped ones that await collection. */
     public static long liveBytes() {
         Reclaimer.drain();
         return Natives.liveBytes();

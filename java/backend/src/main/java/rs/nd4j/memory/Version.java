@@ -4,8 +4,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import rs.nd4j.ffi.Natives;
 
 /**
- * Names the content of a {@link Region}, so that Rust can keep what it has packed from it. Content gets a number when it
- * is used a second time, and loses it with the next write. No number is given twice.
+ * Names the content of a {@link Region}, so that Rust can keep what it has packed from it. Content gets a number when
+ * it is used a second time, and loses it with the next write. No number is given twice.
  */
 public final class Version {
     /** What {@link #use} returns for content without a number. */

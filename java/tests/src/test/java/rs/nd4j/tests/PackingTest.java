@@ -248,7 +248,7 @@ class PackingTest {
         return Nd4j.arange(rows * columns).castTo(DataType.FLOAT).fmodi(7).reshape(rows, columns);
     }
 
-    /** Holds 256 MiB of weights, whose packings cannot all fit beside them. It allocates nothing while it multiplies. */
+    /** Holds 256 MiB of weights, whose packings cannot all fit beside them. Its products allocate no array. */
     static final class HalfFull {
         public static void main(String[] args) {
             INDArray[] layers =
