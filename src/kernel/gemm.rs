@@ -66,15 +66,12 @@ fn in_parts<T: Multiply>(mut gemm: Gemm<T>, method: Method) -> Result {
     if threads == 1 || m * n == 0 {
         return T::multiply(&mut gemm, method);
     }
-    let pieces_per_thread = match method {
-        Method::Vector => 1,
-        Method::Blocked(_) => (work / threads / WORK_PER_PIECE).clamp(2, MOST_PIECES_PER_THREAD),
-    };
+    let pieces_per_thread = if method == Method::Vector { 1 } else { pieces_per_thread(work, threads) };
     let overhead = Overhead {
         rows: if gemm.packs_b() { 3 * TILE_ROWS } else { TILE_ROWS },
         columns: tile_columns::<T>() * if method == Method::Blocked(Cache::L3) { 8 } else { 1 },
     };
-    let [height, width] = part_size([m, n], tile_columns::<T>(), overhead, threads, pieces_per_thread);
+    let [height, width] = part_size([m, n], [TILE_ROWS, tile_columns::<T>()], overhead, threads, pieces_per_thread);
     if let Right::Matrix(b) = gemm.b
         && gemm.packs_b()
         && m.div_ceil(height) >= SHARING_PARTS
@@ -86,17 +83,21 @@ fn in_parts<T: Multiply>(mut gemm: Gemm<T>, method: Method) -> Result {
     parallel::each(gemm.into_parts(height, width), work, |mut part| T::multiply(&mut part, method))
 }
 
+pub(super) fn pieces_per_thread(work: usize, threads: usize) -> usize {
+    (work / threads / WORK_PER_PIECE).clamp(2, MOST_PIECES_PER_THREAD)
+}
+
 /// What it costs a part to fetch its operands: B as much as this many more rows, and A as this many more columns.
 #[derive(Clone, Copy)]
-struct Overhead {
-    rows: usize,
-    columns: usize,
+pub(super) struct Overhead {
+    pub rows: usize,
+    pub columns: usize,
 }
 
 /// The height and width, in whole tiles, with which the busiest thread ends soonest.
-fn part_size(
+pub(super) fn part_size(
     [m, n]: [usize; 2],
-    tile_columns: usize,
+    [tile_rows, tile_columns]: [usize; 2],
     overhead: Overhead,
     threads: usize,
     pieces_per_thread: usize,
@@ -105,7 +106,7 @@ fn part_size(
         (1..=pieces.min(n.div_ceil(tile_columns))).map(move |across| {
             let width = n.div_ceil(across).next_multiple_of(tile_columns);
             let down = (pieces / n.div_ceil(width)).max(1);
-            [m.div_ceil(down).next_multiple_of(TILE_ROWS), width]
+            [m.div_ceil(down).next_multiple_of(tile_rows), width]
         })
     };
     let sizes = cuts_into(threads * pieces_per_thread).chain(cuts_into(threads));
@@ -168,7 +169,7 @@ mod tests {
     #[test]
     fn parts_keep_32_threads_evenly_busy() {
         for (m, n) in [(1024, 1024), (1100, 917), (32, 1000), (196, 256), (49, 512), (3136, 64), (12_544, 32)] {
-            let [height, width] = part_size([m, n], 16, Overhead { rows: TILE_ROWS, columns: 16 }, 32, 2);
+            let [height, width] = part_size([m, n], [TILE_ROWS, 16], Overhead { rows: TILE_ROWS, columns: 16 }, 32, 2);
             let rounds = (m.div_ceil(height) * n.div_ceil(width)).div_ceil(32);
             let busy = (m * n) as f64 / (rounds * 32 * height * width) as f64;
             assert!(busy >= 0.75, "{m} x {n} in parts of {height} x {width}: {busy}");

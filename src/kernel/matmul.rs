@@ -2,13 +2,13 @@
 
 use super::arithmetic::{self, apply};
 use super::finish::Finish;
-use super::gemm;
 use super::map::map;
-use super::reduce::sum;
-use crate::dtype::{DType, Number, with_integer, with_real};
+use super::{gemm, integer, narrow};
+use crate::dtype::{DType, Number, with_real};
 use crate::error::{Result, ensure};
 use crate::layout::{self, Shape};
 use crate::parallel;
+use crate::simd::gemm::narrow::Update;
 use crate::simd::gemm::{Epilogue, Gemm, Method, Multiply};
 use crate::tensor::{Spec, Tensor, TensorMut};
 
@@ -23,6 +23,9 @@ pub fn matmul(a: &Tensor, b: &Tensor, alpha: f64, beta: f64, out: &mut TensorMut
     if batch == 0 && dtype.is_real() && [a.dtype(), b.dtype(), out.dtype()] == [dtype; 3] {
         return with_real!(dtype, T => real_batch::<T>(a, b, T::of(alpha), T::of(beta), out));
     }
+    if let Some(kernel) = narrow::kernel_for(a, b, [alpha, beta], out) {
+        return narrow::matmul(kernel, a, b, Update { alpha: alpha as f32, beta: beta as f32, ..Update::ASSIGN }, out);
+    }
     let [m, n, k] = [out.shape()[batch], out.shape()[batch + 1], a.shape()[a.rank() - 1]];
     let batched = |matrix: [usize; 2]| out.shape()[..batch].iter().copied().chain(matrix).collect::<Shape>();
     let a = a.cast(dtype)?.broadcast(&batched([m, k]))?;
@@ -33,7 +36,7 @@ pub fn matmul(a: &Tensor, b: &Tensor, alpha: f64, beta: f64, out: &mut TensorMut
 
     let mut result = match dtype.is_real() {
         true => Tensor::build(&out.spec().with_dtype(dtype), |result| matmul(&a, &b, 1.0, 0.0, result))?,
-        false => integer_product(dtype, &a, &b)?,
+        false => integer::product(&a, &b, &out.spec().with_dtype(dtype))?,
     };
     if alpha != 1.0 {
         result = apply(arithmetic::multiply, &result, &Tensor::scalar(alpha)?)?;
@@ -62,28 +65,56 @@ pub fn product(a: &Tensor, b: &Tensor) -> Result<Tensor<'static>> {
 }
 
 fn real_batch<T: Multiply>(a: &Tensor, b: &Tensor, alpha: T, beta: T, out: &mut TensorMut) -> Result {
-    let batch = out.rank() - 2;
-    if batch == 0 {
-        return run([a, b], Gemm { alpha, beta, ..Gemm::new(a.matrix(), b.matrix(), out.matrix()) });
+    let multiply = |a: &Tensor, b: &Tensor, out: &mut TensorMut| {
+        run([a, b], Gemm { alpha, beta, ..Gemm::new(a.matrix(), b.matrix(), out.matrix()) })
+    };
+    if out.rank() == 2 {
+        return multiply(a, b, out);
     }
+    let [m, n, k] = sizes(a, b);
+    each_matrix(a, b, gemm::work::<T>(m, n, k), out, &multiply)
+}
+
+/// The rows of each product in a batch, its columns, and the length of its sums.
+pub(super) fn sizes(a: &Tensor, b: &Tensor) -> [usize; 3] {
+    [a.shape()[a.rank() - 2], b.shape()[b.rank() - 1], a.shape()[a.rank() - 1]]
+}
+
+/// Calls `multiply` with each matrix of `out` and its two factors, whose product takes this much work.
+pub(super) fn each_matrix(
+    a: &Tensor,
+    b: &Tensor,
+    work: usize,
+    out: &mut TensorMut,
+    multiply: &(dyn Fn(&Tensor, &Tensor, &mut TensorMut) -> Result + Sync),
+) -> Result {
+    let batch = out.rank() - 2;
+    let [m, n, k] = sizes(a, b);
+    let batched = |matrix: [usize; 2]| out.shape()[..batch].iter().copied().chain(matrix).collect::<Shape>();
+    let a = a.broadcast(&batched([m, k]))?;
+    let b = b.broadcast(&batched([k, n]))?;
     let count = out.shape()[..batch].iter().product::<usize>();
-    let work = gemm::work::<T>(out.shape()[batch], out.shape()[batch + 1], a.shape()[batch + 1]).saturating_mul(count);
     // A few large products are better cut one by one, or some threads would have one more than others.
-    let is_few = count < 4 * parallel::threads() && parallel::threads_for(work / count.max(1)) == parallel::threads();
-    let work = if is_few { 0 } else { work };
+    let is_few = count < 4 * parallel::threads() && parallel::threads_for(work) == parallel::threads();
+    let work = if is_few { 0 } else { work.saturating_mul(count) };
     parallel::each(out.sub_arrays(batch).enumerate(), work, |(index, mut out)| {
-        real_batch(&a.sub_array(batch, index), &b.sub_array(batch, index), alpha, beta, &mut out)
+        multiply(&a.sub_array(batch, index), &b.sub_array(batch, index), &mut out)
     })
 }
 
 /// `out = finish(x * weights)` for matrices, in the compute type of `out`, which is real.
 pub fn dense_layer(x: &Tensor, weights: &Tensor, finish: &Finish, out: &mut TensorMut) -> Result {
     let dtype = out.dtype().compute();
+    let [rows, columns] = out.sizes()?;
+    if let Some(kernel) = narrow::kernel_for(x, weights, [1.0, 0.0], out) {
+        let finish = finish.rows::<f32>()?;
+        let update = Update { epilogue: finish.epilogue(rows, columns), ..Update::ASSIGN };
+        return narrow::matmul(kernel, x, weights, update, out);
+    }
     if dtype != out.dtype() {
         return out
             .assign(&Tensor::build(&out.spec().with_dtype(dtype), |sums| dense_layer(x, weights, finish, sums))?);
     }
-    let [rows, columns] = out.sizes()?;
     let x = x.cast(dtype)?;
     let weights = weights.cast(dtype)?;
     with_real!(dtype, T => {
@@ -107,13 +138,4 @@ fn run<T: Multiply>([a, b]: [&Tensor; 2], gemm: Gemm<T>) -> Result {
         }
     }
     gemm::run_as_given(gemm)
-}
-
-/// Exact, and wrapping like all integer arithmetic.
-fn integer_product(dtype: DType, a: &Tensor, b: &Tensor) -> Result<Tensor<'static>> {
-    let rank = a.rank();
-    let rows = a.expand(rank);
-    let columns = b.expand(rank - 2);
-    let rows = rows.broadcast(&layout::broadcast(b.name(), rows.shape(), columns.shape())?)?;
-    Ok(with_integer!(dtype, T => sum!(&[rank - 1], T, [rows, columns] => rows.times(columns)))?.select(rank - 1, 0))
 }

@@ -7,6 +7,7 @@
 pub mod block;
 pub mod convert;
 pub mod depthwise;
+mod features;
 pub mod gemm;
 pub mod math;
 pub mod stream;
@@ -14,6 +15,8 @@ pub mod stream;
 mod transpose;
 pub mod vector;
 pub mod winograd;
+
+pub use features::Feature;
 
 use std::sync::LazyLock;
 
@@ -47,14 +50,19 @@ impl Level {
     }
 }
 
+/// The highest level that `ND4J_RUST_CPU` allows.
+fn cap() -> Level {
+    match std::env::var("ND4J_RUST_CPU") {
+        Ok(cap) if cap.eq_ignore_ascii_case("baseline") => Level::Baseline,
+        Ok(cap) if cap.eq_ignore_ascii_case("avx2") => Level::Avx2,
+        _ => Level::Avx512,
+    }
+}
+
 /// The best level of this CPU, unless `ND4J_RUST_CPU` lowers it to `baseline` or `avx2`.
 #[inline]
 pub fn level() -> Level {
-    static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("ND4J_RUST_CPU") {
-        Ok(cap) if cap.eq_ignore_ascii_case("baseline") => Level::Baseline,
-        Ok(cap) if cap.eq_ignore_ascii_case("avx2") => Level::detect().min(Level::Avx2),
-        _ => Level::detect(),
-    });
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| Level::detect().min(cap()));
     *LEVEL
 }
 

@@ -17,6 +17,7 @@ mod blocking;
 mod epilogue;
 mod matrix;
 mod matvec;
+pub mod narrow;
 mod operands;
 mod packed;
 #[cfg(test)]
