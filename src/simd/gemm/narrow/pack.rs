@@ -52,13 +52,13 @@ pub fn pack_a<K: MicroKernel>(a: Operand, panel: &mut [u32]) {
 
 /// Adds the lanes in each row of a panel of A to that row's sum.
 pub fn sum_rows<K: MicroKernel>(panel: &[u32], sums: &mut [u32]) {
-    vectorize!(widest: for (row, sum) in sums.iter_mut().enumerate() {
-        let mut by_word = [0_u32; CHUNK];
-        for chunk in panel.as_chunks::<CHUNK>().0.chunks_exact(K::MR) {
-            add_lanes::<K::A>(&chunk[row], &mut by_word);
-        }
-        *sum = by_word.into_iter().fold(*sum, u32::wrapping_add);
+    let mut by_word = [0; MAX_SIDE * CHUNK];
+    vectorize!(widest: for chunk in panel.chunks_exact(K::MR * CHUNK) {
+        add_lanes::<K::A>(chunk, &mut by_word);
     });
+    for (sum, row) in sums.iter_mut().zip(by_word.as_chunks::<CHUNK>().0) {
+        *sum = row.iter().copied().fold(*sum, u32::wrapping_add);
+    }
 }
 
 pub fn pack_b<K: MicroKernel>(b: Operand, Panels { first_column, words, panel_len }: Panels) {
@@ -206,25 +206,25 @@ unsafe fn interleave<S: Element, L: Element>(source: Block<S>, lines: usize, wor
     }
 }
 
-/// One word of each of eight lines. The compiler finds such shuffles for NEON, but on x86 moves single lanes.
+/// One word of each of eight lines. Left to itself, the compiler moves single lanes.
 ///
 /// # Safety
 /// `source` has a word's terms in each of eight rows, and dense columns.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 unsafe fn interleave_eight<S: Element, L: Element>(source: Block<S>) -> [u32; 8] {
-    use std::arch::x86_64::{
-        _mm_loadl_epi64, _mm_loadu_si128, _mm_unpackhi_epi16, _mm_unpacklo_epi8, _mm_unpacklo_epi16,
-    };
+    use std::arch::x86_64::*;
 
-    // SAFETY: the caller vouches for the reads, each load takes eight lanes, and every x86-64 CPU has SSE2.
+    // SAFETY: each load takes eight values, for which the caller vouches, and every x86-64 CPU has SSE2.
     unsafe {
         let term = |term: usize| {
-            let lanes = source.at(0, term).cast::<[S; 8]>().read().map(to_lane::<S, L>);
-            if size_of::<L>() == 1 {
-                _mm_loadl_epi64(lanes.as_ptr().cast())
-            } else {
-                _mm_loadu_si128(lanes.as_ptr().cast())
+            let values = source.at(0, term).cast();
+            let bytes = || _mm_loadl_epi64(values);
+            match (S::DTYPE, L::DTYPE) {
+                (DType::BF16, _) => _mm_loadu_si128(values),
+                (DType::I8, DType::I16) => _mm_srai_epi16::<8>(_mm_unpacklo_epi8(bytes(), bytes())),
+                (DType::U8, DType::I16) => _mm_unpacklo_epi8(bytes(), _mm_setzero_si128()),
+                (value, lane) => _mm_add_epi8(bytes(), _mm_set1_epi8(offset(value, lane) as i8)),
             }
         };
         let [low, high] = match size_of::<L>() {

@@ -1,8 +1,11 @@
 //! Every kernel that this CPU has, against a naive product.
 
+use std::sync::LazyLock;
+
 use half::bf16;
 
-use super::{BF16_KERNELS, BYTE_KERNELS, Kernel, Operand, Output, PackedB, Update};
+use super::vector::{self, Dot};
+use super::{BF16_KERNELS, BYTE_KERNELS, Kernel, Kernels, Operand, Output, PackedB, Tile, Update, available};
 use crate::dtype::Element;
 use crate::simd::block::Block;
 use crate::simd::gemm::{Epilogue, Matrix, MatrixMut};
@@ -68,6 +71,45 @@ impl<T: Element> Array<T> {
 
 fn kernels(all: &'static [Box<dyn Kernel>]) -> impl Iterator<Item = &'static dyn Kernel> {
     all.iter().map(Box::as_ref).inspect(|kernel| println!("{}", kernel.name()))
+}
+
+/// `vdpbf16ps` in plain Rust, so that any CPU tests the code around the BFLOAT16 kernels.
+struct PlainBf16;
+
+// SAFETY: the vector is plain words.
+unsafe impl Dot for PlainBf16 {
+    type A = bf16;
+    type B = bf16;
+    type Vector = [u32; 8];
+
+    const NAME: &str = "plain BFLOAT16";
+    const MR: usize = 8;
+    const VECTORS: usize = 2;
+    const L2_BYTES: usize = 512 << 10;
+
+    fn is_available() -> bool {
+        true
+    }
+
+    unsafe fn dot(sums: [u32; 8], a: u32, b: [u32; 8]) -> [u32; 8] {
+        let flushed = |value: f32| if value.is_subnormal() { 0.0 } else { value };
+        let lanes = |word: u32| [word << 16, word & 0xFFFF_0000].map(f32::from_bits).map(flushed);
+        let a = lanes(a);
+        std::array::from_fn(|word| {
+            let b = lanes(b[word]);
+            (f32::from_bits(sums[word]) + a[1] * b[1] + a[0] * b[0]).to_bits()
+        })
+    }
+
+    unsafe fn multiply(tile: Tile) {
+        // SAFETY: this needs no particular instructions.
+        unsafe { vector::multiply::<Self, { Self::MR }, { Self::VECTORS }>(tile) }
+    }
+}
+
+fn bf16_kernels() -> impl Iterator<Item = &'static dyn Kernel> {
+    static PLAIN: Kernels = LazyLock::new(|| available([vector::detect::<PlainBf16>()]));
+    kernels(&BF16_KERNELS).chain(kernels(&PLAIN))
 }
 
 /// Multiplies in parts of at most `height` rows and `panels` panels.
@@ -190,7 +232,7 @@ fn small<T: Element>(random: u32) -> T {
 }
 
 fn check_bf16<T: Element + PartialEq>([alpha, beta]: [f32; 2]) {
-    for kernel in kernels(&BF16_KERNELS) {
+    for kernel in bf16_kernels() {
         for ([m, n, k], strides) in cases() {
             let a = Array::new([m, k], strides[0], small::<bf16>);
             let b = Array::new([k, n], strides[1], small::<bf16>);
@@ -230,7 +272,7 @@ fn the_epilogue_meets_the_right_sums() {
         residual: Some(residual.matrix()),
         activation: Some(|values| values.iter_mut().for_each(|value| *value = value.max(0.0))),
     };
-    for kernel in kernels(&BF16_KERNELS) {
+    for kernel in bf16_kernels() {
         for strides in [RowMajor, ColumnMajor] {
             let old = || Array::new([m, n], strides, small::<bf16>);
             let mut c = old();
@@ -251,7 +293,7 @@ fn bfloat16_is_accurate_and_the_same_however_it_is_cut() {
     let fraction = |random: u32| bf16::from_f32((random % 2001) as f32 / 1000.0 - 1.0);
     let a = Array::new([m, k], RowMajor, fraction);
     let b = Array::new([k, n], RowMajor, fraction);
-    for kernel in kernels(&BF16_KERNELS) {
+    for kernel in bf16_kernels() {
         let [whole, cut] = [WHOLE, [3, 1]].map(|parts| {
             let mut c = Array::new([m, n], ColumnMajor, |_| f32::NAN);
             multiply(kernel, [a.matrix(), b.matrix()].map(Operand::Bf16), &mut c, Update::ASSIGN, parts);
@@ -272,7 +314,7 @@ fn bfloat16_keeps_infinities_to_their_rows_and_flushes_subnormals() {
     let a = Array::new([5, 3], RowMajor, |_| bf16::NAN);
     let a = a.with(|row, term, _| if term == 0 { firsts[row] } else { bf16::ZERO });
     let b = Array::new([3, 2], RowMajor, |_| bf16::NAN).with(|_, _, _| bf16::from_f32(-1024.0));
-    for kernel in kernels(&BF16_KERNELS) {
+    for kernel in bf16_kernels() {
         let mut c = Array::new([5, 2], RowMajor, |_| bf16::NAN);
         multiply(kernel, [a.matrix(), b.matrix()].map(Operand::Bf16), &mut c, Update::ASSIGN, WHOLE);
         assert!(c.get::<f32>(1, 1).is_nan());
