@@ -8,9 +8,11 @@ mod deal;
 mod job;
 mod pool;
 mod stack;
+mod team;
 
 pub use pool::{set_threads, threads};
 pub use stack::{has_stack, on_fresh_stack};
+pub use team::in_team;
 
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};

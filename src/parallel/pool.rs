@@ -76,6 +76,13 @@ pub fn share(wanted: usize, body: &Body) -> Result {
     outcome.into_result()
 }
 
+/// Runs `body` with the number of threads that it may start by its own means, and counts it among the callers.
+pub fn with_share<R>(body: impl FnOnce(usize) -> R) -> R {
+    let available = available();
+    let _caller = NESTED_SHARE.get().is_none().then(Caller::arrive);
+    body(available)
+}
+
 /// Each worker passes the invitation on to half of those who are left, so the caller has to wake only a few.
 fn invite(mut count: usize, job: &Arc<Job>, spawn: &dyn Fn(Box<dyn FnOnce() + Send>)) {
     while count > 0 && job.is_open() {

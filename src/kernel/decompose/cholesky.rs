@@ -1,9 +1,8 @@
 //! The Cholesky decomposition.
 
-use faer::Par;
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
 
-use super::{ColumnMajor, with_stack};
+use super::{ColumnMajor, pieces_to_decompose, with_stack};
 use crate::error::{Error, Result};
 use crate::memory;
 
@@ -26,8 +25,9 @@ pub fn cholesky(mut a: ColumnMajor, asymmetry: f64) -> Result<ColumnMajor> {
         }
     }
 
-    let outcome = with_stack(cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()), |stack| {
-        cholesky_in_place(a.view_mut(), Default::default(), Par::Seq, stack, Default::default())
+    let par = pieces_to_decompose(a.sizes());
+    let outcome = with_stack(par, cholesky_in_place_scratch::<f64>(size, par, Default::default()), |stack| {
+        cholesky_in_place(a.view_mut(), Default::default(), par, stack, Default::default())
     })?;
     // What is left of a diagonal element must be more than its rounding error.
     let lost = |(pivot, root): (f64, &f64)| pivot <= 2.0 * f64::EPSILON.sqrt() * root;

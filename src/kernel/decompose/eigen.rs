@@ -1,10 +1,9 @@
 //! Eigenvalues and eigenvectors. All are NaN unless the matrix is finite.
 
-use faer::Par;
 use faer::linalg::evd::ComputeEigenvectors::{No, Yes};
 use faer::linalg::evd::{evd_real, evd_scratch, self_adjoint_evd, self_adjoint_evd_scratch};
 
-use super::{ColumnMajor, no_convergence, with_stack};
+use super::{ColumnMajor, no_convergence, pieces_to_decompose, with_stack};
 use crate::error::Result;
 
 /// The ascending values, and orthonormal vectors in columns, of the symmetric matrix with the lower triangle of `a`.
@@ -14,8 +13,9 @@ pub fn symmetric_eigen(mut a: ColumnMajor) -> Result<[ColumnMajor; 2]> {
     let mut values = ColumnMajor::zeros(size, 1)?;
     let mut vectors = ColumnMajor::zeros(size, size)?;
     let scale = a.normalize();
-    with_stack(self_adjoint_evd_scratch::<f64>(size, Yes, Par::Seq, Default::default()), |stack| {
-        self_adjoint_evd(a.view(), values.as_diagonal(), Some(vectors.view_mut()), Par::Seq, stack, Default::default())
+    let par = pieces_to_decompose(a.sizes());
+    with_stack(par, self_adjoint_evd_scratch::<f64>(size, Yes, par, Default::default()), |stack| {
+        self_adjoint_evd(a.view(), values.as_diagonal(), Some(vectors.view_mut()), par, stack, Default::default())
     })?
     .map_err(no_convergence)?;
     values.scale(scale);
@@ -30,10 +30,11 @@ pub fn eigen(mut a: ColumnMajor) -> Result<[[ColumnMajor; 2]; 2]> {
     let mut imaginary = ColumnMajor::zeros(size, 1)?;
     let mut paired = ColumnMajor::zeros(size, size)?;
     let scale = a.normalize();
-    with_stack(evd_scratch::<f64>(size, No, Yes, Par::Seq, Default::default()), |stack| {
+    let par = pieces_to_decompose(a.sizes());
+    with_stack(par, evd_scratch::<f64>(size, No, Yes, par, Default::default()), |stack| {
         let real = real.as_diagonal();
         let imaginary = imaginary.as_diagonal();
-        evd_real(a.view(), real, imaginary, None, Some(paired.view_mut()), Par::Seq, stack, Default::default())
+        evd_real(a.view(), real, imaginary, None, Some(paired.view_mut()), par, stack, Default::default())
     })?
     .map_err(no_convergence)?;
 

@@ -4,7 +4,7 @@ use faer::Par;
 use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
 use faer::linalg::triangular_solve::{solve_unit_lower_triangular_in_place, solve_upper_triangular_in_place};
 
-use super::{ColumnMajor, singular, with_stack};
+use super::{ColumnMajor, pieces, pieces_to_decompose, singular, with_stack, with_threads};
 use crate::error::Result;
 use crate::memory;
 
@@ -25,13 +25,12 @@ impl Lu {
             return Ok(lu);
         }
         let mut inverse = memory::collect(0..rows)?;
+        let par = pieces_to_decompose(a.sizes());
         lu.swaps =
-            with_stack(lu_in_place_scratch::<usize, f64>(rows, columns, Par::Seq, Default::default()), |stack| {
+            with_stack(par, lu_in_place_scratch::<usize, f64>(rows, columns, par, Default::default()), |stack| {
                 let factors = lu.factors.view_mut();
                 let permutation = &mut lu.permutation;
-                lu_in_place(factors, permutation, &mut inverse, Par::Seq, stack, Default::default())
-                    .0
-                    .transposition_count
+                lu_in_place(factors, permutation, &mut inverse, par, stack, Default::default()).0.transposition_count
             })?;
         // faer multiplies by the reciprocal of each pivot, even of 0.
         if !lu.factors.is_finite() && a.is_finite() {
@@ -102,8 +101,11 @@ impl Lu {
             let source = b.column(column);
             x.column_mut(column).iter_mut().zip(&self.permutation).for_each(|(value, &row)| *value = source[row]);
         }
-        solve_unit_lower_triangular_in_place(self.factors.view(), x.view_mut(), Par::Seq);
-        solve_upper_triangular_in_place(self.factors.view(), x.view_mut(), Par::Seq);
+        let par = pieces([rows, columns, rows]);
+        with_threads(par, || {
+            solve_unit_lower_triangular_in_place(self.factors.view(), x.view_mut(), par);
+            solve_upper_triangular_in_place(self.factors.view(), x.view_mut(), par);
+        })?;
         Ok(x)
     }
 

@@ -3,8 +3,9 @@
 use std::ops::{Index, IndexMut};
 
 use faer::diag::DiagMut;
-use faer::{Accum, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef};
 
+use super::{pieces, with_threads};
 use crate::dtype::Number;
 use crate::error::Result;
 use crate::kernel::reduce::fold;
@@ -50,7 +51,8 @@ impl ColumnMajor {
 
     pub(super) fn product(a: MatRef<f64>, b: MatRef<f64>) -> Result<Self> {
         let mut product = Self::zeros(a.nrows(), b.ncols())?;
-        faer::linalg::matmul::matmul(product.view_mut(), Accum::Replace, a, b, 1.0, Par::Seq);
+        let par = pieces([a.nrows(), b.ncols(), a.ncols()]);
+        with_threads(par, || faer::linalg::matmul::matmul(product.view_mut(), Accum::Replace, a, b, 1.0, par))?;
         Ok(product)
     }
 

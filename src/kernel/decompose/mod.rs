@@ -1,5 +1,4 @@
-//! Matrix decompositions, from faer. They work in `f64` on one thread each, and no function here is generic, so
-//! faer's algorithms are compiled once.
+//! Matrix decompositions, from faer. They work in `f64` alone, so faer's algorithms are compiled once.
 
 mod cholesky;
 mod eigen;
@@ -19,6 +18,7 @@ pub use root::square_root;
 pub use solve::{least_squares, solve_triangular};
 pub use svd::{Vectors, svd};
 
+use faer::Par;
 use faer::dyn_stack::{MemStack, StackReq};
 
 use crate::error::{Error, Result};
@@ -30,6 +30,13 @@ const WORK_PER_MATRIX: usize = 2000;
 
 /// One of faer's small products keeps 64 KiB on the stack, below the frames of the decomposition that calls it.
 const STACK_BYTES: usize = 144 << 10;
+
+/// The side of a cube of multiplications that one thread should have. faer's threads meet after every panel or column,
+/// which less work does not repay.
+const SIDE_PER_PIECE: usize = 128;
+/// So a square matrix is cut from 512 rows on.
+const FEWEST_PIECES: usize = 4;
+const MOST_PIECES: usize = 32;
 
 /// Calls `body` with the number of each matrix in the last two axes of `x`, that matrix, and the matching parts of
 /// `outputs`, whose leading axes are those of `x`.
@@ -52,12 +59,40 @@ pub fn each_matrix(
     })
 }
 
-/// Lends faer the working memory that it asks for.
-fn with_stack<R>(needed: StackReq, body: impl FnOnce(&mut MemStack) -> R) -> Result<R> {
+/// Into how many pieces faer cuts work of about `rows * columns * depth` multiplications. Some of its sums follow that
+/// cut, so it depends on the sizes alone, and never on how many threads will take the pieces.
+fn pieces([rows, columns, depth]: [usize; 3]) -> Par {
+    let side = libm::cbrt(rows as f64 * columns as f64 * depth as f64).round() as usize;
+    match side / SIDE_PER_PIECE {
+        ..FEWEST_PIECES => Par::Seq,
+        pieces => Par::rayon(pieces.min(MOST_PIECES)),
+    }
+}
+
+/// [`pieces`] for decomposing a matrix of these sizes.
+fn pieces_to_decompose((rows, columns): (usize, usize)) -> Par {
+    pieces([rows, columns, rows.min(columns)])
+}
+
+/// Runs a call of faer that is given `par`, where its threads are ours.
+fn with_threads<R: Send>(par: Par, body: impl FnOnce() -> R + Send) -> Result<R> {
+    let mut body = Some(body);
+    let mut result = None;
+    // Through a pointer, so that rayon's part is compiled once.
+    let run: &mut (dyn FnMut() + Send) = &mut || result = body.take().map(|body| body());
+    match par {
+        Par::Seq => run(),
+        Par::Rayon(pieces) => parallel::in_team(pieces.get(), run)?,
+    }
+    Ok(result.expect("the body has run"))
+}
+
+/// [`with_threads`], which also lends faer the working memory that it asks for.
+fn with_stack<R: Send>(par: Par, needed: StackReq, body: impl FnOnce(&mut MemStack) -> R + Send) -> Result<R> {
     let bytes = needed.layout().map_or(usize::MAX, |layout| layout.size().saturating_add(layout.align()));
     let mut stack = Vec::<u8>::new();
     memory::reserve(&mut stack, bytes)?;
-    Ok(body(MemStack::new(stack.spare_capacity_mut())))
+    with_threads(par, || body(MemStack::new(stack.spare_capacity_mut())))
 }
 
 fn singular() -> Error {

@@ -1,5 +1,6 @@
 //! The QR decomposition, by Householder reflections.
 
+use faer::Conj;
 use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
     apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
@@ -7,9 +8,8 @@ use faer::linalg::householder::{
     apply_block_householder_sequence_transpose_on_the_left_in_place_with_conj as reflect_back,
 };
 use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
-use faer::{Conj, Par};
 
-use super::{ColumnMajor, with_stack};
+use super::{ColumnMajor, pieces, pieces_to_decompose, with_stack};
 use crate::error::Result;
 use crate::memory;
 
@@ -29,8 +29,9 @@ pub fn qr(mut a: ColumnMajor, full: bool) -> Result<[ColumnMajor; 2]> {
     let scale = a.normalize();
     let (mut r, coefficients) = factor(&mut a, inner)?;
     let block = coefficients.sizes().0;
-    with_stack(reflect_scratch::<f64>(rows, block, inner), |stack| {
-        reflect(a.view().subcols(0, steps), coefficients.view(), Conj::No, q.view_mut(), Par::Seq, stack);
+    let par = pieces([rows, inner, steps]);
+    with_stack(par, reflect_scratch::<f64>(rows, block, inner), |stack| {
+        reflect(a.view().subcols(0, steps), coefficients.view(), Conj::No, q.view_mut(), par, stack);
     })?;
 
     // A step that had nothing to reflect has an infinite coefficient.
@@ -52,8 +53,9 @@ pub(super) fn triangulate(mut a: ColumnMajor, mut b: ColumnMajor) -> Result<[Col
     let (rows, columns) = a.sizes();
     let scale = a.normalize();
     let (mut r, coefficients) = factor(&mut a, columns)?;
-    with_stack(reflect_back_scratch::<f64>(rows, coefficients.sizes().0, b.sizes().1), |stack| {
-        reflect_back(a.view(), coefficients.view(), Conj::No, b.view_mut(), Par::Seq, stack);
+    let par = pieces([rows, b.sizes().1, columns]);
+    with_stack(par, reflect_back_scratch::<f64>(rows, coefficients.sizes().0, b.sizes().1), |stack| {
+        reflect_back(a.view(), coefficients.view(), Conj::No, b.view_mut(), par, stack);
     })?;
     r.scale(scale);
     Ok([r, ColumnMajor::copy_of(b.view().subrows(0, columns))?])
@@ -66,8 +68,9 @@ fn factor(a: &mut ColumnMajor, height: usize) -> Result<(ColumnMajor, ColumnMajo
     let block = recommended_block_size::<f64>(rows, columns);
     let mut r = ColumnMajor::zeros(height, columns)?;
     let mut coefficients = ColumnMajor::zeros(block, steps)?;
-    with_stack(qr_in_place_scratch::<f64>(rows, columns, block, Par::Seq, Default::default()), |stack| {
-        qr_in_place(a.view_mut(), coefficients.view_mut(), Par::Seq, stack, Default::default());
+    let par = pieces_to_decompose(a.sizes());
+    with_stack(par, qr_in_place_scratch::<f64>(rows, columns, block, par, Default::default()), |stack| {
+        qr_in_place(a.view_mut(), coefficients.view_mut(), par, stack, Default::default());
     })?;
     for column in 0..columns {
         let len = steps.min(column + 1);

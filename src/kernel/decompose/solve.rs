@@ -1,10 +1,9 @@
 //! Triangular systems and least squares.
 
-use faer::Par;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 
 use super::qr::triangulate;
-use super::{ColumnMajor, Vectors, singular, svd};
+use super::{ColumnMajor, Vectors, pieces, singular, svd, with_threads};
 use crate::error::Result;
 
 /// The x for which `a x = b`. Only one triangle of `a` is read.
@@ -12,10 +11,12 @@ pub fn solve_triangular(a: &ColumnMajor, lower: bool, mut b: ColumnMajor) -> Res
     if a.diagonal().any(|pivot| pivot == 0.0) {
         return Err(singular());
     }
-    match lower {
-        true => solve_lower_triangular_in_place(a.view(), b.view_mut(), Par::Seq),
-        false => solve_upper_triangular_in_place(a.view(), b.view_mut(), Par::Seq),
-    }
+    let (rows, columns) = b.sizes();
+    let par = pieces([rows, columns, rows]);
+    with_threads(par, || match lower {
+        true => solve_lower_triangular_in_place(a.view(), b.view_mut(), par),
+        false => solve_upper_triangular_in_place(a.view(), b.view_mut(), par),
+    })?;
     Ok(b)
 }
 

@@ -1,10 +1,9 @@
 //! The singular value decomposition.
 
-use faer::Par;
 pub use faer::linalg::svd::ComputeSvdVectors as Vectors;
 use faer::linalg::svd::{svd as decompose, svd_scratch};
 
-use super::{ColumnMajor, no_convergence, with_stack};
+use super::{ColumnMajor, no_convergence, pieces_to_decompose, with_stack};
 use crate::error::Result;
 
 /// The descending values s, and U and V for which `a = U diag(s) Vᵀ`. All are NaN unless `a` is finite.
@@ -22,8 +21,9 @@ pub fn svd(mut a: ColumnMajor, vectors: Vectors) -> Result<[ColumnMajor; 3]> {
     let scale = a.normalize();
     if count > 0 && !scale.is_nan() {
         let (u, v) = (vectors != Vectors::No).then(|| (u.view_mut(), v.view_mut())).unzip();
-        with_stack(svd_scratch::<f64>(rows, columns, vectors, vectors, Par::Seq, Default::default()), |stack| {
-            decompose(a.view(), values.as_diagonal(), u, v, Par::Seq, stack, Default::default())
+        let par = pieces_to_decompose(a.sizes());
+        with_stack(par, svd_scratch::<f64>(rows, columns, vectors, vectors, par, Default::default()), |stack| {
+            decompose(a.view(), values.as_diagonal(), u, v, par, stack, Default::default())
         })?
         .map_err(no_convergence)?;
     }
