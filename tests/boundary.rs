@@ -8,7 +8,8 @@ use dice::Dice;
 use frames::{Array, Frame, MOST_ELEMENTS, op};
 use nd4j_rust::dtype::DType;
 use nd4j_rust::layout::MAX_RANK;
-use nd4j_rust::op::{Op, sorted_ops};
+use nd4j_rust::op::{Arguments, Call, Op, Outcome, sorted_ops};
+use nd4j_rust::tensor::Tensor;
 
 const REFUSED: i32 = 1;
 const PANICKED: i32 = 4;
@@ -76,6 +77,24 @@ fn lanes_that_overlap_their_results_are_read_first() {
         assert_eq!(frame.argument(2, 0).argument(2, 0).argument(2, 1).call(op("cumsum"), false).0, 0);
         assert!(values[shift as usize..].chunks(4).take(rows as usize).all(|row| row == [1, 2, 3, 4]));
     }
+}
+
+#[test]
+fn a_slice_of_an_input_does_not_change_when_its_output_is_written() {
+    fn hold_across_a_write<'a>(call: Call<'a>, arguments: &mut Arguments<'a>) -> Outcome {
+        let x: Tensor = arguments.next("x")?;
+        assert!(x.as_slice::<i64>().is_none());
+        let held = x.values::<i64>()?;
+        let done = call.elementwise(x.spec(), |out| out.fill(9));
+        assert_eq!(std::hint::black_box(&*held), [1, 2]);
+        done
+    }
+    let mut values = [1, 2];
+    let shared = &raw mut values[..];
+    let x = Array::vector(0, 2, 1);
+    let op = Op { run: hold_across_a_write, ..*op("tanh") };
+    assert_eq!(Frame::new().array(true, shared, &x).array(false, shared, &x).call(&op, false).0, 0);
+    assert_eq!(values, [9, 9]);
 }
 
 /// Calls `body` once the stack has no more than this many bytes to spare.

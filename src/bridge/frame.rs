@@ -76,7 +76,7 @@ impl<'a> Frame<'a> {
         Ok(self.take(1)?[0])
     }
 
-    pub fn decode(&mut self, context: &mut Context, text: &mut TextBuffers) -> Result {
+    pub fn decode(&mut self, context: &mut Context<'a>, text: &mut TextBuffers) -> Result {
         context.mode = match self.header.mode {
             0 => Mode::Run,
             1 => Mode::Plan,
@@ -89,7 +89,7 @@ impl<'a> Frame<'a> {
                 _ => self.decode_argument(tag, context)?,
             }
         }
-        Ok(())
+        context.operands.mark_aliases()
     }
 
     #[inline(never)]
@@ -111,7 +111,7 @@ impl<'a> Frame<'a> {
     }
 
     #[inline(never)]
-    fn decode_operand(&mut self, is_output: bool, context: &mut Context, text: &mut TextBuffers) -> Result {
+    fn decode_operand(&mut self, is_output: bool, context: &mut Context<'a>, text: &mut TextBuffers) -> Result {
         let &[address, bytes, strings, offset, dtype, rank] = self.take(6)? else { unreachable!("six were taken") };
         ensure!(bytes >= 0, "buffer", "a size of 0 or more", bytes);
         let dtype = DType::from_code(dtype)?;
@@ -127,11 +127,15 @@ impl<'a> Frame<'a> {
         self.buffer_bytes = bytes as usize;
         let mut buffer = (with_exposed_provenance_mut::<u8>(address as usize), bytes as usize);
         if dtype == DType::Utf8 {
-            // SAFETY: Java keeps the buffer for the call, which the context does not outlive, and it is only read.
-            let encoded = if address == 0 { &[] } else { unsafe { slice::from_raw_parts(buffer.0, buffer.1) } };
-            buffer = text.decode(encoded, strings as usize, is_output, &context.strings)?;
+            let encoded: &'a [u8] = match address {
+                0 => &[],
+                // SAFETY: Java keeps the buffer for the frame's lifetime, and it is only read.
+                _ => unsafe { slice::from_raw_parts(buffer.0, buffer.1) },
+            };
+            buffer = text.decode(encoded, strings as usize, is_output, &mut context.strings)?;
         }
         // SAFETY: Java's buffers stay allocated for the call, and the handles of strings until its op has ended.
+        // `decode` marks the aliases.
         unsafe { context.operands.push(is_output, Description { buffer, dtype, geometry, offset: offset as isize }) }
     }
 

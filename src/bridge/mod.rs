@@ -58,7 +58,7 @@ fn answer(op: &Op, frame: &mut Frame) -> i32 {
     status as i32
 }
 
-fn serve(op: &Op, frame: &mut Frame, context: &mut Context) -> Result {
+fn serve<'a>(op: &Op, frame: &mut Frame<'a>, context: &mut Context<'a>) -> Result {
     let mut text = TextBuffers::default();
     frame.decode(context, &mut text)?;
     context.call(op)?;

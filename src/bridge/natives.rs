@@ -126,6 +126,28 @@ fn java_string(mut env: EnvUnowned<'_>, text: fn() -> String) -> JString<'_> {
 
 #[unsafe(export_name = "JNI_OnLoad")]
 extern "system" fn on_load(_: *mut jni::sys::JavaVM, _: *mut ()) -> jint {
+    #[cfg(windows)]
+    if !stay_loaded() {
+        return jni::sys::JNI_ERR;
+    }
     guard::silence_panics();
     JNI_VERSION_1_8
+}
+
+/// Keeps the library loaded when its class loader is collected. On other systems, see `build.rs`.
+#[cfg(windows)]
+fn stay_loaded() -> bool {
+    use std::ffi::c_void;
+
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn GetModuleHandleExW(flags: u32, name_or_address: *const u16, module: *mut *mut c_void) -> i32;
+    }
+    const PIN: u32 = 1;
+    const FROM_ADDRESS: u32 = 4;
+    static IN_THIS_LIBRARY: u16 = 0;
+
+    let mut module = std::ptr::null_mut();
+    // SAFETY: the address is only compared with those of the modules, and the handle has a place to go.
+    unsafe { GetModuleHandleExW(PIN | FROM_ADDRESS, &raw const IN_THIS_LIBRARY, &raw mut module) != 0 }
 }

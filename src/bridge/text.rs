@@ -11,12 +11,12 @@ pub struct TextBuffers(Vec<(Buffer<u64>, bool)>);
 
 impl TextBuffers {
     /// Lends the `count` strings of a buffer to `strings`, and returns the address and bytes of their handles.
-    pub fn decode(
+    pub fn decode<'a>(
         &mut self,
-        encoded: &'static [u8],
+        encoded: &'a [u8],
         count: usize,
         is_output: bool,
-        strings: &Strings,
+        strings: &mut Strings<'a>,
     ) -> Result<(*mut u8, usize)> {
         let first = strings.lend(encoded, count)?;
         let mut handles = Buffer::dirty(count)?;

@@ -7,11 +7,17 @@ use half::{bf16, f16};
 
 use super::DType;
 
+mod sealed {
+    pub trait Sealed {}
+}
+
 /// A Rust type that stores one of ND4J's.
 ///
 /// Conversions follow C: fractions are cut off, and integers wrap into narrower ones. Floats beyond the range of a
 /// 32-bit or 64-bit integer, which C leaves undefined, saturate.
-pub trait Element: Pod + Send + Sync + Debug {
+///
+/// It is sealed, because unsafe code reads an array of [`Self::DTYPE`] as a slice of `Self`.
+pub trait Element: sealed::Sealed + Pod + Send + Sync + Debug {
     const DTYPE: DType;
 
     fn cast<U: Element>(self) -> U;
@@ -42,6 +48,10 @@ impl Bool {
 macro_rules! element {
     ($type:ty, $dtype:ident, $from:ident($own:ident => $widened:expr),
      $value:ident => $of_real:expr, $of_integer:expr) => {
+        impl sealed::Sealed for $type {}
+
+        const _: () = assert!(size_of::<$type>() == DType::$dtype.width());
+
         #[allow(clippy::unnecessary_cast)]
         impl Element for $type {
             const DTYPE: DType = DType::$dtype;

@@ -93,12 +93,8 @@ fn zip_runs<T: Element, U: Element, const N: usize>(
     let lens = inputs.map(|input| lane_len(input, axes));
     let result_len = lane_len(out, axes);
     let run = |inputs: &[Tensor], out: &mut TensorMut| {
-        let mut values = SmallVec::<[_; N]>::new();
-        for input in inputs {
-            values.push(input.values::<T>()?);
-        }
         let work = inputs[0].len().max(out.len()).saturating_mul(cost);
-        out.write(|results| {
+        out.write_from::<T, U, N>(std::array::from_fn(|input| &inputs[input]), |values, results| {
             parallel::row_runs(results, result_len, work, &|first, results| {
                 function(std::array::from_fn(|input| &values[input][first * lens[input]..]), results)
             })

@@ -65,6 +65,7 @@ impl Generator {
         let piece = parallel::piece_len(half, work);
         let (cosines, sines) = values.split_at_mut(half);
         let mut sines = sines.chunks_mut(piece);
+        // Of an odd number of values, the last piece may have a cosine and no sine.
         let pieces = cosines.chunks_mut(piece).map(|cosines| (cosines, sines.next().unwrap_or_default()));
         parallel::each(pieces.enumerate(), work, |(number, (cosines, sines))| {
             let first = number * piece;

@@ -22,6 +22,7 @@ const LANES: usize = 16;
 const SEGMENT_LEN: usize = 32 << 10;
 /// Segments are made only until there are this many pieces of work.
 const ENOUGH_PIECES: usize = 64;
+/// Rows shorter than this leave a vector loop idle.
 const NARROW: usize = 64;
 const CHUNK: usize = Runs::<u8>::MAX_LEN;
 
@@ -115,24 +116,32 @@ impl Walk {
         let shape = layouts[0].shape();
         let mut kept = Nest::in_order(shape, kept_axes.iter().copied(), layouts);
         let mut reduced = Nest::new(shape, axes.iter().copied(), layouts);
-        // A jump costs a few elements, and a very short run its call, so neither the stride nor the length decides.
-        let cost = |nest: &Nest| {
-            nest.loops().last().map_or(usize::MAX, |inner| {
-                (if inner.strides[0] == 1 { 8 } else { 8 * inner.strides[0].unsigned_abs().clamp(3, 16) })
-                    + 400 / inner.len
-            })
-        };
-        let run_is_reduced = cost(&reduced) <= cost(&kept);
+        let run_is_reduced = inner_cost(&reduced) <= inner_cost(&kept);
         let run = if run_is_reduced { reduced.take_inner() } else { kept.take_inner() };
         let steps = reduced.count() * if run_is_reduced { run.len.div_ceil(CHUNK) } else { 1 };
         Self { kept, reduced, run, run_is_reduced, steps }
     }
 }
 
+/// Roughly what an element costs if the nest's innermost loop is the run. A dense run is best, unless it is so short
+/// that starting it costs more than a strided one would.
+fn inner_cost(nest: &Nest) -> usize {
+    const DENSE_ELEMENT: usize = 8;
+    /// A strided element costs as many dense ones as its stride skips, from a gather's cost up to a cache line's.
+    const STRIDED_FACTORS: [usize; 2] = [3, 16];
+    const START_OF_RUN: usize = 50 * DENSE_ELEMENT;
+
+    let Some(inner) = nest.loops().last() else { return usize::MAX };
+    let [least, most] = STRIDED_FACTORS;
+    let factor = if inner.strides[0] == 1 { 1 } else { inner.strides[0].unsigned_abs().clamp(least, most) };
+    factor * DENSE_ELEMENT + START_OF_RUN / inner.len
+}
+
 impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
     fn run(&self, axes: &[usize]) -> Result<Tensor<'static>> {
         let x = self.inputs[0];
         self.inputs[1..].iter().try_for_each(|input| input.expect_broadcasts_to(x.shape()))?;
+        self.inputs.iter().try_for_each(|input| input.expect_values())?;
         let spec = || Spec::new(A::DTYPE, &layout::reduced(x.shape(), axes, true));
         if x.is_empty() {
             return Tensor::scalar(self.identity)?.broadcast(&spec().shape);
@@ -231,7 +240,11 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
         memory::with_scratch(N * Runs::<T>::SCRATCH_LEN, |scratch| {
             let mut slots = scratch.chunks_mut(Runs::<T>::SCRATCH_LEN);
             let mut readers: [Runs<T>; N] = std::array::from_fn(|operand| {
-                Runs::new(self.inputs[operand], walk.run.strides[operand], slots.next().unwrap_or_default())
+                Runs::new(
+                    self.inputs[operand],
+                    walk.run.strides[operand],
+                    slots.next().expect("there is a slot for each input"),
+                )
             });
             let chunks = walk.run.len.div_ceil(CHUNK);
             let mut result = first;

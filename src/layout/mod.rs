@@ -44,8 +44,15 @@ impl From<Range<usize>> for Slice {
 
 /// Where the elements of an array lie, counted in elements from the start of a buffer.
 ///
-/// A layout derived from another reaches only positions that the other reaches. The methods that derive one panic on
-/// an axis or range that does not exist, so check what comes from users first.
+/// The methods that derive one layout from another panic on an axis or range that does not exist, so check what comes
+/// from users first.
+///
+/// The unsafe code in `tensor` relies on three promises, which only this file can break, as the fields are private.
+/// `tests/layouts.rs` checks them for every method.
+///
+/// - A derived layout reaches only positions that its source reaches.
+/// - It repeats a position only if its source does, or if it is a broadcast.
+/// - The length, the extent, and the answers on density and overlap are true of those positions.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Layout {
     axes: AxisList,
@@ -305,7 +312,7 @@ impl Layout {
         }
         let mut strides: Strides = smallvec![0; shape.len()];
         let mut old_axes = self.long_axes().rev();
-        // The evenly spaced run that the next new axes are slice from.
+        // The evenly spaced run that the next new axes are cut from.
         let mut run = 1;
         let mut step = 0;
         for (&size, stride) in shape.iter().zip(&mut strides).rev().filter(|&(&size, _)| size != 1) {

@@ -77,7 +77,7 @@ fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
     }
     let names = parameters.iter().map(|parameter| &parameter.name);
     let values = parameters.iter().map(|parameter| &parameter.value);
-    let reads = parameters.iter().map(|parameter| &parameter.reads);
+    let by_value = parameters.iter().map(|parameter| &parameter.by_value);
     let writes_input = parameters.iter().any(|parameter| parameter.is_written);
 
     Ok(quote! {
@@ -99,7 +99,7 @@ fn expand(declaration: Declaration, mut function: ItemFn) -> Result<Tokens> {
                 writes_input: #writes_input,
                 is_view: #view,
                 packs: #packs,
-                reads: &[#(#reads),*],
+                by_value: &[#(#by_value),*],
                 summary: #summary,
                 parameters: &[#(#names),*],
                 module: module_path!(),
@@ -119,8 +119,8 @@ struct Parameter {
     name: String,
     /// The expression that reads it from the call's arguments.
     value: Tokens,
-    /// The names of its inputs whose values the op needs to plan its outputs.
-    reads: Tokens,
+    /// Whether the op may need the values of its inputs to plan the outputs.
+    by_value: Tokens,
     is_written: bool,
 }
 
@@ -154,16 +154,14 @@ fn parameter(argument: &mut PatType) -> Result<Parameter> {
             _ => return Err(Error::new_spanned(attribute, "not an attribute of an op's parameter")),
         }
     }
-    let read = quote!(_arguments.read::<crate::op::source::#source, _>(#name, crate::dtype::Class::#class)?);
+    let source = quote!(crate::op::source::#source);
+    let by_value = if by_value { quote!(true) } else { quote!(<#ty as crate::op::Argument<'_, #source>>::BY_VALUE) };
+    let read = quote!(_arguments.parameter::<#source, _>(#name, crate::dtype::Class::#class, #by_value)?);
     let value = match default {
         Some(default) => quote!(Option::unwrap_or(#read, #default)),
         None => read,
     };
-    let reads = match by_value {
-        true => quote!(&[#name]),
-        false => quote!(<#ty as crate::op::Argument<'_, crate::op::source::#source>>::READS),
-    };
-    Ok(Parameter { name, value, reads, is_written: mentions("TensorMut") })
+    Ok(Parameter { name, value, by_value, is_written: mentions("TensorMut") })
 }
 
 /// The first paragraph of a doc comment.

@@ -26,8 +26,8 @@ impl<T: Pod> Buffer<T> {
 
     /// For elements that will all be overwritten: they start as whatever the block held before.
     pub fn dirty(len: usize) -> Result<Self> {
-        // Zeroing a small block costs little, and keeps memory checkers quiet.
-        Self::allocate(len, len < pages::LARGE / size_of::<T>())
+        // A large block was zero when it came from the system. A small one would be uninitialised, as no slice may be.
+        Self::allocate(len, !pages::is_large(len.saturating_mul(size_of::<T>())))
     }
 
     pub fn filled(len: usize, value: T) -> Result<Self> {
@@ -53,7 +53,7 @@ impl<T: Pod> Deref for Buffer<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: the block is aligned, holds `len` elements, and any bits are a valid `T`.
+        // SAFETY: the block is aligned, holds `len` initialised elements, and any bits are a valid `T`.
         unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len) }
     }
 }

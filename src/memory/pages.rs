@@ -39,6 +39,7 @@ pub fn rounded(bytes: usize) -> Option<usize> {
     bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 3))
 }
 
+/// Always zeroed, so that a large block is initialised however often it is recycled.
 #[cfg(unix)]
 pub fn obtain_large(bytes: usize, _zeroed: bool) -> Option<NonNull<u8>> {
     NonNull::new(std::ptr::with_exposed_provenance_mut(anonymous::obtain(bytes)?.start))
@@ -52,8 +53,14 @@ pub unsafe fn release_large(block: NonNull<u8>, bytes: usize) {
     unsafe { anonymous::release(block.addr().get()..block.addr().get() + bytes) }
 }
 
+/// Always zeroed, so that a large block is initialised however often it is recycled.
 #[cfg(not(unix))]
-pub use self::{obtain as obtain_large, release as release_large};
+pub fn obtain_large(bytes: usize, _zeroed: bool) -> Option<NonNull<u8>> {
+    obtain(bytes, true)
+}
+
+#[cfg(not(unix))]
+pub use self::release as release_large;
 
 /// `malloc` is several times quicker than its aligned form, which only repays that for longer loops.
 fn alignment(bytes: usize) -> usize {

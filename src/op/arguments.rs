@@ -4,6 +4,7 @@
 use smallvec::SmallVec;
 
 use super::Context;
+use super::step::Preparation;
 use crate::dtype::{Bool, Class, DType};
 use crate::error::{Error, Nothing, Result, ensure, mismatch};
 use crate::memory;
@@ -37,6 +38,7 @@ pub struct Attributes {
 /// The arguments that have not been read yet.
 pub struct Arguments<'a> {
     operands: &'a Operands<'a>,
+    preparation: Option<&'a Preparation>,
     integers: &'a [i64],
     floats: &'a [f64],
     booleans: &'a [bool],
@@ -47,13 +49,40 @@ pub struct Arguments<'a> {
 impl<'a> Arguments<'a> {
     pub(super) fn new(context: &'a Context) -> Self {
         let Attributes { integers, floats, booleans, dtypes, texts } = &context.attributes;
-        Self { operands: &context.operands, integers, floats, booleans, dtypes, texts }
+        Self {
+            operands: &context.operands,
+            preparation: context.preparation,
+            integers,
+            floats,
+            booleans,
+            dtypes,
+            texts,
+        }
     }
 
     /// Reads a parameter that must be there. `class` limits the type of an array.
     #[inline]
     pub fn read<Source, T: Argument<'a, Source>>(&mut self, name: &'static str, class: Class) -> Result<T> {
         T::require(self, name, class)
+    }
+
+    /// [`Self::read`] for a parameter of the op itself, whose declaration says whether it is read by value.
+    #[inline(always)]
+    pub fn parameter<Source, T: Argument<'a, Source>>(
+        &mut self,
+        name: &'static str,
+        class: Class,
+        by_value: bool,
+    ) -> Result<T> {
+        match self.preparation {
+            Some(preparation) if by_value => {
+                let first = self.operands.inputs_taken();
+                let value = self.read(name, class);
+                preparation.allow_reading(first..self.operands.inputs_taken());
+                value
+            }
+            _ => self.read(name, class),
+        }
     }
 
     /// [`Self::read`] for the fields of a group of arguments that implements [`Argument`] itself.
@@ -66,8 +95,8 @@ pub trait Argument<'a, Source = Usual>: Sized {
     /// What to call a missing one.
     const KIND: &'static str;
 
-    /// For a group of arguments, the names of those of its inputs whose values are read before the outputs are planned.
-    const READS: &'static [&'static str] = &[];
+    /// Whether the values of its inputs may be read before the outputs are planned.
+    const BY_VALUE: bool = false;
 
     /// Consumes the next one, if there is one.
     fn take(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Option<Self>>;
@@ -99,7 +128,7 @@ impl<'a> Argument<'a> for Tensor<'a> {
 
 impl<'a, Source, T: Argument<'a, Source>> Argument<'a, Source> for Option<T> {
     const KIND: &'static str = T::KIND;
-    const READS: &'static [&'static str] = T::READS;
+    const BY_VALUE: bool = T::BY_VALUE;
 
     #[inline]
     fn take(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Option<Self>> {

@@ -40,7 +40,7 @@ pub struct Context<'a> {
     pub mode: Mode,
     pub operands: Operands<'a>,
     pub attributes: Attributes,
-    pub strings: Strings,
+    pub strings: Strings<'a>,
     pub random: Cell<Generator>,
     pub stage: Cell<Stage>,
     pub planned: RefCell<SmallVec<[Spec; 1]>>,
@@ -51,13 +51,11 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    pub fn call(&self, op: &Op) -> Result {
+    pub fn call(&mut self, op: &Op) -> Result {
         let numbered = !matches!(op.table, Table::Custom | Table::Internal);
-        (op.run)(
-            Call { context: self, any_shape: numbered, any_type: numbered, keeps_outputs: false },
-            &mut Arguments::new(self),
-        )
-        .map(drop)
+        let call = Call { context: self, any_shape: numbered, any_type: numbered, keeps_outputs: false };
+        (op.run)(call, &mut Arguments::new(self))?;
+        self.operands.finish()
     }
 }
 
@@ -230,7 +228,7 @@ impl<'a> Call<'a> {
         self.context.operands.outputs().get(index)
     }
 
-    pub fn strings(&self) -> &'a Strings {
+    pub fn strings(&self) -> &'a Strings<'a> {
         &self.context.strings
     }
 

@@ -66,8 +66,8 @@ pub struct Op {
     pub is_view: bool,
     /// Whether it can keep packings of its inputs, so that Java should give their versions.
     pub packs: bool,
-    /// For each parameter, its share of [`Self::value_inputs`].
-    pub reads: &'static [&'static [&'static str]],
+    /// For each parameter, whether it is among [`Self::value_inputs`].
+    pub by_value: &'static [bool],
     pub summary: &'static str,
     pub parameters: &'static [&'static str],
     pub module: &'static str,
@@ -80,9 +80,9 @@ impl Op {
         self.effect == Effect::None && !self.writes_input
     }
 
-    /// The names of the inputs whose values the op may need to plan its outputs.
+    /// The parameters with an input whose values the op may need to plan its outputs.
     pub fn value_inputs(&self) -> impl Iterator<Item = &'static str> {
-        self.reads.iter().copied().flatten().copied()
+        self.parameters.iter().zip(self.by_value).filter(|&(_, &by_value)| by_value).map(|(&name, _)| name)
     }
 
     /// What SameDiff files call the op: the table hash of Numerical Recipes, over the name in UTF-16.

@@ -1,6 +1,7 @@
 //! An op that is prepared once, from the specs of its inputs, and can then run many times.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -53,10 +54,28 @@ impl Task {
 pub struct Preparation {
     /// A placeholder or a constant for each input.
     inputs: Vec<Tensor<'static>>,
+    /// The inputs that are declared to be read by value.
+    readable: RefCell<Vec<Range<usize>>>,
     task: Cell<Option<Task>>,
 }
 
 impl Preparation {
+    pub(super) fn allow_reading(&self, inputs: Range<usize>) {
+        self.readable.borrow_mut().push(inputs);
+    }
+
+    /// An op that misses the values of any other input is wrongly declared.
+    fn explain(&self, op: &Op, error: Error) -> Error {
+        match error {
+            Error::Unknown(unknown) if !self.readable.borrow().iter().any(|inputs| inputs.contains(&unknown.input)) => {
+                Error::Declaration(
+                    format!("{} reads the values of {} to plan its outputs", op.name, unknown.name).into(),
+                )
+            }
+            error => error,
+        }
+    }
+
     /// Keeps the work, unless an operand would have to be computed from a placeholder first.
     pub(super) fn keep(&self, operands: &[&Tensor], work: Work) -> Result {
         if operands.iter().all(|operand| !operand.is_placeholder() || operand.viewed_input().is_some()) {
@@ -90,14 +109,14 @@ impl Op {
             Input::Spec(spec) => Tensor::placeholder(index, spec),
             Input::Constant(tensor) => Ok(tensor.clone()),
         }))?;
-        let preparation = Preparation { inputs, task: Cell::new(None) };
+        let preparation = Preparation { inputs, readable: RefCell::default(), task: Cell::new(None) };
         let outputs = {
             let mut context = Context::lending(&preparation.inputs, attributes, Mode::Plan)?;
             context.preparation = Some(&preparation);
-            context.call(self).map_err(|error| self.blame_declaration(error))?;
+            context.call(self).map_err(|error| preparation.explain(self, error))?;
             context.take_plan()?
         };
-        let Preparation { inputs, task } = preparation;
+        let Preparation { inputs, task, .. } = preparation;
         // What an impure op has worked out so far, such as a random place to crop at, holds for one run only.
         let task = task.take().filter(|_| self.is_pure());
         if !self.is_view && task.as_ref().is_some_and(Task::views_an_input) {
@@ -110,15 +129,6 @@ impl Op {
         Ok(Step { op: self, task, shelf, inputs, outputs })
     }
 
-    fn blame_declaration(&self, error: Error) -> Error {
-        match error {
-            Error::Unknown(unknown) if !self.value_inputs().any(|name| name == unknown.name) => Error::Declaration(
-                format!("{} reads the values of {} to plan its outputs", self.name, unknown.name).into(),
-            ),
-            error => error,
-        }
-    }
-
     /// Calls the op once, as Java does: first for the specs of its outputs, then to write them.
     pub fn evaluate(
         &self,
@@ -126,7 +136,7 @@ impl Op {
         attributes: &Attributes,
         random: &Cell<Generator>,
     ) -> Result<Vec<Tensor<'static>>> {
-        let context = Context::lending(inputs.iter().copied(), attributes, Mode::Plan)?;
+        let mut context = Context::lending(inputs.iter().copied(), attributes, Mode::Plan)?;
         context.random.set(random.get());
         context.call(self)?;
         build_all(&context.take_plan()?, |outputs| self.write(inputs, attributes, outputs, random))

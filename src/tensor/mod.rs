@@ -1,6 +1,7 @@
 //! Checked views of arrays, and the drivers that walk them. Above this room, data is reached only through slices.
 
 mod copy;
+pub mod dense;
 mod kept;
 mod map;
 mod operands;

@@ -1,6 +1,6 @@
 //! The arrays of one call, which may overlap in any way, and the rules by which they become tensors.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
@@ -34,6 +34,10 @@ pub struct Operands<'a> {
     shelves: Vec<Arc<Shelf>>,
     inputs_taken: Cell<usize>,
     outputs_taken: Cell<bool>,
+    /// Whether the op holds an input for writing, as slices that no output may be written under.
+    lent_input_mut: Cell<bool>,
+    /// Results that were computed aside, by the number of their output.
+    pending: RefCell<Vec<(usize, Tensor<'static>)>>,
     /// Whether an input is a shared tensor, which no op may change.
     has_shared_input: bool,
     borrow: PhantomData<&'a [u8]>,
@@ -52,7 +56,7 @@ impl<'a> Operands<'a> {
     /// Adds an input or an output, if it lies inside its buffer.
     ///
     /// # Safety
-    /// The buffer stays valid for reading and writing while these operands live.
+    /// The buffer stays valid for reading and writing for `'a`, and [`Self::mark_aliases`] follows the last push.
     #[inline(always)]
     pub unsafe fn push(&mut self, is_output: bool, array: Description) -> Result {
         let views = if is_output { &mut self.outputs } else { &mut self.inputs };
@@ -68,6 +72,37 @@ impl<'a> Operands<'a> {
             input.shelf = Arc::as_ptr(&shelf);
             self.shelves.push(shelf);
         }
+    }
+
+    /// Marks each input that might share bytes with an output, and each such output.
+    #[inline]
+    pub fn mark_aliases(&mut self) -> Result {
+        if self.outputs.len() > FEW_OUTPUTS {
+            return self.mark_many_aliases();
+        }
+        for output in &mut self.outputs {
+            let bytes = output.bytes();
+            for input in self.inputs.iter_mut().filter(|input| input.may_touch(&bytes)) {
+                input.aliased = true;
+                output.aliased = true;
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn mark_many_aliases(&mut self) -> Result {
+        let mark = |views: &mut [View], others: &[View]| {
+            let others = Extents::of(others)?;
+            views.iter_mut().for_each(|view| view.aliased = others.touching(&view.bytes()) > 0);
+            Ok(())
+        };
+        mark(&mut self.inputs, &self.outputs)?;
+        mark(&mut self.outputs, &self.inputs)
+    }
+
+    pub fn inputs_taken(&self) -> usize {
+        self.inputs_taken.get()
     }
 
     pub fn outputs(&self) -> &[View] {
@@ -95,11 +130,15 @@ impl<'a> Operands<'a> {
         ensure!(!self.has_shared_input, name, "an array that may be changed", view);
         let shared = view.layout.may_overlap_itself() || overlaps_another(&self.inputs, index);
         ensure!(!shared, name, "an array that shares no memory with itself or another input", view);
-        Ok(Some(TensorMut::borrowed(view)))
+        self.lent_input_mut.set(true);
+        Ok(Some(TensorMut::borrowed(View { aliased: false, ..view })))
     }
 
-    /// Lets `body` write the outputs, as tensors of the planned shapes, which have as many elements, and with
-    /// their present values if `keep_values` is set. A planned output that was not supplied is dropped. Only once.
+    /// Calls `body` with a tensor for each planned output, once in the life of these operands.
+    ///
+    /// That tensor is the supplied array itself, in the planned shape, wherever `aliasing` allows. Otherwise it is a
+    /// temporary, which starts with the array's values if `keep_values` is set, and which [`Self::finish`] copies back.
+    /// What is written for an output that was not supplied is dropped.
     pub fn write_outputs(
         &self,
         planned: &[Spec],
@@ -109,20 +148,32 @@ impl<'a> Operands<'a> {
     ) -> Result {
         assert!(!self.outputs_taken.replace(true));
         if let [spec] = planned
-            && let Some(mut only) = self.direct_output(0, spec, aliasing, |bytes| touches(&self.inputs, bytes))
+            && let Some(mut only) = self.direct_output(0, spec, aliasing)
         {
             return body(std::slice::from_mut(&mut only));
         }
         self.write_several(planned, aliasing, keep_values, body)
     }
 
-    /// Zeroes the outputs that the op has no result for, once it has written the others.
+    /// Gives zeros to the outputs that the op has no result for.
     #[cold]
     pub fn clear_outputs_from(&self, first: usize) -> Result {
-        self.outputs[first..]
-            .iter()
-            .filter(|output| output.dtype != DType::Utf8)
-            .try_for_each(|output| write_back(&TensorMut::zeroed(&output.spec())?.as_tensor(), output))
+        let mut surplus = self.outputs.iter().enumerate().skip(first).filter(|(_, output)| output.dtype != DType::Utf8);
+        surplus
+            .try_for_each(|(index, output)| self.postpone(index, Tensor::constant(output.dtype, output.shape(), 0.0)?))
+    }
+
+    fn postpone(&self, index: usize, result: Tensor<'static>) -> Result {
+        let mut pending = self.pending.borrow_mut();
+        crate::memory::reserve(&mut pending, 1)?;
+        pending.push((index, result));
+        Ok(())
+    }
+
+    /// Copies back what was computed aside. It takes `&mut self`, so no tensor or slice of an input is left by then.
+    #[inline]
+    pub fn finish(&mut self) -> Result {
+        self.pending.get_mut().iter().try_for_each(|(index, result)| write_back(result, &self.outputs[*index]))
     }
 
     #[inline(never)]
@@ -133,60 +184,50 @@ impl<'a> Operands<'a> {
         keep_values: bool,
         body: &mut dyn FnMut(&mut [TensorMut]) -> Result,
     ) -> Result {
-        let mut tensors = SmallVec::<[TensorMut; 1]>::new();
-        let mut aside = SmallVec::<[usize; 4]>::new();
-        let are_many = self.outputs.len() > FEW_OUTPUTS;
-        let sorted = if are_many { Some((Extents::of(&self.inputs)?, Extents::of(&self.outputs)?)) } else { None };
+        let mut tensors = SmallVec::<[TensorMut<'static>; 1]>::new();
+        let mut aside = SmallVec::<[bool; 8]>::new();
+        let sorted = if self.outputs.len() > FEW_OUTPUTS { Some(Extents::of(&self.outputs)?) } else { None };
         for (index, spec) in planned.iter().enumerate() {
-            if index >= self.outputs.len() {
+            let Some(output) = self.outputs.get(index) else {
                 tensors.push(TensorMut::zeroed(spec)?);
                 continue;
-            }
-            let bytes = self.outputs[index].bytes();
-            let (aliased, alone) = match &sorted {
-                Some((inputs, outputs)) => (inputs.touching(&bytes) > 0, outputs.touching(&bytes) <= 1),
-                None => (touches(&self.inputs, &bytes), !overlaps_another(&self.outputs, index)),
             };
-            tensors.push(match self.direct_output(index, spec, aliasing, |_| aliased).filter(|_| alone) {
-                Some(tensor) => tensor,
-                None => {
-                    aside.push(index);
-                    let mut spare = TensorMut::dirty(spec)?;
-                    if keep_values {
-                        let present = TensorMut::borrowed(self.outputs[index].clone()).freeze();
-                        spare.assign(&present.reshape(&spec.shape)?)?;
-                    }
-                    spare
-                }
-            });
+            let is_alone = match &sorted {
+                Some(outputs) => outputs.touching(&output.bytes()) <= 1,
+                None => !overlaps_another(&self.outputs, index),
+            };
+            let direct = self.direct_output(index, spec, aliasing).filter(|_| is_alone);
+            aside.push(direct.is_none());
+            tensors.push(direct.map_or_else(|| stand_in(output, spec, keep_values), Ok)?);
         }
         body(&mut tensors)?;
-        aside.into_iter().try_for_each(|index| write_back(&tensors[index].as_tensor(), &self.outputs[index]))
+        let mut temporaries = tensors.into_iter().enumerate().zip(aside).filter(|&(_, is_aside)| is_aside);
+        temporaries.try_for_each(|((index, tensor), _)| self.postpone(index, tensor.freeze()))
     }
 
+    /// The supplied output as the planned one, if the op can write it where it lies. It must not outlast the body.
     #[inline(always)]
-    fn direct_output(
-        &self,
-        index: usize,
-        spec: &Spec,
-        aliasing: Aliasing,
-        touches_input: impl FnOnce(&Range<usize>) -> bool,
-    ) -> Option<TensorMut<'_>> {
+    fn direct_output(&self, index: usize, spec: &Spec, aliasing: Aliasing) -> Option<TensorMut<'static>> {
         let output = self.outputs.get(index)?;
-        let aliased = touches_input(&output.bytes());
-        let fits = aliasing == Aliasing::Elementwise || !aliased && output.dtype == spec.dtype;
+        let fits = match aliasing {
+            Aliasing::Elementwise => !(output.aliased && self.lent_input_mut.get()),
+            Aliasing::Exclusive => !output.aliased && output.dtype == spec.dtype,
+        };
         if !fits || output.layout.may_overlap_itself() {
             return None;
         }
         let same_shape = layout::same(output.shape(), &spec.shape);
         let view = if same_shape { output.clone() } else { output.derive(output.layout.reshape(&spec.shape)?) };
-        Some(TensorMut::borrowed(View { aliased, ..view }))
+        Some(TensorMut::borrowed(view))
     }
 }
 
-#[inline(always)]
-fn touches(views: &[View], bytes: &Range<usize>) -> bool {
-    views.iter().any(|view| view.may_touch(bytes))
+fn stand_in(output: &View, spec: &Spec, keep_values: bool) -> Result<TensorMut<'static>> {
+    let mut spare = TensorMut::dirty(spec)?;
+    if keep_values {
+        spare.assign(&TensorMut::borrowed(output.clone()).freeze().reshape(&spec.shape)?)?;
+    }
+    Ok(spare)
 }
 
 fn overlaps_another(views: &[View], index: usize) -> bool {

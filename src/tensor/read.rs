@@ -185,15 +185,21 @@ impl<'a> Tensor<'a> {
         Ok(Tensor::build(spec, |out| copy(self, out))?.named(self.name))
     }
 
-    /// The elements, if there are any, and they lie in row-major order as `T`.
+    /// The elements, if there are any, and they lie in row-major order as `T`, where no output can change them.
     #[inline]
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
-        // SAFETY: the elements are dense, aligned, of this type, and readable while the tensor is borrowed.
-        self.lies_as_slice::<T>().then(|| unsafe { std::slice::from_raw_parts(self.address(0).cast(), self.len()) })
+        // SAFETY: the elements are dense, aligned, of this type, and unchanged while the tensor is borrowed.
+        (self.lies_as_slice::<T>() && !self.aliased)
+            .then(|| unsafe { std::slice::from_raw_parts(self.address(0).cast(), self.len()) })
     }
 
-    /// The elements in row-major order, converted to `T`. They are copied only if they do not lie like that.
+    /// The elements in row-major order, converted to `T`. They are copied only if [`Self::as_slice`] has none.
     pub fn values<T: Element>(&self) -> Result<Values<'a, T>> {
+        if self.aliased { self.to_dense(T::DTYPE)?.values_in_place() } else { self.values_in_place() }
+    }
+
+    /// [`Self::values`], for a caller that knows that nothing writes to this tensor while they live.
+    pub(super) fn values_in_place<T: Element>(&self) -> Result<Values<'a, T>> {
         self.expect_values()?;
         let dense = self.dense(T::DTYPE)?;
         let start = if dense.is_empty() { std::ptr::dangling() } else { dense.address(0).cast_const().cast() };

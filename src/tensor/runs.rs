@@ -35,8 +35,8 @@ impl<'a, T: Element> Runs<'a, T> {
         let last = offset + (len as isize - 1) * self.stride;
         assert!((1..=Self::MAX_LEN).contains(&len) && self.extent.contains(&offset) && self.extent.contains(&last));
         let start = self.tensor.address(offset);
-        if self.tensor.dtype == T::DTYPE && (self.stride == 1 || len == 1) {
-            // SAFETY: the run is dense, of this type and inside the tensor, which is borrowed.
+        if self.tensor.dtype == T::DTYPE && (self.stride == 1 || len == 1) && !self.tensor.aliased {
+            // SAFETY: the run is dense, of this type and inside the tensor, which is borrowed and is no output.
             return unsafe { std::slice::from_raw_parts(start.cast(), len) };
         }
         if std::mem::replace(&mut self.loaded, (offset, len)) != (offset, len) {

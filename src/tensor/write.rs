@@ -134,7 +134,7 @@ impl<'a> TensorMut<'a> {
         })
     }
 
-    /// Every slab of the first axes, with its cuts, to be written side by side.
+    /// Every slab of the first axes, with its slices, to be written side by side.
     pub fn slabs<'s>(
         &'s mut self,
         slabs: &'s Slabs,
@@ -185,10 +185,13 @@ impl<'a> TensorMut<'a> {
         self.lies_as_slice::<T>() && !self.aliased
     }
 
-    fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
-        let lies_so = self.lends_slice::<T>();
+    fn as_mut_slice<T: Element>(&mut self) -> &mut [T] {
+        if self.is_empty() {
+            return &mut [];
+        }
+        assert!(self.lends_slice::<T>());
         // SAFETY: the elements are dense, aligned, of this type, and nothing else reaches them.
-        lies_so.then(|| unsafe { std::slice::from_raw_parts_mut(self.address(0).cast(), self.len()) })
+        unsafe { std::slice::from_raw_parts_mut(self.address(0).cast(), self.len()) }
     }
 
     /// Lets `body` overwrite every element, as a row-major slice of `T` that starts dirty. If the array does not lie
@@ -202,13 +205,57 @@ impl<'a> TensorMut<'a> {
         self.with_slice(true, body)
     }
 
+    /// [`Self::update`] for several arrays at once.
+    pub fn update_all<T: Element, const N: usize>(
+        arrays: [&mut Self; N],
+        body: impl FnOnce([&mut [T]; N]) -> Result,
+    ) -> Result {
+        let mut staged = arrays.map(|array| (array, None));
+        for (array, spare) in &mut staged {
+            array.stage::<T>(spare, true)?;
+        }
+        body(staged.each_mut().map(|(array, spare)| spare.as_mut().unwrap_or(array).as_mut_slice()))?;
+        staged.iter_mut().try_for_each(|(array, spare)| array.unstage(spare))
+    }
+
+    /// [`Self::write`] from the row-major values of `inputs`. One that is this very array is not copied first.
+    pub fn write_from<T: Element, U: Element, const N: usize>(
+        &mut self,
+        inputs: [&Tensor; N],
+        body: impl FnOnce([&[T]; N], &mut [U]) -> Result,
+    ) -> Result {
+        let mut spare = None;
+        self.stage::<U>(&mut spare, false)?;
+        let mut values = SmallVec::<[_; N]>::new();
+        for input in inputs {
+            // Only this array can write to an input that coincides with it, and `body` writes to its stand-in.
+            let is_safe = spare.is_some() && input.coincides_with(self);
+            values.push(if is_safe { input.values_in_place::<T>()? } else { input.values()? });
+        }
+        body(std::array::from_fn(|input| &*values[input]), spare.as_mut().unwrap_or(self).as_mut_slice())?;
+        drop(values);
+        self.unstage(&spare)
+    }
+
     fn with_slice<T: Element>(&mut self, load: bool, body: impl FnOnce(&mut [T]) -> Result) -> Result {
         let mut spare = None;
-        body(match self.lends_slice::<T>() {
-            true => self.as_mut_slice().unwrap_or_default(),
-            false => spare.insert(self.stand_in(T::DTYPE, load)?).as_mut_slice().unwrap_or_default(),
-        })?;
-        spare.map_or(Ok(()), |spare| self.assign(&spare.as_tensor()))
+        self.stage::<T>(&mut spare, load)?;
+        body(spare.as_mut().unwrap_or(self).as_mut_slice())?;
+        self.unstage(&spare)
+    }
+
+    /// Puts a temporary into `spare` if this array cannot lend a slice, with the present values if `load` is set.
+    #[inline]
+    fn stage<T: Element>(&self, spare: &mut Option<Self>, load: bool) -> Result {
+        if !self.lends_slice::<T>() && !self.is_empty() {
+            *spare = Some(self.stand_in(T::DTYPE, load)?);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn unstage(&mut self, spare: &Option<Self>) -> Result {
+        spare.as_ref().map_or(Ok(()), |spare| self.assign(&spare.as_tensor()))
     }
 
     fn stand_in(&self, dtype: DType, load: bool) -> Result<TensorMut<'static>> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::dtype::Real;
 use crate::ops::prelude::*;
+use crate::tensor::dense;
 use crate::{memory, parallel};
 
 /// Which pairs of points have a similarity. An edge is an index into `columns`, and into the values.
@@ -42,16 +43,18 @@ impl<'a> Graph<'a> {
 }
 
 fn attract<T: Real>(graph: &Graph, values: &Tensor, points: &Tensor, out: &mut TensorMut) -> Result {
-    let width = points.shape()[1];
-    let work = values.len().saturating_mul(points.shape()[1]);
+    let [count, width] = points.sizes()?;
+    let work = values.len().saturating_mul(width);
     let values = values.values::<T>()?;
     let points = points.values::<T>()?;
-    let point = |index: usize| &points[index * width..][..width];
+    let points = dense::view(&points, [count, width]);
     out.write::<T>(|forces| {
         parallel::rows(forces, width, work, |row, force| {
             force.fill(T::ZERO);
+            let point = dense::part(points, row);
             for edge in if row < graph.rows() { graph.edges_of(row) } else { 0..0 } {
-                let gaps = point(row).iter().zip(point(graph.columns[edge] as usize)).map(|(&a, &b)| a - b);
+                let neighbour = dense::part(points, graph.columns[edge] as usize);
+                let gaps = point.iter().zip(neighbour).map(|(&a, &b)| a - b);
                 let strength = values[edge] / gaps.clone().fold(T::ONE, |sum, gap| sum + gap * gap);
                 force.iter_mut().zip(gaps).for_each(|(force, gap)| *force += gap * strength);
             }
@@ -153,4 +156,29 @@ fn barnes_gains(call: Call, #[real] gains: Tensor, #[real] gradient: Tensor, #[r
             map!(out, CHEAP, T, [gains, gradient, step] => next_gain(gains, gradient, step))
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::op::testing::{TestCall, assert_close, call};
+
+    /// Edges from point 0 to 1 and 2, and from 1 to 0.
+    fn on_graph(op: &str) -> TestCall {
+        call(op).input(&[4], &[0, 2, 3, 3]).input(&[3], &[1, 2, 0]).input(&[3], &[6.0, 20.0, 12.0])
+    }
+
+    #[test]
+    fn an_edge_pulls_by_its_value_over_one_plus_the_squared_distance() {
+        let forces =
+            on_graph("barnes_edge_forces").input(&[3, 2], &[0.0, 0.0, 1.0, 2.0, 3.0, 0.0]).integers(&[3]).run();
+        assert_close(&forces[0], &[3, 2], &[-1.0 - 6.0, -2.0, 2.0, 4.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn symmetrizing_takes_the_mean_with_the_transpose() {
+        let results = on_graph("barnes_symmetrized").run();
+        assert_close(&results[0], &[1, 4], &[0.0, 2.0, 3.0, 4.0]);
+        assert_close(&results[1], &[1, 4], &[1.0, 2.0, 0.0, 0.0]);
+        assert_close(&results[2], &[1, 4], &[9.0, 10.0, 9.0, 10.0]);
+    }
 }

@@ -76,7 +76,7 @@ fn encode_group<T: Real>(group: &mut [T], step: T) -> i32 {
 
 /// The updates plus what a message from `encode_bitmap` holds.
 #[op(arity(2, 1, 0, 0), in_place)]
-fn decode_bitmap(call: Call, #[real] updates: Tensor, encoded: Tensor) -> Outcome {
+fn decode_bitmap(call: Call, #[real] updates: Tensor, #[values] encoded: Tensor) -> Outcome {
     encoded.expect_dtype(DType::I32)?;
     let encoded = encoded.values::<i32>()?;
     let (_, threshold, words) = parse(&encoded, &updates, Format::Bitmap)?;

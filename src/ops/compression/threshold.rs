@@ -48,7 +48,7 @@ fn encode<T: Real>(values: &mut [T], step: T, words: &mut [i32]) -> Result {
 
 /// The updates plus what a message from `encode_threshold` holds.
 #[op(arity(2, 1, 0, 0), in_place)]
-fn decode_threshold(call: Call, #[real] updates: Tensor, encoded: Tensor) -> Outcome {
+fn decode_threshold(call: Call, #[real] updates: Tensor, #[values] encoded: Tensor) -> Outcome {
     encoded.expect_dtype(DType::I32)?;
     let encoded = encoded.to_dense(DType::I32)?.values::<i32>()?;
     let (count, threshold, words) = parse(&encoded, &updates, Format::Threshold)?;

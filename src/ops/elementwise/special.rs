@@ -59,7 +59,15 @@ fn digamma_around_root(x: f64) -> f64 {
 
 /// The `n`th derivative of `digamma`, or NaN if `n` is not whole.
 #[op(arity(2, 1, 0, 0), aliases("PolyGamma", "polyGamma"))]
-fn polygamma(call: Call, #[numeric] n: Tensor, #[real] x: Tensor) -> Outcome {
+fn polygamma(
+    call: Call,
+    #[numeric]
+    #[values]
+    n: Tensor,
+    #[real]
+    #[values]
+    x: Tensor,
+) -> Outcome {
     expect_all(&n, "of 0 or more", |n| n >= 0.0)?;
     of_two(call, &n, &x, nth_digamma)
 }
@@ -70,7 +78,15 @@ fn nth_digamma(n: f64, x: f64) -> f64 {
 
 /// The Hurwitz zeta function: the sum of `(q + k)^-x` over all `k` from 0.
 #[op(arity(2, 1, 0, 0), aliases("Zeta"))]
-fn zeta(call: Call, #[real] x: Tensor, #[real] q: Tensor) -> Outcome {
+fn zeta(
+    call: Call,
+    #[real]
+    #[values]
+    x: Tensor,
+    #[real]
+    #[values]
+    q: Tensor,
+) -> Outcome {
     expect_all(&x, "above 1", |x| x > 1.0)?;
     expect_all(&q, "above 0", |q| q > 0.0)?;
     of_two(call, &x, &q, xsf::zeta)
@@ -104,7 +120,18 @@ fn gamma_series(a: f64, x: f64) -> Option<f64> {
 
 /// The regularised incomplete beta function.
 #[op(arity(3, 1, 0, 0), aliases("BetaInc", "betaInc"))]
-fn betainc(call: Call, #[real] a: Tensor, #[real] b: Tensor, #[real] x: Tensor) -> Outcome {
+fn betainc(
+    call: Call,
+    #[real]
+    #[values]
+    a: Tensor,
+    #[real]
+    #[values]
+    b: Tensor,
+    #[real]
+    #[values]
+    x: Tensor,
+) -> Outcome {
     [&a, &b].iter().try_for_each(|shape| expect_all(shape, "above 0", |shape| shape > 0.0))?;
     expect_all(&x, "from 0 to 1", |x| (0.0..=1.0).contains(&x))?;
     let spec = broadcast_spec(a.dtype(), &a, &b)?;

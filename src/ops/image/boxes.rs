@@ -70,6 +70,7 @@ struct Limits {
 
 impl<'a> Argument<'a> for Limits {
     const KIND: &'static str = "an input array or an integer argument";
+    const BY_VALUE: bool = true;
 
     fn take(arguments: &mut Arguments<'a>, name: &'static str, _: Class) -> Result<Option<Self>> {
         let count = arguments.next::<Option<Tensor>>(name)?.map(|input| input.item::<i64>()).transpose()?;
@@ -142,13 +143,31 @@ fn suppress(call: Call, boxes: &Tensor, scores: &Tensor, limits: &Limits, lenien
 
 /// The indices of the best-scoring boxes, without those that overlap a better one by more than a threshold.
 #[op(arity(2, 1, 0, 0))]
-fn non_max_suppression(call: Call, #[numeric] boxes: Tensor, #[numeric] scores: Tensor, max_count: Limits) -> Outcome {
+fn non_max_suppression(
+    call: Call,
+    #[numeric]
+    #[values]
+    boxes: Tensor,
+    #[numeric]
+    #[values]
+    scores: Tensor,
+    max_count: Limits,
+) -> Outcome {
     suppress(call, &boxes, &scores, &max_count, true)
 }
 
 /// `non_max_suppression` that also drops a box whose score or overlap equals its threshold.
 #[op(arity(2, 1, 0, 0))]
-fn non_max_suppression_v3(call: Call, #[real] boxes: Tensor, #[real] scores: Tensor, max_count: Limits) -> Outcome {
+fn non_max_suppression_v3(
+    call: Call,
+    #[real]
+    #[values]
+    boxes: Tensor,
+    #[real]
+    #[values]
+    scores: Tensor,
+    max_count: Limits,
+) -> Outcome {
     suppress(call, &boxes, &scores, &max_count, false)
 }
 
@@ -156,8 +175,12 @@ fn non_max_suppression_v3(call: Call, #[real] boxes: Tensor, #[real] scores: Ten
 #[op(arity(2, 1, 0, 0))]
 fn non_max_suppression_overlaps(
     call: Call,
-    #[real] overlaps: Tensor,
-    #[real] scores: Tensor,
+    #[real]
+    #[values]
+    overlaps: Tensor,
+    #[real]
+    #[values]
+    scores: Tensor,
     max_count: Limits,
 ) -> Outcome {
     let [count] = scores.sizes()?;

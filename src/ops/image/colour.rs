@@ -40,7 +40,7 @@ fn zip_pixels<T: Real, const ARRAYS: usize, const N: usize>(
     let images = arrays[0];
     arrays.iter().try_for_each(|array| array.expect_shape(images.shape()))?;
     if images.is_empty() && N == 3 {
-        return call.give(images);
+        return call.produce(images.spec().with_order(Order::C), |_| Ok(()));
     }
     let axis = images.axis("axis", axis)?;
     ensure!(images.shape()[axis] == 3, "images", "3 channels along axis {axis}", images);

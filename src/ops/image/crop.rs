@@ -1,10 +1,13 @@
 //! Parts of images `[batch, height, width, channels]`.
 
+use ndarray::{ArrayView2, ArrayViewMut3, Axis};
+
 use crate::dtype::Real;
 use crate::kernel::map::COSTLY;
 use crate::kernel::window::{Padding, Span};
 use crate::ops::prelude::*;
 use crate::parallel;
+use crate::tensor::dense;
 
 /// Where a pixel of a crop lies between two of the image, along one axis.
 struct Between<T> {
@@ -50,31 +53,43 @@ fn crop<T: Real>(
     outside: f64,
     out: &mut TensorMut,
 ) -> Result {
-    let channels = images.shape()[3];
+    let shape @ [.., channels] = images.sizes::<4>()?;
     let work = out.len() * COSTLY;
     let images = images.values::<T>()?;
+    let images = dense::view(&images, shape);
     let boxes = boxes.values::<T>()?;
-    let blend = |a: T, b: T, fraction: T| if fraction == T::ZERO { a } else { a + (b - a) * fraction };
     out.write::<T>(|crops| {
         parallel::rows(crops, columns.crop * channels, work, |index, line| {
-            let [top, left, bottom, right] = boxes.as_chunks::<4>().0[index / rows.crop];
-            let first_row = owners[index / rows.crop] as usize * rows.image;
-            let pixel = |y: usize, x: usize| &images[((first_row + y) * columns.image + x) * channels..][..channels];
-            let row = rows.locate(top, bottom, index % rows.crop);
+            let crop = index / rows.crop;
+            let [top, left, bottom, right] = boxes.as_chunks::<4>().0[crop];
+            let Some(y) = rows.locate(top, bottom, index % rows.crop) else {
+                line.fill(T::of(outside));
+                return Ok(());
+            };
+            let image = images.index_axis_move(Axis(0), owners[crop] as usize);
+            let lines = [y.before, y.after].map(|row| image.index_axis_move(Axis(0), row));
             for (column, result) in line.chunks_exact_mut(channels).enumerate() {
-                let (Some(y), Some(x)) = (&row, columns.locate(left, right, column)) else {
-                    result.fill(T::of(outside));
-                    continue;
-                };
-                let [upper, lower] = [y.before, y.after].map(|y| (pixel(y, x.before), pixel(y, x.after)));
-                for (channel, result) in result.iter_mut().enumerate() {
-                    let across = |(a, b): (&[T], &[T])| blend(a[channel], b[channel], x.fraction);
-                    *result = blend(across(upper), across(lower), y.fraction);
+                match columns.locate(left, right, column) {
+                    Some(x) => interpolate(lines, y.fraction, &x, result),
+                    None => result.fill(T::of(outside)),
                 }
             }
             Ok(())
         })
     })
+}
+
+/// Writes the pixel at `x` that lies this far `down` from one line `[width, channels]` to the next.
+#[inline]
+fn interpolate<T: Real>([upper, lower]: [ArrayView2<'_, T>; 2], down: T, x: &Between<T>, out: &mut [T]) {
+    let blend = |a: T, b: T, fraction: T| if fraction == T::ZERO { a } else { a + (b - a) * fraction };
+    let across = |line| {
+        let neighbours = dense::part(line, x.before).iter().zip(dense::part(line, x.after));
+        neighbours.map(|(&before, &after)| blend(before, after, x.fraction))
+    };
+    for (result, (upper, lower)) in out.iter_mut().zip(across(upper).zip(across(lower))) {
+        *result = blend(upper, lower, down);
+    }
 }
 
 fn spread<T: Real>(
@@ -83,29 +98,40 @@ fn spread<T: Real>(
     [rows, columns]: [Scale; 2],
     out: &mut TensorMut,
 ) -> Result {
-    let channels = gradient.shape()[3];
+    let shape @ [.., channels] = gradient.sizes::<4>()?;
     let work = gradient.len() * COSTLY;
     let gradient = gradient.values::<T>()?;
+    let gradient = dense::view(&gradient, shape);
     let boxes = boxes.values::<T>()?;
-    let crops = || boxes.as_chunks::<4>().0.iter().zip(gradient.chunks(rows.crop * columns.crop * channels));
     out.write::<T>(|images| {
         parallel::rows(images, rows.image * columns.image * channels, work, |image, sums| {
             sums.fill(T::ZERO);
-            for ((&[top, left, bottom, right], crop), _) in crops().zip(owners).filter(|each| *each.1 == image as i64) {
-                for (index, pixel) in crop.chunks_exact(channels).enumerate() {
-                    let y = rows.locate(top, bottom, index / columns.crop);
-                    let Some((y, x)) = y.zip(columns.locate(left, right, index % columns.crop)) else { continue };
-                    for (row, row_share) in y.shares() {
-                        for (column, column_share) in x.shares() {
-                            let sums = sums[(row * columns.image + column) * channels..].iter_mut();
-                            sums.zip(pixel).for_each(|(sum, &value)| *sum += value * row_share * column_share);
-                        }
+            let mut sums = dense::view_mut(sums, [rows.image, columns.image, channels]);
+            for crop in (0..owners.len()).filter(|&crop| owners[crop] == image as i64) {
+                let [top, left, bottom, right] = boxes.as_chunks::<4>().0[crop];
+                for (row, line) in gradient.index_axis(Axis(0), crop).outer_iter().enumerate() {
+                    let Some(y) = rows.locate(top, bottom, row) else { continue };
+                    for column in 0..columns.crop {
+                        let Some(x) = columns.locate(left, right, column) else { continue };
+                        share_out(dense::part(line, column), &y, &x, &mut sums);
                     }
                 }
             }
             Ok(())
         })
     })
+}
+
+/// Adds a pixel to the four around its place in an image, each by its nearness.
+#[inline]
+fn share_out<T: Real>(pixel: &[T], y: &Between<T>, x: &Between<T>, image: &mut ArrayViewMut3<T>) {
+    for (row, row_share) in y.shares() {
+        let mut line = image.index_axis_mut(Axis(0), row);
+        for (column, column_share) in x.shares() {
+            let sums = dense::part_mut(line.view_mut(), column);
+            sums.iter_mut().zip(pixel).for_each(|(sum, &value)| *sum += value * row_share * column_share);
+        }
+    }
 }
 
 /// Checks the boxes, and gives the scales and the shape of the crops.
@@ -168,10 +194,11 @@ fn crop_and_resize_bp(
 }
 
 fn copy_patches<T: Element>(images: &Tensor, [rows, columns]: [Span; 2], out: &mut TensorMut) -> Result {
-    let channels = images.shape()[3];
+    let shape @ [.., channels] = images.sizes::<4>()?;
     let patch_len = out.shape()[3];
     let work = out.len();
     let images = images.values::<T>()?;
+    let images = dense::view(&images, shape);
     let input_of = |span: Span, output: usize, tap: usize| {
         (output * span.stride + tap * span.dilation).checked_sub(span.padding).filter(|&input| input < span.input)
     };
@@ -179,16 +206,13 @@ fn copy_patches<T: Element>(images: &Tensor, [rows, columns]: [Span; 2], out: &m
         parallel::rows(patches, patch_len, work, |index, patch| {
             let line = index / columns.output;
             let column = index % columns.output;
-            let image = line / rows.output;
+            let image = images.index_axis_move(Axis(0), line / rows.output);
             let row = line % rows.output;
             for (row_tap, pixels) in patch.chunks_exact_mut(columns.kernel * channels).enumerate() {
-                let y = input_of(rows, row, row_tap);
+                let line = input_of(rows, row, row_tap).map(|y| image.index_axis_move(Axis(0), y));
                 for (column_tap, pixel) in pixels.chunks_exact_mut(channels).enumerate() {
-                    match y.zip(input_of(columns, column, column_tap)) {
-                        Some((y, x)) => {
-                            let start = ((image * rows.input + y) * columns.input + x) * channels;
-                            pixel.copy_from_slice(&images[start..][..channels]);
-                        }
+                    match line.zip(input_of(columns, column, column_tap)) {
+                        Some((line, x)) => pixel.copy_from_slice(dense::part(line, x)),
                         None => pixel.fill(T::zeroed()),
                     }
                 }
@@ -218,4 +242,39 @@ fn extract_image_patches(
         images.spec().with_shape(&shape),
         |out| with_bits!(images.dtype(), T => copy_patches::<T>(&images.bits(), [rows, columns], &mut out.bits())),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::op::testing::{TestCall, assert_close, call};
+
+    /// Two by three pixels of the second image, from its top left corner to half its height and twice its width.
+    fn cropping(op: &str) -> TestCall {
+        let images = [9.0_f32, 9.0, 9.0, 9.0, 1.0, 2.0, 3.0, 6.0];
+        call(op)
+            .input(&[2, 2, 2, 1], &images)
+            .input(&[1, 4], &[0.0_f32, 0.0, 0.5, 2.0])
+            .input(&[1], &[1])
+            .input(&[2], &[2, 3])
+    }
+
+    #[test]
+    fn a_crop_blends_its_neighbours_and_fills_what_lies_outside() {
+        let crops = cropping("crop_and_resize").floats(&[-1.0]).run();
+        assert_close(&crops[0], &[1, 2, 3, 1], &[1.0, 2.0, -1.0, 2.0, 4.0, -1.0]);
+    }
+
+    #[test]
+    fn a_gradient_goes_to_the_pixels_that_were_blended() {
+        let gradient = [1.0_f32, 2.0, 100.0, 8.0, 16.0, 100.0];
+        let sums = cropping("crop_and_resize_bp").input(&[1, 2, 3, 1], &gradient).run();
+        assert_close(&sums[0], &[2, 2, 2, 1], &[0.0, 0.0, 0.0, 0.0, 5.0, 10.0, 4.0, 8.0]);
+    }
+
+    #[test]
+    fn patches_are_padded_with_zeros() {
+        let patches =
+            call("extract_image_patches").input(&[1, 2, 2, 1], &[1, 2, 3, 4]).integers(&[2, 2, 1, 2, 1, 1, 1]);
+        assert_close(&patches.run()[0], &[1, 2, 1, 4], &[1.0, 2.0, 3.0, 4.0, 3.0, 4.0, 0.0, 0.0]);
+    }
 }

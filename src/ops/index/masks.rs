@@ -44,7 +44,9 @@ fn onehot(
 #[op(arity(1, 1, 0, 0))]
 fn sequence_mask(
     call: Call,
-    #[numeric] lengths: Tensor,
+    #[numeric]
+    #[values]
+    lengths: Tensor,
     #[input] width_array: Option<i64>,
     mut width_and_type: &[i64],
     dtype: Option<DType>,

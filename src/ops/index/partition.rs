@@ -29,7 +29,14 @@ fn members(partitions: &Tensor, count: usize) -> Result<Vec<Vec<usize>>> {
 
 /// Deals the sub-arrays out to a number of outputs, each to the one that its element of the partitions names.
 #[op(arity(2, 1, 1, 0))]
-fn dynamic_partition(call: Call, #[any] x: Tensor, #[numeric] partitions: Tensor, count: usize) -> Outcome {
+fn dynamic_partition(
+    call: Call,
+    #[any] x: Tensor,
+    #[numeric]
+    #[values]
+    partitions: Tensor,
+    count: usize,
+) -> Outcome {
     let row_shape = row_shape(&x, &partitions)?;
     let members = members(&partitions, count)?;
     let specs = memory::collect(members.iter().map(|rows| Spec::new(x.dtype(), &rows_of(rows.len(), row_shape))))?;
@@ -44,7 +51,9 @@ fn dynamic_partition(call: Call, #[any] x: Tensor, #[numeric] partitions: Tensor
 fn dynamic_partition_bp(
     call: Call,
     x: Tensor,
-    #[numeric] partitions: Tensor,
+    #[numeric]
+    #[values]
+    partitions: Tensor,
     gradients: Vec<Tensor>,
     count: usize,
 ) -> Outcome {
@@ -61,7 +70,12 @@ fn dynamic_partition_bp(
 /// Interleaves sub-arrays. The first half of the inputs are the rows to which those of the second half go. Later
 /// ones win, and rows that none names are zero.
 #[op(arity(2, 1, 0, 0))]
-fn dynamic_stitch(call: Call, #[any] inputs: Vec<Tensor>) -> Outcome {
+fn dynamic_stitch(
+    call: Call,
+    #[any]
+    #[values]
+    inputs: Vec<Tensor>,
+) -> Outcome {
     ensure!(inputs.len().is_multiple_of(2), "inputs", "as many arrays as indices", inputs.len());
     let (indices, arrays) = inputs.split_at(inputs.len() / 2);
     let model = arrays.iter().position(|array| !array.is_empty()).unwrap_or(0);

@@ -90,7 +90,7 @@ macro_rules! scatters {
     ($($(#[$doc:meta])* $name:ident $($alias:literal)?: $class:ident, $update:ident, $combine:ident;)+) => {$(
         $(#[$doc])*
         #[op(arity(3, 1, 0, 0), in_place, aliases($($alias)?))]
-        fn $name(call: Call, #[$class] x: Tensor, #[numeric] indices: Tensor, #[$class] updates: Tensor) -> Outcome {
+        fn $name(call: Call, #[$class] x: Tensor, #[numeric] #[values] indices: Tensor, #[$class] #[values] updates: Tensor) -> Outcome {
             Update::$update(Combine::$combine, &x, &indices, &updates)?.apply(call, &x)
         }
     )+};
@@ -122,7 +122,14 @@ scatters! {
 /// With indices and updates as inputs, replaces those rows. With only updates, the integer arguments are a
 /// `ScatterUpdate.UpdateOp`, the count and the axes of a sub-array, and the count and the numbers of sub-arrays.
 #[op(arity(2, 1, -1, 0), in_place, aliases("scatterupdate"))]
-fn scatter_update(call: Call, #[any] x: Tensor, #[any] inputs: Vec<Tensor>, arguments: &[i64]) -> Outcome {
+fn scatter_update(
+    call: Call,
+    #[any] x: Tensor,
+    #[any]
+    #[values]
+    inputs: Vec<Tensor>,
+    arguments: &[i64],
+) -> Outcome {
     let updates = inputs[inputs.len() - 1].clone().named("updates");
     let update = match inputs.len() {
         1 => Update::listed(&x, &updates, arguments)?,
@@ -133,7 +140,14 @@ fn scatter_update(call: Call, #[any] x: Tensor, #[any] inputs: Vec<Tensor>, argu
 
 /// Zeros of a shape, with the updates added at the coordinates.
 #[op(arity(3, 1, 0, 0))]
-fn scatter_nd(call: Call, #[numeric] indices: Tensor, #[numeric] updates: Tensor, shape: Ints) -> Outcome {
+fn scatter_nd(
+    call: Call,
+    #[numeric]
+    #[values]
+    indices: Tensor,
+    #[numeric] updates: Tensor,
+    shape: Ints,
+) -> Outcome {
     let zeros = Tensor::constant(updates.dtype(), &layout::sizes("shape", &shape)?, 0.0)?;
     Update::at_coordinates(Combine::Add, &zeros, &indices, &updates)?.apply(call, &zeros)
 }
@@ -142,7 +156,9 @@ fn scatter_nd(call: Call, #[numeric] indices: Tensor, #[numeric] updates: Tensor
 #[op(arity(4, 1, 0, 0))]
 fn compat_sparse_to_dense(
     call: Call,
-    #[integer] indices: Tensor,
+    #[integer]
+    #[values]
+    indices: Tensor,
     shape: Ints,
     #[any] values: Tensor,
     #[any] default: Option<Tensor>,

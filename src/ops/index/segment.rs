@@ -153,13 +153,13 @@ macro_rules! sorted {
     ($($(#[$doc:meta])* $name:ident, $gradient:ident: $reduction:ident;)+) => {$(
         $(#[$doc])*
         #[op(arity(2, 1, 0, 0))]
-        fn $name(call: Call, #[numeric] x: Tensor, #[numeric] ids: Tensor) -> Outcome {
+        fn $name(call: Call, #[numeric] x: Tensor, #[numeric] #[values] ids: Tensor) -> Outcome {
             Segments::sorted(&x, &ids)?.give(call, $reduction, &x)
         }
 
         /// The gradient of the segment reduction, and the ids again.
         #[op(arity(3, 2, 0, 0))]
-        fn $gradient(call: Call, #[real] x: Tensor, #[numeric] ids: Tensor, #[numeric] gradient: Tensor) -> Outcome {
+        fn $gradient(call: Call, #[real] x: Tensor, #[numeric] #[values] ids: Tensor, #[numeric] gradient: Tensor) -> Outcome {
             Segments::sorted(&x, &ids)?.give_gradient(call, $reduction, [&x, &ids, &gradient])
         }
     )+};
@@ -186,7 +186,7 @@ macro_rules! unsorted {
         fn $name(
             call: Call,
             #[numeric] x: Tensor,
-            #[numeric] ids: Tensor,
+            #[numeric] #[values] ids: Tensor,
             #[input] count_array: Option<usize>,
             count: Option<usize>,
         ) -> Outcome {
@@ -198,7 +198,7 @@ macro_rules! unsorted {
         fn $gradient(
             call: Call,
             #[real] x: Tensor,
-            #[numeric] ids: Tensor,
+            #[numeric] #[values] ids: Tensor,
             #[numeric] gradient: Tensor,
             #[input] count_array: Option<usize>,
             count: Option<usize>,

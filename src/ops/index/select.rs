@@ -41,7 +41,7 @@ fn both<'a>(x: Option<Tensor<'a>>, y: Option<Tensor<'a>>) -> Result<Option<(Tens
 /// The coordinates of the true elements, a row for each. Given `x` and `y`, the elements or rows of `x` where the
 /// condition holds, and those of `y` elsewhere.
 #[op(name = "Where", arity(1, 1, 0, 0))]
-fn where_true(call: Call, condition: Tensor, x: Option<Tensor>, y: Option<Tensor>) -> Outcome {
+fn where_true(call: Call, #[values] condition: Tensor, x: Option<Tensor>, y: Option<Tensor>) -> Outcome {
     if let Some((x, y)) = both(x, y)? {
         return either(call, &condition, &x, &y);
     }
@@ -59,7 +59,7 @@ fn where_true(call: Call, condition: Tensor, x: Option<Tensor>, y: Option<Tensor
 /// The coordinates of the true elements, a vector for each axis. Given `x` of the condition's shape and `y`, a copy
 /// of `x` whose true places take the elements of `y` in turn, as in NumPy's `place`. Otherwise it is `Where`.
 #[op(arity(-1, 1, 0, 0))]
-fn where_np(call: Call, condition: Tensor, x: Option<Tensor>, y: Option<Tensor>) -> Outcome {
+fn where_np(call: Call, #[values] condition: Tensor, x: Option<Tensor>, y: Option<Tensor>) -> Outcome {
     let positions = true_positions(&condition)?;
     let shape = condition.shape();
     let count = positions.len();
@@ -85,8 +85,12 @@ fn where_np(call: Call, condition: Tensor, x: Option<Tensor>, y: Option<Tensor>)
 #[op(arity(-1, 2, -1, -2))]
 fn choose(
     call: Call,
-    #[numeric] x: Tensor,
-    #[numeric] other: Option<Tensor>,
+    #[numeric]
+    #[values]
+    x: Tensor,
+    #[numeric]
+    #[values]
+    other: Option<Tensor>,
     mode: i64,
     value: Option<f64>,
 ) -> Outcome {

@@ -53,14 +53,24 @@ fn vector(values: &[i64]) -> Result<Tensor<'_>> {
 
 /// The distinct values in the order of their first appearance, and each element's index among them.
 #[op(arity(1, 2, 0, 0))]
-fn unique(call: Call, #[any] x: Tensor) -> Outcome {
+fn unique(
+    call: Call,
+    #[any]
+    #[values]
+    x: Tensor,
+) -> Outcome {
     let groups = Groups::of(&x, call.strings())?;
     call.give_many(&[taken(&x.flatten()?, 0, &groups.firsts)?, vector(&groups.numbers)?])
 }
 
 /// The outputs of `unique`, and how often each value appears.
 #[op(arity(1, 3, 0, 0))]
-fn unique_with_counts(call: Call, #[any] x: Tensor) -> Outcome {
+fn unique_with_counts(
+    call: Call,
+    #[any]
+    #[values]
+    x: Tensor,
+) -> Outcome {
     let groups = Groups::of(&x, call.strings())?;
     let mut counts = memory::collect(groups.firsts.iter().map(|_| 0))?;
     groups.numbers.iter().for_each(|&number| counts[number as usize] += 1);
@@ -69,7 +79,15 @@ fn unique_with_counts(call: Call, #[any] x: Tensor) -> Outcome {
 
 /// The elements of a vector that a second one lacks, and their indices.
 #[op(arity(2, 2, 0, 0))]
-fn listdiff(call: Call, #[any] x: Tensor, #[any] excluded: Tensor) -> Outcome {
+fn listdiff(
+    call: Call,
+    #[any]
+    #[values]
+    x: Tensor,
+    #[any]
+    #[values]
+    excluded: Tensor,
+) -> Outcome {
     let [len] = x.sizes()?;
     let [skipped] = excluded.sizes()?;
     excluded.expect_dtype(x.dtype())?;

@@ -39,7 +39,7 @@ fn matrix_diag(call: Call, #[any] diagonal: Tensor) -> Outcome {
 }
 
 /// The diagonal of each matrix.
-#[op(arity(1, 1, 0, 0))]
+#[op(arity(1, 1, 0, 0), view)]
 fn matrix_diag_part(call: Call, #[any] x: Tensor) -> Outcome {
     matrices(&x)?;
     call.give(&x.diagonal())
@@ -68,7 +68,14 @@ fn trace(call: Call, #[numeric] x: Tensor) -> Outcome {
 /// Identity matrices. The inputs, or else the integer arguments, are `[order,] rows [, columns [, batch...]]`, where
 /// the order is -99 for 'c' or -102 for 'f'. The float argument is the code of the type.
 #[op(arity(-2, 1, -2, -2))]
-fn eye(call: Call, #[numeric] inputs: Option<Vec<Tensor>>, integers: &[i64], type_code: Option<f64>) -> Outcome {
+fn eye(
+    call: Call,
+    #[numeric]
+    #[values]
+    inputs: Option<Vec<Tensor>>,
+    integers: &[i64],
+    type_code: Option<f64>,
+) -> Outcome {
     let dtype = type_code.map_or(Ok(DType::F32), |code| DType::from_code(code as i64))?;
     ensure!(dtype != DType::Utf8, "type_code", "a numeric or boolean type", dtype);
     let parts = memory::try_collect(inputs.iter().flatten().map(Tensor::integers))?;

@@ -96,7 +96,9 @@ fn tensormmul_bp(call: Call, #[real] a: Tensor, #[real] b: Tensor, #[real] gradi
 #[op(arity(-1, -1, 9, 0))]
 fn batched_gemm(
     call: Call,
-    #[real] inputs: Vec<Tensor>,
+    #[real]
+    #[values]
+    inputs: Vec<Tensor>,
     transposes: [i64; 2],
     _geometry: [i64; 6],
     count: usize,

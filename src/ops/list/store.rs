@@ -153,6 +153,7 @@ impl Handle {
 
 impl<'a> Argument<'a> for Handle {
     const KIND: &'static str = "an input that is the handle of a list";
+    const BY_VALUE: bool = true;
 
     fn take(arguments: &mut Arguments<'a>, name: &'static str, _: crate::dtype::Class) -> Result<Option<Self>> {
         arguments.next::<Option<Tensor>>(name)?.map(|array| Self::of(&array)).transpose()

@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
+use ndarray::Axis;
+
 use super::ctc::{IMPOSSIBLE, blank_class, lengths_up_to, log_add};
 use super::softmax::log_probabilities;
 use crate::kernel::map::SLOW;
 use crate::ops::prelude::*;
+use crate::tensor::dense;
 use crate::{memory, parallel};
 
 /// A sequence of labels, as the number of the one before its last label, and that label. `None` is the empty one.
@@ -70,13 +73,15 @@ impl Search {
         // A beam whose parent is a beam too has been reached twice.
         let mut places = memory::collect(numbers.iter().copied().zip(0_usize..))?;
         places.sort_unstable();
+        let mut candidates = dense::view_mut(&mut next, [beams.len(), logs.len()]);
         for (place, beam) in beams.iter().enumerate() {
             let Some((parent, label)) = beam.prefix else { continue };
             if let Ok(found) = places.binary_search_by_key(&parent, |&(number, _)| number) {
-                let own = place * logs.len() + blank;
-                let twin = places[found].1 * logs.len() + label;
-                next[own] = Beam::new(beam.prefix, next[own].blank, log_add(next[own].label, next[twin].label));
-                next[twin].total = IMPOSSIBLE;
+                let own = [place, blank];
+                let twin = [places[found].1, label];
+                let both = log_add(candidates[own].label, candidates[twin].label);
+                candidates[own] = Beam::new(beam.prefix, candidates[own].blank, both);
+                candidates[twin].total = IMPOSSIBLE;
             }
         }
 
@@ -126,6 +131,7 @@ fn ctc_beam(
         let lengths = lengths_up_to(&lengths, time)?;
         let logs =
             if normalize { log_probabilities(&logits, 2, DType::F64)? } else { logits.clone() }.values::<f64>()?;
+        let logs = dense::view(&logs, [batch, time, classes]);
         sequences.clear()?;
         scores.fill(IMPOSSIBLE)?;
         sizes.clear()?;
@@ -133,8 +139,9 @@ fn ctc_beam(
         let work = logs.len().saturating_mul(width.min(SLOW));
         parallel::each(outputs.enumerate(), work, |(example, ((mut sequences, mut scores), mut sizes))| {
             let mut search = Search { beams: vec![Beam::new(None, 0.0, IMPOSSIBLE)], ..Search::default() };
-            for frame in logs[example * time * classes..].chunks(classes).take(lengths[example]) {
-                search.advance(frame, blank, width)?;
+            let logs = logs.index_axis_move(Axis(0), example);
+            for frame in 0..lengths[example] {
+                search.advance(dense::part(logs, frame), blank, width)?;
             }
             search.beams.iter().take(best).enumerate().try_for_each(|(rank, beam)| {
                 scores.select(0, rank).fill(beam.total)?;
@@ -142,4 +149,19 @@ fn ctc_beam(
             })
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::op::testing::{assert_close, call};
+
+    /// Two blanks are the likeliest path, at 0.42, but three others spell the label 1, and have 0.58 together.
+    #[test]
+    fn paths_that_spell_the_same_labels_count_together() {
+        let logs = [0.6, 0.4, 0.7, 0.3].map(f64::ln);
+        let results = call("ctc_beam").input(&[1, 2, 2], &logs).input(&[1], &[2]).integers(&[0, 4, 2]).run();
+        assert_close(&results[0], &[1, 2, 2], &[1.0, 0.0, 0.0, 0.0]);
+        assert_close(&results[1], &[1, 2], &[0.58, 0.42].map(f64::ln));
+        assert_close(&results[2], &[1, 2], &[1.0, 0.0]);
+    }
 }

@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use ndarray::{ArrayView2, Axis};
+
 use super::softmax::log_probabilities;
 use crate::kernel::map::{COSTLY, SLOW};
+use crate::memory::Buffer;
 use crate::ops::prelude::*;
 use crate::simd::{math, vectorize};
-use crate::tensor::Values;
+use crate::tensor::{Values, dense};
 use crate::{memory, parallel};
 
 pub const IMPOSSIBLE: f64 = f64::NEG_INFINITY;
@@ -75,15 +78,15 @@ impl<'a> Batch<'a> {
         self.frames.iter().sum::<usize>().saturating_mul(2 * SLOW * self.longest_label + 2 * COSTLY * self.classes)
     }
 
-    /// The log-probabilities of these examples, up to the last frame that any of them has.
-    fn logs(&self, examples: Range<usize>) -> Result<Values<'static, f64>> {
-        let frames = self.frames[examples.clone()].iter().copied().max().unwrap_or(0);
+    /// The log-probabilities of these examples, for their first frames.
+    fn logs(&self, examples: Range<usize>, frames: usize) -> Result<Values<'static, f64>> {
         log_probabilities(&self.logits.narrow(0, examples).narrow(1, 0..frames), 2, DType::F64)?.values()
     }
 
     /// The classes that a path goes through: the labels, with blanks around each.
     fn states(&self, example: usize) -> Result<Vec<usize>> {
-        let labels = &self.labels[example * self.longest_label..][..self.label_lengths[example]];
+        let labels = dense::view(&self.labels, [self.frames.len(), self.longest_label]);
+        let labels = &dense::part(labels, example)[..self.label_lengths[example]];
         let classes = self.classes;
         for &label in labels {
             ensure!((0..classes as i64).contains(&label), "labels", "classes from 0 to below {classes}", label);
@@ -95,11 +98,13 @@ impl<'a> Batch<'a> {
     fn losses(&self, first: usize, out: &mut [f64]) -> Result {
         let group = (GROUP_LEN / (self.logits.shape()[1] * self.classes).max(1)).max(1);
         for (first, out) in (first..).step_by(group).zip(out.chunks_mut(group)) {
-            let logs = self.logs(first..first + out.len())?;
-            let example_len = logs.len() / out.len();
-            for (index, loss) in out.iter_mut().enumerate() {
-                let frames = logs[index * example_len..].chunks(self.classes).take(self.frames[first + index]);
-                *loss = -walk(&self.states(first + index)?, frames, |_| {})?;
+            let examples = first..first + out.len();
+            let longest = self.frames[examples.clone()].iter().copied().max().unwrap_or(0);
+            let logs = self.logs(examples.clone(), longest)?;
+            let logs = dense::view(&logs, [out.len(), longest, self.classes]);
+            for ((example, logs), loss) in examples.zip(logs.outer_iter()).zip(out) {
+                let (present, _) = logs.split_at(Axis(0), self.frames[example]);
+                *loss = -walk(&self.states(example)?, present, |_, _| {})?;
             }
         }
         Ok(())
@@ -110,21 +115,29 @@ impl<'a> Batch<'a> {
         out.fill(0.0);
         let mut states = self.states(example)?;
         let frames = self.frames[example];
-        let logs = self.logs(example..example + 1)?;
-        let rows = logs.chunks(self.classes);
-        let mut arrivals = Vec::<f64>::new();
-        memory::reserve(&mut arrivals, frames.saturating_mul(states.len()))?;
-        let total = walk(&states, rows.clone(), |arriving| arrivals.extend(arriving))?;
+        let logs = self.logs(example..example + 1, frames)?;
+        let mut logs = dense::view(&logs, [frames, self.classes]);
+        let mut arrivals = Buffer::dirty(frames.saturating_mul(states.len()))?;
+        let mut arrivals = dense::view_mut(&mut arrivals, [frames, states.len()]);
+        let total = walk(&states, logs, |frame, arriving| {
+            dense::part_mut(arrivals.view_mut(), frame).copy_from_slice(arriving);
+        })?;
         if total == IMPOSSIBLE {
             return Ok(());
         }
 
+        // The paths that leave a state are those that arrive in it when both time and the states run backwards.
+        let mut slopes = dense::view_mut(out, [frames, self.classes]);
         states.reverse();
-        let mut frames = rows.clone().zip(out.chunks_mut(self.classes)).zip(arrivals.chunks(states.len())).rev();
-        walk(&states, rows.clone().rev(), |leaving| {
-            let Some(((logs, slopes), arriving)) = frames.next() else { return };
+        logs.invert_axis(Axis(0));
+        arrivals.invert_axis(Axis(0));
+        slopes.invert_axis(Axis(0));
+        walk(&states, logs, |frame, leaving| {
+            let logs = dense::part(logs, frame);
+            let arriving = dense::part(arrivals.view(), frame).iter().rev();
+            let slopes = dense::part_mut(slopes.view_mut(), frame);
             vectorize!(slopes.iter_mut().zip(logs).for_each(|(slope, &log)| *slope = math::exp(log)));
-            for ((&class, after), before) in states.iter().zip(leaving).zip(arriving.iter().rev()) {
+            for ((&class, after), before) in states.iter().zip(leaving).zip(arriving) {
                 slopes[class] -= (before + logs[class] + after - total).exp();
             }
         })
@@ -132,11 +145,11 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// The probability of all paths through `states`. At each frame, `visit` sees the probability of arriving in each
-/// state, before that frame's own is counted.
-fn walk<'a>(states: &[usize], frames: impl Iterator<Item = &'a [f64]>, mut visit: impl FnMut(&[f64])) -> Result<f64> {
+/// The probability of all paths through `states`, from `logs` as `[frames, classes]`. At each frame, `visit` sees the
+/// probability of arriving in each state, before that frame's own is counted.
+fn walk(states: &[usize], logs: ArrayView2<f64>, mut visit: impl FnMut(usize, &[f64])) -> Result<f64> {
     let mut reach = memory::collect((0..states.len()).map(|state| if state == 0 { 0.0 } else { IMPOSSIBLE }))?;
-    for logs in frames {
+    for frame in 0..logs.nrows() {
         for state in (1..states.len()).rev() {
             reach[state] = log_add(reach[state], reach[state - 1]);
             // The blank between two labels may be skipped, unless they are the same.
@@ -144,7 +157,8 @@ fn walk<'a>(states: &[usize], frames: impl Iterator<Item = &'a [f64]>, mut visit
                 reach[state] = log_add(reach[state], reach[state - 2]);
             }
         }
-        visit(&reach);
+        visit(frame, &reach);
+        let logs = dense::part(logs, frame);
         reach.iter_mut().zip(states).for_each(|(reach, &class)| *reach += logs[class]);
     }
     Ok(reach.iter().rev().take(2).copied().fold(IMPOSSIBLE, log_add))
@@ -187,4 +201,34 @@ fn ctc_loss_grad(
             out.narrow(0, 0..batch.frames[example]).write(|slopes| batch.gradient(example, slopes))
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::op::testing::{TestCall, assert_close, call};
+
+    /// The label 0 and the blank 1, over two frames and over one. Three paths spell it in two: 00, 01 and 10.
+    fn one_label(op: &str) -> TestCall {
+        let logs = [0.6, 0.4, 0.3, 0.7, 0.2, 0.8, 0.5, 0.5].map(f64::ln);
+        call(op)
+            .input(&[2, 1], &[0, 0])
+            .input(&[2, 2, 2], &logs)
+            .input(&[2], &[1, 1])
+            .input(&[2], &[2, 1])
+            .integers(&[1])
+    }
+
+    #[test]
+    fn the_loss_sums_over_the_paths_that_spell_the_labels() {
+        let paths: f64 = 0.6 * 0.3 + 0.6 * 0.7 + 0.4 * 0.3;
+        assert_close(&one_label("ctc_loss").run()[0], &[2], &[-paths.ln(), -0.2_f64.ln()]);
+    }
+
+    #[test]
+    fn the_gradient_is_each_probability_less_its_share_of_the_paths() {
+        let first = 0.6 - (0.18 + 0.42) / 0.72;
+        let second = 0.3 - (0.18 + 0.12) / 0.72;
+        let expected = [first, -first, second, -second, -0.8, 0.8, 0.0, 0.0];
+        assert_close(&one_label("ctc_loss_grad").run()[0], &[2, 2, 2], &expected);
+    }
 }

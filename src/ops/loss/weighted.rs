@@ -77,11 +77,14 @@ impl<'a> Weighted<'a> {
     pub fn gradients(&self, call: Call, incoming: Option<Tensor>) -> Outcome {
         let dtype = self.predictions.dtype().or_real();
         let (of_total, of_each) = match incoming {
-            None => (1.0, None),
+            None => (None, None),
             Some(incoming) if self.reduction == Reduction::None => {
-                (1.0, Some(partial::incoming(&incoming, &self.shape)?))
+                (None, Some(partial::incoming(&incoming, &self.shape)?))
             }
-            Some(incoming) => (incoming.item()?, None),
+            Some(incoming) => {
+                incoming.expect_len(1)?;
+                (Some(incoming), None)
+            }
         };
         let times_incoming = |values: Tensor<'static>| match &of_each {
             Some(of_each) => arithmetic::apply(arithmetic::multiply, &values, of_each),
@@ -92,6 +95,7 @@ impl<'a> Weighted<'a> {
             if self.predictions.is_empty() {
                 return grad_weights.clear();
             }
+            let of_total: f64 = of_total.map_or(Ok(1.0), |incoming| incoming.item())?;
             let factor = self.factor()?;
             let losses = self.losses()?;
             let weights = &self.aligned;
@@ -190,7 +194,7 @@ macro_rules! weighted {
         $(#[doc = $doc])+
         #[op(arity(3, 1, $integers, $floats) $(, $option)?)]
         fn $name(
-            call: Call, predictions: Tensor, weights: Tensor, labels: Tensor, reduction: i64, $($parameters)*
+            call: Call, predictions: Tensor, #[values] weights: Tensor, labels: Tensor, reduction: i64, $($parameters)*
         ) -> Outcome {
             Weighted::new(&$loss, [&predictions, &weights, &labels], reduction)?.value(call)
         }
@@ -198,7 +202,7 @@ macro_rules! weighted {
         $(#[doc = $gradient_doc])+
         #[op(arity(3, 3, $integers, $floats))]
         fn $gradient(
-            call: Call, predictions: Tensor, weights: Tensor, labels: Tensor, gradient: Option<Tensor>, reduction: i64,
+            call: Call, predictions: Tensor, #[values] weights: Tensor, labels: Tensor, gradient: Option<Tensor>, reduction: i64,
             $($parameters)*
         ) -> Outcome {
             Weighted::new(&$loss, [&predictions, &weights, &labels], reduction)?.gradients(call, gradient)

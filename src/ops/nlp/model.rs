@@ -61,6 +61,7 @@ impl Model<'_> {
         let frozen = !self.inference.is_empty();
         let logistic = self.exp_table.values::<S>()?;
         let noise = self.neg_table.flatten()?;
+        // The table has up to 10^8 words, of which a call draws a few, so it is never converted as a whole.
         let direct = if noise.dtype() == S::DTYPE { Some(noise.values::<S>()?) } else { None };
         let word_at = |place: usize| match &direct {
             Some(words) => Ok(words[place].cast::<i64>()),
@@ -68,35 +69,25 @@ impl Model<'_> {
         };
         let mut sums = Buffer::<T>::dirty(2 * width)?;
         let (hidden, error) = sums.split_at_mut(width);
-        let mut step = Step { hidden, error, logistic: &logistic[..], alpha: 0.0, frozen };
+        let mut lesson = Lesson { hidden, error, logistic: &logistic[..], alpha: 0.0, frozen };
 
-        self.syn0.update::<S>(|syn0| {
-            with_table(&mut self.syn1, |syn1: &mut [S]| {
-                with_table(&mut self.syn1_neg, |syn1_neg: &mut [S]| {
-                    with_table(&mut self.inference, |inference: &mut [S]| {
-                        (0..batch.len).try_for_each(|example| {
-                            step.start(batch, example, syn0, inference);
-                            step.follow_path(batch, example, syn1);
-                            if batch.samples() {
-                                step.sample(batch, example, syn1_neg, noise.len(), &word_at)?;
-                            }
-                            step.finish(batch, example, syn0, inference);
-                            Ok(())
-                        })
-                    })
-                })
-            })
+        let tables = [&mut self.syn0, &mut self.syn1, &mut self.syn1_neg, &mut self.inference];
+        TensorMut::update_all::<S, 4>(tables, |[syn0, syn1, syn1_neg, inference]| {
+            for example in 0..batch.len {
+                lesson.start(batch, example, syn0, inference);
+                lesson.follow_path(batch, example, syn1);
+                if batch.samples() {
+                    lesson.sample(batch, example, syn1_neg, noise.len(), &word_at)?;
+                }
+                lesson.finish(batch, example, syn0, inference);
+            }
+            Ok(())
         })
     }
 }
 
-/// Spares an absent table the temporary that `update` would make.
-fn with_table<S: Element>(table: &mut TensorMut, body: impl FnOnce(&mut [S]) -> Result) -> Result {
-    if table.is_empty() { body(&mut []) } else { table.update(body) }
-}
-
 /// The work on one example.
-struct Step<'a, S, T> {
+struct Lesson<'a, S, T> {
     /// The mean of the context's vectors.
     hidden: &'a mut [T],
     /// What will be added to each of them.
@@ -106,7 +97,7 @@ struct Step<'a, S, T> {
     frozen: bool,
 }
 
-impl<S: Element, T: Real> Step<'_, S, T> {
+impl<S: Element, T: Real> Lesson<'_, S, T> {
     fn row<'t>(&self, table: &'t mut [S], index: usize) -> &'t mut [S] {
         &mut table[index * self.hidden.len()..][..self.hidden.len()]
     }

@@ -52,7 +52,9 @@ fn normalise([x, mean, variance, gain, offset]: [&Tensor; 5], epsilon: f64, out:
 fn batchnorm(
     call: Call,
     #[real] x: Tensor,
-    #[real] arrays: Vec<Tensor>,
+    #[real]
+    #[values]
+    arrays: Vec<Tensor>,
     flags: [i64; 2],
     axes: &[i64],
     epsilon: f64,
@@ -66,7 +68,9 @@ fn batchnorm(
 fn batchnorm_bp(
     call: Call,
     #[real] x: Tensor,
-    #[real] arrays: Vec<Tensor>,
+    #[real]
+    #[values]
+    arrays: Vec<Tensor>,
     flags: [i64; 2],
     axes: &[i64],
     epsilon: f64,
@@ -79,7 +83,9 @@ fn batchnorm_bp(
 fn training_batchnorm_bp(
     call: Call,
     #[real] x: Tensor,
-    #[real] arrays: Vec<Tensor>,
+    #[real]
+    #[values]
+    arrays: Vec<Tensor>,
     flags: [i64; 2],
     axes: &[i64],
     epsilon: f64,

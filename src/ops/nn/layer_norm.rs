@@ -96,7 +96,7 @@ fn standardize(call: Call, #[real] x: Tensor, axes_array: Option<Ints>, axes: &[
 fn standardize_bp(
     call: Call,
     #[real] x: Tensor,
-    axes_array: Tensor,
+    #[values] axes_array: Tensor,
     gradient: Option<Tensor>,
     axes: &[i64],
 ) -> Outcome {

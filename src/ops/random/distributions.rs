@@ -63,8 +63,12 @@ fn random_exponential(call: Call, shape: Ints, rate: f64) -> Outcome {
 fn randomuniform(
     call: Call,
     shape: Ints,
-    #[numeric] low: Option<Tensor>,
-    #[numeric] high: Option<Tensor>,
+    #[numeric]
+    #[values]
+    low: Option<Tensor>,
+    #[numeric]
+    #[values]
+    high: Option<Tensor>,
     type_code: Option<i64>,
     #[default(0)] seed: i64,
     bounds: Option<[f64; 2]>,

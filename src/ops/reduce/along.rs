@@ -15,6 +15,7 @@ pub struct Along<'a> {
 
 impl<'a> Argument<'a> for Along<'a> {
     const KIND: &'static str = "axes";
+    const BY_VALUE: bool = true;
 
     fn take(arguments: &mut Arguments<'a>, _: &'static str, _: Class) -> Result<Option<Self>> {
         let (array, integers) = (arguments.next("axes")?, arguments.next("axes")?);

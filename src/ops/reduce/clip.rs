@@ -15,6 +15,7 @@ struct Limit(f64);
 
 impl<'a> Argument<'a> for Limit {
     const KIND: &'static str = "a float argument or an input array";
+    const BY_VALUE: bool = true;
 
     fn take(arguments: &mut Arguments<'a>, name: &'static str, class: Class) -> Result<Option<Self>> {
         let input = arguments.read::<source::Input, Option<f64>>(name, class)?;

@@ -97,13 +97,13 @@ fn chain(
 
 /// The gradient of `cumsum`.
 #[op(arity(2, -1, 2, 0), in_place)]
-fn cumsum_bp(call: Call, x: Tensor, gradient: Vec<Tensor>, direction: Direction, axes: &[i64]) -> Outcome {
+fn cumsum_bp(call: Call, x: Tensor, #[values] gradient: Vec<Tensor>, direction: Direction, axes: &[i64]) -> Outcome {
     chain(call, &x, &gradient, axes, |gradient, axes, out| direction.opposite().sums(out.dtype(), gradient, axes, out))
 }
 
 /// The gradient of `cumprod`.
 #[op(arity(2, 1, 2, 0))]
-fn cumprod_bp(call: Call, x: Tensor, gradient: Vec<Tensor>, direction: Direction, axes: &[i64]) -> Outcome {
+fn cumprod_bp(call: Call, x: Tensor, #[values] gradient: Vec<Tensor>, direction: Direction, axes: &[i64]) -> Outcome {
     chain(call, &x, &gradient, axes, |gradient, axes, out| {
         // The product before each element, times what all later results owe to it. No division, so zeros are fine.
         lanes::zip([&x, gradient], axes, out, 4, &|[lane, gradient]: [&[f64]; 2], results: &mut [f64]| {

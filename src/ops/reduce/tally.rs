@@ -37,8 +37,10 @@ fn class_count(name: &str, values: &[i64]) -> Result<usize> {
 #[op(arity(1, 1, 0, 0))]
 fn bincount(
     call: Call,
-    #[integer] values: Tensor,
-    rest: Option<Vec<Tensor>>,
+    #[integer]
+    #[values]
+    values: Tensor,
+    #[values] rest: Option<Vec<Tensor>>,
     min_len: Option<i64>,
     max_len: Option<usize>,
     #[default(DType::I32 as i64)] code: i64,
@@ -74,8 +76,8 @@ fn spread<'a>(weights: &Tensor<'a>, values: &Tensor) -> Result<Tensor<'a>> {
 #[op(arity(2, 1, -2, 0))]
 fn confusion_matrix(
     call: Call,
-    labels: Tensor,
-    predictions: Tensor,
+    #[values] labels: Tensor,
+    #[values] predictions: Tensor,
     weights: Option<Tensor>,
     classes: Option<usize>,
     #[default(DType::I64)] dtype: DType,
@@ -134,7 +136,7 @@ fn histogram(call: Call, #[numeric] x: Tensor, bins: usize) -> Outcome {
 fn histogram_fixed_width(
     call: Call,
     x: Tensor,
-    range: Tensor,
+    #[values] range: Tensor,
     #[input] bins_array: Option<usize>,
     #[default(100)] bins: usize,
 ) -> Outcome {

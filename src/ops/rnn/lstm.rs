@@ -1,5 +1,7 @@
 //! The one LSTM cell and time loop, and their gradients.
 
+use ndarray::{ArrayView2, ArrayViewMut3, Axis};
+
 use super::activation::Activation;
 use super::{affine_gradients, before_and_after, blocks, joined, masked, rows, sequence_sizes, units_of};
 use crate::dtype::Real;
@@ -9,6 +11,7 @@ use crate::kernel::statistics;
 use crate::memory::Buffer;
 use crate::ops::prelude::*;
 use crate::parallel;
+use crate::tensor::{Values, dense};
 
 /// Fewer elements than this leave vector loops idle.
 const NARROW: usize = 8;
@@ -44,7 +47,7 @@ impl Settings {
 
     fn split<'a, T>(&self, row: &'a mut [T]) -> [&'a mut [T]; 4] {
         let mut parts = row.chunks_mut(row.len() / 4);
-        self.ordered(std::array::from_fn(|_| parts.next().unwrap_or_default()))
+        self.ordered(std::array::from_fn(|_| parts.next().expect("a row has four gates")))
     }
 }
 
@@ -108,37 +111,38 @@ impl Lstm<'_> {
         let peepholes = self.peepholes.as_ref().map(Tensor::values::<T>).transpose()?;
         let cell = Cell { settings: self.settings, peepholes: peepholes.as_deref() };
 
+        let present = dense::view(present, [time, batch]);
+
         let all_gates = [time, batch, 4 * units];
         let shapes = [all_gates, all_gates, [time + 1, batch, units], [time + 1, batch, width], [1, batch, units]];
-        let [sums, gates, cells, hidden, _] =
-            fill(shapes, |[sums, gates, cells, hidden, unprojected]: [&mut [T]; 5]| {
-                for (initial, rows, columns, start) in [
-                    (&self.bias, time * batch, 4 * units, &mut *sums),
-                    (&self.cell, batch, units, &mut *cells),
-                    (&self.hidden, batch, width, &mut *hidden),
-                ] {
-                    let mut start = TensorMut::of_slice(&mut start[..rows * columns], &[rows, columns])?;
-                    initial.as_ref().map_or(Ok(()), |initial| start.assign(initial))?;
-                }
-                add_product(&x.values::<T>()?, &self.input_weights, sums)?;
+        let [sums, gates, cells, hidden, _] = fill::<T, 5>(shapes, |arrays| {
+            let [mut sums, mut gates, mut cells, mut hidden, unprojected] = arrays;
+            let unprojected = dense::whole_mut(unprojected);
+            start_from(self.cell.as_ref(), dense::part_mut(cells.view_mut(), 0), units)?;
+            start_from(self.hidden.as_ref(), dense::part_mut(hidden.view_mut(), 0), width)?;
+            // The inputs do not depend on the states, so one product serves all steps.
+            let all_sums = dense::whole_mut(sums.view_mut());
+            start_from(self.bias.as_ref(), all_sums, 4 * units)?;
+            add_product(&x.values::<T>()?, &self.input_weights, all_sums)?;
 
-                let steps = sums.chunks_mut(batch * 4 * units).zip(gates.chunks_mut(batch * 4 * units));
-                for (step, ((sums, gates), present)) in steps.zip(present.chunks(batch)).enumerate() {
-                    let (old_cells, new_cells) = old_and_new(cells, step, batch * units);
-                    let (old_hidden, new_hidden) = old_and_new(hidden, step, batch * width);
-                    add_product(old_hidden, &recurrent, sums)?;
+            for step in 0..time {
+                let sums = dense::part_mut(sums.view_mut(), step);
+                let gates = dense::part_mut(gates.view_mut(), step);
+                let (old_cells, new_cells) = old_and_new(cells.view_mut(), step);
+                let (old_hidden, new_hidden) = old_and_new(hidden.view_mut(), step);
+                add_product(old_hidden, &recurrent, sums)?;
 
-                    let outputs = if self.projection.is_some() { &mut *unprojected } else { &mut *new_hidden };
-                    cell.step_batch(units, [sums, gates], old_cells, [new_cells, outputs])?;
-                    if let Some(projection) = &self.projection {
-                        add_product(unprojected, projection, new_hidden)?;
-                        clip(new_hidden, self.settings.projection_clip);
-                    }
-                    keep_absent(present, old_cells, new_cells);
-                    keep_absent(present, old_hidden, new_hidden);
+                let outputs = if self.projection.is_some() { &mut *unprojected } else { &mut *new_hidden };
+                cell.step_batch(units, [sums, gates], old_cells, [new_cells, outputs])?;
+                if let Some(projection) = &self.projection {
+                    add_product(unprojected, projection, new_hidden)?;
+                    clip(new_hidden, self.settings.projection_clip);
                 }
-                Ok(())
-            })?;
+                keep_absent(dense::part(present, step), old_cells, new_cells);
+                keep_absent(dense::part(present, step), old_hidden, new_hidden);
+            }
+            Ok(())
+        })?;
         Ok(Trace { sums, gates, cells, hidden })
     }
 
@@ -182,38 +186,48 @@ impl Lstm<'_> {
         let recurrent = self.recurrent_weights.transpose().dense(T::DTYPE)?;
         let peepholes = self.peepholes.as_ref().map(Tensor::values::<T>).transpose()?;
         let cell = Cell { settings: self.settings, peepholes: peepholes.as_deref() };
-        let sums = trace.sums.values::<T>()?;
-        let gates = trace.gates.values::<T>()?;
-        let cells = trace.cells.values::<T>()?;
-        let outputs = incoming.outputs.values::<T>()?;
-        let inner = match &incoming.inner {
-            Some([gates, cells]) => Some((gates.values::<T>()?, cells.values::<T>()?)),
+        let gates_shape = [time, batch, width];
+        let states_shape = [time, batch, units];
+        let sums = Sequence::of(&trace.sums, gates_shape)?;
+        let gates = Sequence::of(&trace.gates, gates_shape)?;
+        let cells = Sequence::of(&trace.cells, [time + 1, batch, units])?;
+        let grad_outputs = Sequence::of(&incoming.outputs, states_shape)?;
+        let grad_inner = match &incoming.inner {
+            Some([gates, cells]) => Some([Sequence::of(gates, gates_shape)?, Sequence::of(cells, states_shape)?]),
             None => None,
         };
-        let inner = inner.as_ref().map(|(gates, cells)| (&gates[..], &cells[..]));
+        let present = dense::view(present, [time, batch]);
 
-        fill([[time, batch, width], [1, batch, units], [1, batch, units]], |[grad_sums, grad_hidden, grad_cells]| {
+        fill::<T, 3>([gates_shape, [1, batch, units], [1, batch, units]], |arrays| {
+            let [mut grad_sums, grad_hidden, grad_cells] = arrays;
+            // Those of the states after the step at hand.
+            let grad_hidden = dense::whole_mut(grad_hidden);
+            let grad_cells = dense::whole_mut(grad_cells);
             grad_hidden.copy_from_slice(&incoming.last[0].values::<T>()?);
             grad_cells.copy_from_slice(&incoming.last[1].values::<T>()?);
-            for (step, grad_sums) in grad_sums.chunks_mut(batch * width).enumerate().rev() {
-                let examples =
-                    grad_sums.chunks_mut(width).zip(grad_hidden.chunks_mut(units).zip(grad_cells.chunks_mut(units)));
+            for step in (0..time).rev() {
+                let [sums, gates, old_cells, grad_outputs] =
+                    [&sums, &gates, &cells, &grad_outputs].map(|all| all.at(step));
+                let new_cells = cells.at(step + 1);
+                let grad_inner = grad_inner.as_ref().map(|both| both.each_ref().map(|all| all.at(step)));
+                let grad_sums = dense::part_mut(grad_sums.view_mut(), step);
+                let states = grad_hidden.chunks_mut(units).zip(grad_cells.chunks_mut(units));
+                let examples = grad_sums.chunks_mut(width).zip(states).enumerate();
                 parallel::each(
-                    examples.enumerate(),
+                    examples,
                     batch * units * 6 * COSTLY,
-                    |(example, (grad_sums, (hidden, state)))| {
-                        let row = step * batch + example;
-                        if present[row].get() {
-                            add_terms(&outputs[row * units..], hidden);
-                            let grad_gates = inner.map(|(grad_gates, grad_cells)| {
-                                add_terms(&grad_cells[row * units..], state);
-                                &grad_gates[row * width..][..width]
-                            });
-                            let sums = &sums[row * width..][..width];
-                            let gates = &gates[row * width..][..width];
-                            let cells = [row, row + batch].map(|row| &cells[row * units..][..units]);
-                            cell.step_back([sums, gates], cells, grad_gates, [grad_sums, hidden, state]);
+                    |(example, (grad_sums, (grad_hidden, grad_cell)))| {
+                        if !present[[step, example]].get() {
+                            return Ok(());
                         }
+                        let own = |all| dense::part(all, example);
+                        add_terms(own(grad_outputs), grad_hidden);
+                        if let Some([_, grad_cells]) = grad_inner {
+                            add_terms(own(grad_cells), grad_cell);
+                        }
+                        let grad_gates = grad_inner.map(|[grad_gates, _]| own(grad_gates));
+                        let cells = [own(old_cells), own(new_cells)];
+                        cell.step_back([own(sums), own(gates)], cells, grad_gates, [grad_sums, grad_hidden, grad_cell]);
                         Ok(())
                     },
                 )?;
@@ -221,6 +235,22 @@ impl Lstm<'_> {
             }
             Ok(())
         })
+    }
+}
+
+/// The values of a tensor, as `[time, batch, size]`.
+struct Sequence<'a, T> {
+    values: Values<'a, T>,
+    shape: [usize; 3],
+}
+
+impl<'a, T: Real> Sequence<'a, T> {
+    fn of(tensor: &Tensor<'a>, shape: [usize; 3]) -> Result<Self> {
+        Ok(Self { values: tensor.values()?, shape })
+    }
+
+    fn at(&self, step: usize) -> ArrayView2<'_, T> {
+        dense::view(&self.values, self.shape).index_axis_move(Axis(0), step)
     }
 }
 
@@ -247,7 +277,8 @@ impl<T: Real> Cell<'_, T> {
     ) -> Result {
         let batch = old.len() / units;
         if units < NARROW && batch >= NARROW && self.peepholes.is_none() {
-            // Gate by gate, the batch is like one example with all the units.
+            // A few units would leave the vector loops idle. But units do not interact within a step, so the batch
+            // can pass for one example with `batch * units` units, once `[batch, 4, units]` is `[4, batch, units]`.
             let by_gate = Tensor::of_slice(sums, &[batch, 4, units])?.swap_axes(0, 1);
             let mut scratch = Buffer::dirty(2 * sums.len())?;
             let (all_sums, all_gates) = scratch.split_at_mut(gates.len());
@@ -287,8 +318,11 @@ impl<T: Real> Cell<'_, T> {
         scale(hidden, output);
     }
 
-    /// Writes the gradient for the sums, turns that for the new cell state into that for the old one, and uses up that
-    /// for the hidden state, leaving zeros. `grad_gates` comes from outside the layer.
+    /// The reverse of [`Self::step`], which writes `grad_sums`.
+    ///
+    /// `grad_cell` comes in as the gradient for the new cell state, and leaves as that for the old one. `grad_hidden`
+    /// is used up and left zero, ready for the product that gives the old hidden state's. `grad_gates` is there if
+    /// the op also returns its gates, and so gets gradients for them.
     fn step_back(
         &self,
         [sums, gates]: [&[T]; 2],
@@ -299,13 +333,14 @@ impl<T: Real> Cell<'_, T> {
         let settings = &self.settings;
         let units = old.len();
         let starts = settings.ordered([0, units, 2 * units, 3 * units]);
-        let [[input_sum, forget_sum, candidate_sum, output_sum], [input, forget, candidate, output]] =
-            [sums, gates].map(|row| starts.map(|start| &row[start..][..units]));
+        let [input_sum, forget_sum, candidate_sum, output_sum] = starts.map(|start| &sums[start..][..units]);
+        let [input, forget, candidate, output] = starts.map(|start| &gates[start..][..units]);
         let add_outside = |gate: usize, gradient: &mut [T]| {
             grad_gates.iter().for_each(|grad_gates| add_terms(&grad_gates[starts[gate]..], gradient));
         };
         let [grad_input, grad_forget, grad_candidate, grad_output] = settings.split(grad_sums);
 
+        // Back through `hidden = output * activation(new)`.
         settings.output.apply(new, grad_output);
         scale(grad_output, grad_hidden);
         add_outside(3, grad_output);
@@ -319,6 +354,7 @@ impl<T: Real> Cell<'_, T> {
             grad_cell.iter_mut().zip(new).for_each(|(gradient, state)| *gradient *= T::one_if(state.abs() < limit));
         }
 
+        // Back through `new = forget * old + input * candidate`: each factor gets the gradient times its partner.
         for (gate, activation, sum, partner, gradient) in [
             (0, settings.gate, input_sum, candidate, &mut *grad_input),
             (1, settings.gate, forget_sum, old, &mut *grad_forget),
@@ -363,9 +399,16 @@ fn add_product<T: Real>(x: &[T], weights: &Tensor, sums: &mut [T]) -> Result {
     matmul(&Tensor::of_slice(x, &[rows, inner])?, weights, 1.0, 1.0, &mut TensorMut::of_slice(sums, &[rows, columns])?)
 }
 
-fn old_and_new<T>(states: &mut [T], step: usize, len: usize) -> (&[T], &mut [T]) {
-    let (old, new) = states[step * len..][..2 * len].split_at_mut(len);
-    (old, new)
+/// Broadcasts `initial`, if there is one, to rows of this width.
+fn start_from<T: Real>(initial: Option<&Tensor>, rows: &mut [T], width: usize) -> Result {
+    let shape = [rows.len() / width, width];
+    initial.map_or(Ok(()), |initial| TensorMut::of_slice(rows, &shape)?.assign(initial))
+}
+
+/// The states before and after a step.
+fn old_and_new<T>(states: ArrayViewMut3<'_, T>, step: usize) -> (&[T], &mut [T]) {
+    let (past, future) = states.split_at(Axis(0), step + 1);
+    (dense::part_mut(past, step), dense::part_mut(future, 0))
 }
 
 fn keep_absent<T: Copy>(present: &[Bool], old: &[T], new: &mut [T]) {
@@ -374,17 +417,22 @@ fn keep_absent<T: Copy>(present: &[Bool], old: &[T], new: &mut [T]) {
     rows.filter(|(_, present)| !present.get()).for_each(|((old, new), _)| new.copy_from_slice(old));
 }
 
-/// Temporaries that `body` writes side by side, as slices that start with zeros.
+/// Temporaries that `body` writes side by side, and that start with zeros.
 fn fill<T: Real, const N: usize>(
     shapes: [[usize; 3]; N],
-    body: impl FnOnce([&mut [T]; N]) -> Result,
+    body: impl FnOnce([ArrayViewMut3<T>; N]) -> Result,
 ) -> Result<[Tensor<'static>; N]> {
     let mut lens = [0; N];
     for (len, shape) in lens.iter_mut().zip(&shapes) {
         *len = layout::count(shape)?;
     }
     let mut all = TensorMut::zeroed(&Spec::new(T::DTYPE, &[lens.into_iter().fold(0, usize::saturating_add)]))?;
-    all.update(|mut rest: &mut [T]| body(lens.map(|len| rest.split_off_mut(..len).unwrap_or_default())))?;
+    all.update(|mut rest: &mut [T]| {
+        body(shapes.map(|shape| {
+            let part = rest.split_off_mut(..shape.iter().product()).expect("the lengths were added up");
+            dense::view_mut(part, shape)
+        }))
+    })?;
 
     let all = all.freeze();
     let mut start = 0;
@@ -394,4 +442,54 @@ fn fill<T: Real, const N: usize>(
         start += len;
     }
     Ok(parts)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::op::testing::{TestCall, assert_close, call};
+
+    /// Three steps of two examples, with one feature and one unit.
+    const X: [f64; 6] = [0.5, -1.0, 2.0, 0.25, -0.75, 1.5];
+    const INPUT_WEIGHTS: [f64; 4] = [0.3, -0.2, 0.8, 0.6];
+    const RECURRENT_WEIGHTS: [f64; 4] = [-0.4, 0.9, 0.5, 0.7];
+
+    /// The textbook's equations.
+    fn outputs(x: [f64; 6]) -> [f64; 6] {
+        let sigmoid = |sum: f64| 1.0 / (1.0 + (-sum).exp());
+        let mut hidden = [0.0; 2];
+        let mut cell = [0.0; 2];
+        std::array::from_fn(|index| {
+            let example = index % 2;
+            let sum = |gate: usize| INPUT_WEIGHTS[gate] * x[index] + RECURRENT_WEIGHTS[gate] * hidden[example];
+            cell[example] = sigmoid(sum(1)) * cell[example] + sigmoid(sum(0)) * sum(2).tanh();
+            hidden[example] = sigmoid(sum(3)) * cell[example].tanh();
+            hidden[example]
+        })
+    }
+
+    /// Time-major and forward, with the usual activations and no optional input, for the outputs of all steps.
+    fn layer(op: &str) -> TestCall {
+        let inputs = call(op).input(&[3, 2, 1], &X).input(&[1, 4], &INPUT_WEIGHTS).input(&[1, 4], &RECURRENT_WEIGHTS);
+        inputs.integers(&[0, 0, 2, 0, 0]).floats(&[0.0]).booleans(&[false; 5]).booleans(&[true, false, false])
+    }
+
+    #[test]
+    fn a_layer_follows_the_equations() {
+        assert_close(&layer("lstmLayer").run()[0], &[3, 2, 1], &outputs(X));
+    }
+
+    #[test]
+    fn the_gradient_is_the_slope_of_the_equations() {
+        const NUDGE: f64 = 1e-5;
+        let grad_x = layer("lstmLayer_bp").input(&[3, 2, 1], &[1.0; 6]).run()[0].values::<f64>().unwrap();
+        for index in 0..X.len() {
+            let total = |nudge: f64| {
+                let mut x = X;
+                x[index] += nudge;
+                outputs(x).iter().sum::<f64>()
+            };
+            let slope = (total(NUDGE) - total(-NUDGE)) / (2.0 * NUDGE);
+            assert!((grad_x[index] - slope).abs() < 1e-9, "{grad_x:?} at {index} is not {slope}");
+        }
+    }
 }

@@ -87,27 +87,55 @@ impl Blocks {
 
 /// Pads NHWC images with zeros, and makes an image of each pixel of their square blocks.
 #[op(arity(2, 1, 1, 0))]
-fn space_to_batch(call: Call, #[any] x: Tensor, #[numeric] paddings: Tensor, block: i64) -> Outcome {
+fn space_to_batch(
+    call: Call,
+    #[any] x: Tensor,
+    #[numeric]
+    #[values]
+    paddings: Tensor,
+    block: i64,
+) -> Outcome {
     x.sizes::<4>()?;
     Blocks::new(&x, &[block; 2], &paddings)?.give_batch(call, &x)
 }
 
 /// `space_to_batch` with a block size for each of any number of spatial axes.
 #[op(arity(3, 1, 0, 0))]
-fn space_to_batch_nd(call: Call, #[any] x: Tensor, block: Ints, #[numeric] paddings: Tensor) -> Outcome {
+fn space_to_batch_nd(
+    call: Call,
+    #[any] x: Tensor,
+    block: Ints,
+    #[numeric]
+    #[values]
+    paddings: Tensor,
+) -> Outcome {
     Blocks::new(&x, &block, &paddings)?.give_batch(call, &x)
 }
 
 /// Undoes `space_to_batch`, and crops the images.
 #[op(arity(2, 1, 1, 0))]
-fn batch_to_space(call: Call, #[any] x: Tensor, #[numeric] crops: Tensor, block: i64) -> Outcome {
+fn batch_to_space(
+    call: Call,
+    #[any] x: Tensor,
+    #[numeric]
+    #[values]
+    crops: Tensor,
+    block: i64,
+) -> Outcome {
     x.sizes::<4>()?;
     Blocks::new(&x, &[block; 2], &crops)?.give_space(call, &x)
 }
 
 /// Undoes `space_to_batch_nd`, and crops the images.
 #[op(arity(3, 1, 0, 0))]
-fn batch_to_space_nd(call: Call, #[any] x: Tensor, block: Ints, #[numeric] crops: Tensor) -> Outcome {
+fn batch_to_space_nd(
+    call: Call,
+    #[any] x: Tensor,
+    block: Ints,
+    #[numeric]
+    #[values]
+    crops: Tensor,
+) -> Outcome {
     Blocks::new(&x, &block, &crops)?.give_space(call, &x)
 }
 

@@ -9,7 +9,9 @@ use crate::ops::prelude::*;
 #[op(arity(-1, 1, 0, 0), aliases("ParallelConcat", "concat_v2", "concatv2"))]
 fn concat(
     call: Call,
-    #[any] mut arrays: Vec<Tensor>,
+    #[any]
+    #[values]
+    mut arrays: Vec<Tensor>,
     axis: Option<i64>,
     #[default(false)] axis_is_input: bool,
 ) -> Outcome {
@@ -38,7 +40,12 @@ fn take_axis(arrays: &mut Vec<Tensor>, axis: Option<i64>, axis_is_input: bool) -
 
 /// The gradients of `concat`; the incoming one follows the arrays.
 #[op(arity(-1, -1, 0, 0))]
-fn concat_bp(call: Call, mut arrays: Vec<Tensor>, axis: Option<i64>, #[default(false)] axis_is_input: bool) -> Outcome {
+fn concat_bp(
+    call: Call,
+    #[values] mut arrays: Vec<Tensor>,
+    axis: Option<i64>,
+    #[default(false)] axis_is_input: bool,
+) -> Outcome {
     let axis = take_axis(&mut arrays, axis, axis_is_input)?;
     ensure!(arrays.len() >= 2, "arrays", "one or more, and a gradient", arrays.len());
     let gradient = arrays.remove(arrays.len() - 1).named("gradient");

@@ -68,7 +68,9 @@ fn give_padded(call: Call, x: &Tensor, paddings: &Tensor, border: &Border) -> Ou
 fn pad(
     call: Call,
     #[any] x: Tensor,
-    #[numeric] paddings: Tensor,
+    #[numeric]
+    #[values]
+    paddings: Tensor,
     #[any] value_array: Option<Tensor>,
     mode: i64,
     value: Option<f64>,
@@ -86,7 +88,14 @@ fn pad(
 
 /// Adds the array's mirror image before and after each axis, with its edge if the flag is set.
 #[op(arity(2, 1, 1, 0))]
-fn mirror_pad(call: Call, #[any] x: Tensor, #[numeric] paddings: Tensor, #[flag] symmetric: bool) -> Outcome {
+fn mirror_pad(
+    call: Call,
+    #[any] x: Tensor,
+    #[numeric]
+    #[values]
+    paddings: Tensor,
+    #[flag] symmetric: bool,
+) -> Outcome {
     let x = if x.rank() == 0 { x.expand(0) } else { x };
     give_padded(call, &x, &paddings, &Border::Mirror(usize::from(!symmetric)))
 }

@@ -7,7 +7,13 @@ use crate::ops::prelude::*;
 /// The values from a start, 0 by default, in steps, 1 by default, up to but without a limit. They are given as
 /// `[start,] limit [, step]` in the inputs, the integer arguments or the float arguments.
 #[op(arity(-2, 1, -2, -2))]
-fn range(call: Call, inputs: Option<Vec<Tensor>>, integers: &[i64], floats: &[f64], dtype: Option<DType>) -> Outcome {
+fn range(
+    call: Call,
+    #[values] inputs: Option<Vec<Tensor>>,
+    integers: &[i64],
+    floats: &[f64],
+    dtype: Option<DType>,
+) -> Outcome {
     let call = call.converting();
     match inputs {
         Some(inputs) if inputs[0].dtype().is_real() => {
@@ -56,7 +62,9 @@ fn of_floats(call: Call, bounds: &[f64], dtype: DType) -> Outcome {
 #[op(arity(0, 1, 0, 0))]
 fn lin_space(
     call: Call,
-    #[numeric] start_array: Option<Tensor>,
+    #[numeric]
+    #[values]
+    start_array: Option<Tensor>,
     #[input] stop_array: Option<f64>,
     #[input] count_array: Option<usize>,
     bounds: Option<[f64; 2]>,

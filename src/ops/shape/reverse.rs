@@ -17,7 +17,7 @@ fn reverse(call: Call, #[any] x: Tensor, axes_array: Option<Ints>, axes: &[i64])
 
 /// The gradient of `reverse`; the incoming one is the last input.
 #[op(arity(2, 1, -2, 0))]
-fn reverse_bp(call: Call, x: Tensor, mut inputs: Vec<Tensor>, axes: &[i64]) -> Outcome {
+fn reverse_bp(call: Call, x: Tensor, #[values] mut inputs: Vec<Tensor>, axes: &[i64]) -> Outcome {
     let gradient = inputs.remove(inputs.len() - 1).named("gradient").broadcast(x.shape())?;
     let axes_array = inputs.first().map(Tensor::integers).transpose()?;
     let reversed = flipped(&gradient, axes_array.as_deref().unwrap_or(axes))?;

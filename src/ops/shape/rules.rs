@@ -13,13 +13,29 @@ fn as_shape(sizes: &Tensor) -> Result<Shape> {
 
 /// The shape that two shapes broadcast to.
 #[op(arity(2, 1, 0, 0))]
-fn broadcast_dynamic_shape(call: Call, #[integer] x: Tensor, #[integer] y: Tensor) -> Outcome {
+fn broadcast_dynamic_shape(
+    call: Call,
+    #[integer]
+    #[values]
+    x: Tensor,
+    #[integer]
+    #[values]
+    y: Tensor,
+) -> Outcome {
     call.give(&vector(&layout::broadcast("y", &as_shape(&x)?, &as_shape(&y)?)?, x.dtype())?)
 }
 
 /// For each of two shapes, the axes of their broadcast over which to sum its gradient.
 #[op(arity(2, 2, 0, 0), in_place, aliases("BroadcastGradientArgs"))]
-fn broadcastgradientargs(call: Call, #[integer] x: Tensor, #[integer] y: Tensor) -> Outcome {
+fn broadcastgradientargs(
+    call: Call,
+    #[integer]
+    #[values]
+    x: Tensor,
+    #[integer]
+    #[values]
+    y: Tensor,
+) -> Outcome {
     let shapes = [as_shape(&x)?, as_shape(&y)?];
     let rank = layout::broadcast("y", &shapes[0], &shapes[1])?.len();
     let summed = |shape: &Shape| {
@@ -33,7 +49,9 @@ fn broadcastgradientargs(call: Call, #[integer] x: Tensor, #[integer] y: Tensor)
 #[op(arity(2, 1, 0, 0))]
 fn evaluate_reduction_shape(
     call: Call,
-    #[integer] shape: Tensor,
+    #[integer]
+    #[values]
+    shape: Tensor,
     axes: Ints,
     #[default(false)] keep_axes: bool,
     #[default(false)] as_matrix: bool,

@@ -8,7 +8,17 @@ use crate::ops::prelude::*;
 /// Cuts the array into a number of equal parts along an axis, 0 by default. That is the second integer argument, or
 /// a scalar input before or after the array.
 #[op(arity(1, -1, 1, 0), view)]
-fn split(call: Call, #[any] x: Tensor, #[any] other: Option<Tensor>, count: usize, axis: Option<i64>) -> Outcome {
+fn split(
+    call: Call,
+    #[any]
+    #[values]
+    x: Tensor,
+    #[any]
+    #[values]
+    other: Option<Tensor>,
+    count: usize,
+    axis: Option<i64>,
+) -> Outcome {
     let (x, axis_array) = match other {
         Some(other) if x.len() == 1 && (other.len() != 1 || x.rank() <= other.rank()) => (other, Some(x)),
         other => (x, other),

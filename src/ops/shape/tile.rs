@@ -59,7 +59,14 @@ fn tile(call: Call, #[any] x: Tensor, counts_array: Option<Ints>, counts: &[i64]
 
 /// The gradient of `tile`; the incoming one is the last input.
 #[op(arity(2, 1, -2, 0))]
-fn tile_bp(call: Call, #[numeric] x: Tensor, #[numeric] mut inputs: Vec<Tensor>, counts: &[i64]) -> Outcome {
+fn tile_bp(
+    call: Call,
+    #[numeric] x: Tensor,
+    #[numeric]
+    #[values]
+    mut inputs: Vec<Tensor>,
+    counts: &[i64],
+) -> Outcome {
     let gradient = inputs.remove(inputs.len() - 1).named("gradient");
     let counts_array = inputs.first().map(Tensor::integers).transpose()?;
     Repetition::by_counts(&x, counts_array.as_deref(), counts)?.give_gradient(call, &x, &gradient)
@@ -111,7 +118,7 @@ fn repeat(call: Call, #[any] x: Tensor, counts_array: Option<Ints>, counts_and_a
 
 /// For each vector, a grid with an axis for each, along one of which it runs. The first two axes are exchanged, as
 /// for Cartesian coordinates, unless the flag is 0.
-#[op(arity(-1, -1, 0, 0))]
+#[op(arity(-1, -1, 0, 0), view)]
 fn meshgrid(
     call: Call,
     #[any] vectors: Vec<Tensor>,

@@ -14,6 +14,7 @@ struct Settings<const N: usize>([f64; N]);
 
 impl<'a, const N: usize> Argument<'a> for Settings<N> {
     const KIND: &'static str = "float arguments";
+    const BY_VALUE: bool = true;
 
     fn take(arguments: &mut Arguments<'a>, name: &'static str, _: Class) -> Result<Option<Self>> {
         let values: smallvec::SmallVec<[f64; 5]> = match arguments.next::<Option<Vec<Tensor>>>(name)? {
