@@ -1,11 +1,11 @@
 //! Making new rows and columns of images `[..., height, width, channels]` from the old ones.
 
 use super::take::take_rows;
-use crate::dtype::{Real, with_bits, with_real};
+use crate::dtype::{Element, Real, with_bits, with_real};
 use crate::error::Result;
 use crate::memory::{self, Buffer};
 use crate::parallel;
-use crate::simd::vectorize;
+use crate::simd::{stream, vectorize};
 use crate::tensor::{Tensor, TensorMut};
 
 /// For each new row or column, the old ones that it is a weighted sum of.
@@ -73,7 +73,7 @@ pub fn pick(images: &Tensor, rows: &[usize], columns: &[usize], out: &mut Tensor
     })
 }
 
-fn pick_pixels<T: Copy + Send + Sync>(
+fn pick_pixels<T: Element>(
     pixels: &[T],
     [height, width, channels]: [usize; 3],
     rows: &[usize],
@@ -84,15 +84,18 @@ fn pick_pixels<T: Copy + Send + Sync>(
     let new_row_len = columns.len() * channels;
     let work = out.len();
     let source_row = |row: usize| row / rows.len() * height + rows[row % rows.len()];
+    let streams = stream::repays(size_of_val(pixels) + size_of_val(out), new_row_len * size_of::<T>());
     parallel::row_runs(out, new_row_len, work, &|first, run| {
-        for (row, start) in (first..).zip((0..run.len()).step_by(new_row_len)) {
-            if row > first && source_row(row) == source_row(row - 1) {
-                run.copy_within(start - new_row_len..start, start);
-            } else {
-                let source = &pixels[source_row(row) * row_len..][..row_len];
-                take_rows(source, channels, columns, &mut run[start..start + new_row_len]);
+        let new_rows = first..first + run.len() / new_row_len;
+        let mut picked = Buffer::dirty(new_row_len)?;
+        stream::fill(run, streams, |run| {
+            for row in new_rows {
+                if row == first || source_row(row) != source_row(row - 1) {
+                    take_rows(&pixels[source_row(row) * row_len..][..row_len], channels, columns, &mut picked);
+                }
+                run.push(&picked);
             }
-        }
+        });
         Ok(())
     })
 }

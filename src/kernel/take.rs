@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use crate::dtype::{Element, with_bits};
-use crate::error::{Result, ensure};
+use crate::error::{Result, mismatch};
 use crate::layout::{Nest, Order};
 use crate::simd::block::copy_slice;
+use crate::simd::stream;
 use crate::tensor::{Runs, Tensor, TensorMut};
 use crate::{memory, parallel};
 
@@ -15,10 +16,13 @@ pub fn checked_indices(indices: &Tensor, size: usize) -> Result<Vec<usize>> {
 }
 
 pub fn check_indices(argument: &str, indices: &[i64], size: usize) -> Result<Vec<usize>> {
-    memory::try_collect(indices.iter().map(|&index| {
-        ensure!((0..size as i64).contains(&index), argument, "indices in 0..{size}", index);
-        Ok(index as usize)
-    }))
+    if let Some(index) = indices.iter().find(|index| !(0..size as i64).contains(index)) {
+        return Err(mismatch!(argument, "indices in 0..{size}", index));
+    }
+    let mut checked = Vec::new();
+    memory::reserve(&mut checked, indices.len())?;
+    checked.extend(indices.iter().map(|&index| index as usize));
+    Ok(checked)
 }
 
 /// Writes the sub-arrays of `x` at `indices` along `axis`. `out` has the type of `x`, and any shape.
@@ -37,6 +41,7 @@ pub fn take_across(x: &Tensor, axes: Range<usize>, indices: &[usize], out: &mut 
     }
     let [size, inner] = [&x.shape()[axes.clone()], &x.shape()[axes.end..]].map(|sizes| sizes.iter().product::<usize>());
     let work = out.len() + out.len() / inner * 4;
+    let streams = stream::repays(2 * out.len() * x.dtype().width(), inner * x.dtype().width());
     with_bits!(x.dtype(), T => {
         let source = x.bits().values::<T>()?;
         out.bits().write(|target: &mut [T]| {
@@ -45,7 +50,13 @@ pub fn take_across(x: &Tensor, axes: Range<usize>, indices: &[usize], out: &mut 
                 let mut place = first % indices.len();
                 while !run.is_empty() {
                     let (now, rest) = run.split_at_mut(run.len().min((indices.len() - place) * inner));
-                    take_rows(&source[outer * size * inner..][..size * inner], inner, &indices[place..], now);
+                    let rows = &source[outer * size * inner..][..size * inner];
+                    let wanted = &indices[place..][..now.len() / inner];
+                    if streams {
+                        stream::fill(now, true, |now| wanted.iter().for_each(|row| now.push(&rows[row * inner..][..inner])));
+                    } else {
+                        take_rows(rows, inner, wanted, now);
+                    }
                     (outer, place, run) = (outer + 1, 0, rest);
                 }
                 Ok(())

@@ -45,6 +45,25 @@ fn truncate<S: Element, D: Element>(from: &[S], to: &mut [D]) -> bool {
 }
 
 fn narrow_to_half(from: &[u8], to: &mut [u8]) {
-    // Inlining `half`'s F16C routine into a loop of the same features spares a call for every eight elements.
-    vectorize!(cast_slice_mut::<_, f16>(to).convert_from_f32_slice(cast_slice(from)));
+    let (from, to): (&[f32], &mut [f16]) = (cast_slice(from), cast_slice_mut(to));
+    #[cfg(target_arch = "x86_64")]
+    if super::level() >= super::Level::Avx2 {
+        // SAFETY: that level includes F16C.
+        return unsafe { narrow_with_f16c(from, to) };
+    }
+    to.convert_from_f32_slice(from);
+}
+
+/// `half`'s own loop makes a call for every eight elements, which takes twice as long.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,f16c")]
+fn narrow_with_f16c(from: &[f32], to: &mut [f16]) {
+    use std::arch::x86_64::{_MM_FROUND_TO_NEAREST_INT, _mm256_cvtps_ph};
+
+    let (vectors, rest) = from.as_chunks::<8>();
+    let (places, last_places) = to.as_chunks_mut::<8>();
+    for (place, &vector) in places.iter_mut().zip(vectors) {
+        *place = bytemuck::cast(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(bytemuck::cast(vector)));
+    }
+    last_places.convert_from_f32_slice(rest);
 }

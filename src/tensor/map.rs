@@ -14,7 +14,7 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Layout, MAX_OPERANDS, Nest};
 use crate::simd::block::Block;
-use crate::simd::stream::Stream;
+use crate::simd::stream::{self, Stream};
 use crate::{memory, parallel};
 
 const STAGED_TILE: usize = 1024;
@@ -24,10 +24,6 @@ const DIRECT_TILE: usize = 16 << 10;
 const SLOT_BYTES: usize = TRANSPOSED_TILE * size_of::<f64>() + memory::ALIGNMENT;
 /// Rows this long repay a call of the kernel each; shorter ones are joined.
 const LONG_ROW: usize = 48;
-/// A pass over this much would not stay in a usual L3 cache, so its output may as well go past that.
-const STREAMED_BYTES: usize = 24 << 20;
-/// Shorter rows have too few whole cache lines for that.
-const STREAMED_ROW_BYTES: usize = 1 << 10;
 
 /// What the kernel reads and writes.
 #[derive(Clone, Copy)]
@@ -146,9 +142,8 @@ type PassOperands<'a> = SmallVec<[Operand<'a>; MAX_OPERANDS]>;
 
 /// For the first operand, with rows of this many elements.
 fn repays_streaming(operands: &[Operand], columns: usize) -> bool {
-    let bytes = || operands.iter().map(|each| each.view.len() * each.view.dtype.width()).fold(0, usize::saturating_add);
-    let has_long_rows = !operands[0].staged && columns * operands[0].dtype.width() >= STREAMED_ROW_BYTES;
-    has_long_rows && bytes() >= STREAMED_BYTES && Stream::is_available()
+    let bytes = operands.iter().map(|each| each.view.len() * each.view.dtype.width()).fold(0, usize::saturating_add);
+    !operands[0].staged && stream::repays(bytes, columns * operands[0].dtype.width())
 }
 
 struct Pass<'a> {

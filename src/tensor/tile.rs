@@ -135,9 +135,31 @@ impl Patch {
     /// The patch has dense rows, and [`Stream::write`] may write them.
     pub unsafe fn stream(&self, from: &[u8], stream: &Stream) {
         let width = self.dtype.width();
-        for (row, values) in (0..).zip(from[..self.bytes(self.dtype)].chunks_exact(self.columns * width)) {
-            // SAFETY: this is a row of the patch.
+        let run_bytes = if self.is_dense() { self.bytes(self.dtype) } else { self.columns * width };
+        for (row, values) in (0..).zip(from[..self.bytes(self.dtype)].chunks_exact(run_bytes)) {
+            // SAFETY: this is a row of the patch, or all of a dense one.
             unsafe { stream.write(values, self.block.start.offset(row * self.block.row_stride * width as isize)) };
+        }
+    }
+
+    /// Copies the patch past the caches to `to`, which has its size and type. Unless its rows are dense, it goes by
+    /// way of `spare`.
+    ///
+    /// # Safety
+    /// The patch is readable, `to` is as for [`Self::stream`], and they and `spare` share no memory.
+    pub unsafe fn stream_to(&self, to: &Self, stream: &Stream, spare: &mut [u8]) {
+        let width = self.dtype.width() as isize;
+        // SAFETY: the caller's promise, for the whole patches or for one dense row of each.
+        unsafe {
+            if self.block.column_stride != 1 {
+                self.load(spare, self.dtype, &mut []);
+                return to.stream(spare, stream);
+            }
+            for row in 0..self.rows as isize {
+                let from = self.block.start.offset(row * self.block.row_stride * width);
+                let values = slice::from_raw_parts(from, self.columns * width as usize);
+                stream.write(values, to.block.start.offset(row * to.block.row_stride * width));
+            }
         }
     }
 

@@ -5,8 +5,11 @@ use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratc
 use faer::linalg::triangular_solve::{solve_unit_lower_triangular_in_place, solve_upper_triangular_in_place};
 
 use super::{ColumnMajor, pieces, pieces_to_decompose, singular, with_stack, with_threads};
+use crate::dtype::Number;
 use crate::error::Result;
+use crate::kernel::reduce::fold;
 use crate::memory;
+use crate::simd::vectorize;
 
 pub struct Lu {
     /// U, and below it L without its diagonal of ones.
@@ -70,7 +73,13 @@ impl Lu {
     fn is_singular(&self) -> bool {
         let tolerance = self.permutation.len() as f64 * f64::EPSILON;
         self.factors.diagonal().enumerate().any(|(step, pivot)| {
-            let terms = self.factors.column(step)[..step].iter().enumerate();
+            let above = &self.factors.column(step)[..step];
+            // No multiplier exceeds 1, so this bounds the sum below, and needs no walk along a row.
+            if pivot.abs() > tolerance * vectorize!(fold([above], 0.0, 0.0, |[upper]: [f64; 1]| upper.abs(), f64::plus))
+            {
+                return false;
+            }
+            let terms = above.iter().enumerate();
             let subtracted: f64 = terms.map(|(term, upper)| (self.factors[(step, term)] * upper).abs()).sum();
             pivot.is_finite() && pivot.abs() <= tolerance * subtracted
         })

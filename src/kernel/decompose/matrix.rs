@@ -24,9 +24,20 @@ pub struct ColumnMajor {
 
 impl ColumnMajor {
     pub fn zeros(rows: usize, columns: usize) -> Result<Self> {
+        Self::allocate(rows, columns, Buffer::zeroed)
+    }
+
+    /// For elements that will all be overwritten. The gaps between the columns are zero, as some loops read across them.
+    fn dirty(rows: usize, columns: usize) -> Result<Self> {
+        let mut matrix = Self::allocate(rows, columns, Buffer::dirty)?;
+        matrix.values.chunks_mut(matrix.stride).for_each(|column| column[rows..].fill(0.0));
+        Ok(matrix)
+    }
+
+    fn allocate(rows: usize, columns: usize, allocate: fn(usize) -> Result<Buffer<f64>>) -> Result<Self> {
         // Long columns start on cache lines, an odd number apart, so that a row does not crowd into a few cache sets.
         let stride = if rows < 32 { rows.max(1) } else { (rows.div_ceil(8) | 1) * 8 };
-        Ok(Self { values: Buffer::zeroed(layout::count(&[columns, stride])?)?, rows, columns, stride })
+        Ok(Self { values: allocate(layout::count(&[columns, stride])?)?, rows, columns, stride })
     }
 
     pub fn identity(rows: usize, columns: usize) -> Result<Self> {
@@ -38,13 +49,13 @@ impl ColumnMajor {
     /// A copy of a tensor of rank 2.
     pub fn of(x: &Tensor) -> Result<Self> {
         let [rows, columns] = x.sizes()?;
-        let mut matrix = Self::zeros(rows, columns)?;
+        let mut matrix = Self::dirty(rows, columns)?;
         TensorMut::of_slice(&mut matrix.values, &[columns, matrix.stride])?.narrow(1, 0..rows).transpose().assign(x)?;
         Ok(matrix)
     }
 
     pub(super) fn copy_of(source: MatRef<f64>) -> Result<Self> {
-        let mut matrix = Self::zeros(source.nrows(), source.ncols())?;
+        let mut matrix = Self::dirty(source.nrows(), source.ncols())?;
         matrix.view_mut().copy_from(source);
         Ok(matrix)
     }

@@ -120,8 +120,16 @@ fn halve_by_max<T: Number>(x: &Tensor, [rows, columns]: [Span; 2], out: &mut Ten
             let plane = &planes[index * rows.input * columns.input..];
             vectorize!(for (rows, result) in plane.chunks(2 * columns.input).zip(result.chunks_mut(columns.output)) {
                 let (upper, lower) = rows.split_at(columns.input);
-                for ((result, [a, b]), [c, d]) in result.iter_mut().zip(upper.as_chunks().0).zip(lower.as_chunks().0) {
-                    *result = d.larger(c.larger(b.larger(a.larger(T::LOWEST))));
+                // Whole vectors are spelt out, as rows are short. The last moves back to overlap its neighbour.
+                for first in (0..columns.output).step_by(8).map(|first| first.min(columns.output - 8)) {
+                    let [upper, lower] = [&upper[2 * first..][..16], &lower[2 * first..][..16]];
+                    let mut taller = [T::LOWEST; 16];
+                    for place in 0..16 {
+                        taller[place] = lower[place].larger(upper[place].larger(T::LOWEST));
+                    }
+                    for (place, result) in result[first..][..8].iter_mut().enumerate() {
+                        *result = taller[2 * place + 1].larger(taller[2 * place]);
+                    }
                 }
             });
             Ok(())

@@ -10,8 +10,7 @@ fn sort(call: Call, x: Tensor, axes: &[i64], #[default(false)] descending: bool)
     call.elementwise(x.spec(), |out| {
         with_number!(x.dtype(), T => lanes::map(&x, &axes, out, SLOW, &|lane: &[T], sorted: &mut [T]| {
             sorted.copy_from_slice(lane);
-            kernel::sort(sorted, descending);
-            Ok(())
+            kernel::sort(sorted, descending)
         }))
     })
 }

@@ -8,41 +8,57 @@ use crate::kernel::reduce::{fold, widen};
 use crate::ops::prelude::*;
 use crate::simd::vectorize;
 
+/// Up to this length, each partial sum has so few terms that the lane's own type is precise enough for it.
+const SHORT_LANE: usize = 4096;
+
 /// The mean, and one over the deviation or else 0.
 #[inline(always)]
 fn measure<T: Real>(lane: &[T]) -> (T, T) {
-    let (mean, variance) = if size_of::<T>() < size_of::<f64>() { in_one_pass(lane) } else { in_two_passes(lane) };
+    let (mean, variance) = match lane.first() {
+        Some(&first) if lane.len() <= SHORT_LANE => match around(lane, first) {
+            Err(mean) => around(lane, T::of(mean)).unwrap_or_else(|_| in_two_passes(lane)),
+            Ok(moments) => moments,
+        },
+        _ => in_two_passes(lane),
+    };
     (T::of(mean), if variance == 0.0 { T::ZERO } else { T::of(variance.sqrt().recip()) })
 }
 
 /// The mean and the variance.
-#[inline(always)]
+#[inline(never)]
 fn in_two_passes<T: Real>(lane: &[T]) -> (f64, f64) {
     let len = lane.len() as f64;
-    let mean = fold([lane], 0.0, 0.0, |[x]| widen(x), f64::plus) / len;
-    (mean, fold([lane], 0.0, 0.0, |[x]| (widen(x) - mean).powi(2), f64::plus) / len)
+    vectorize!({
+        let mean = fold([lane], 0.0, 0.0, |[x]| widen(x), f64::plus) / len;
+        (mean, fold([lane], 0.0, 0.0, |[x]| (widen(x) - mean).powi(2), f64::plus) / len)
+    })
 }
 
-/// The same for FLOAT. Measured from one of the elements, the sums cancel by at most a factor of the length, and `f64`
-/// has those digits to spare.
+/// The same in one pass, from the distances to `origin`. If that lies so far out that the sums would cancel, or if
+/// the squares leave the type's range, it gives just an estimate of the mean.
 #[inline(always)]
-fn in_one_pass<T: Real>(lane: &[T]) -> (f64, f64) {
+fn around<T: Real>(lane: &[T], origin: T) -> Result<(f64, f64), f64> {
     const WIDTH: usize = 16;
-    let origin = lane.first().map_or(0.0, |&first| widen(first));
-    let mut sums = [[0.0; WIDTH]; 2];
+    let mut sums = [[T::ZERO; WIDTH]; 2];
     let (groups, rest) = lane.as_chunks::<WIDTH>();
     for group in groups {
         for (place, &value) in group.iter().enumerate() {
-            let distance = widen(value) - origin;
-            sums[0][place] += distance;
-            sums[1][place] += distance * distance;
+            sums[0][place] += value - origin;
+            sums[1][place] += (value - origin) * (value - origin);
         }
     }
-    let shift = fold([rest], 0.0, 0.0, |[x]| widen(x) - origin, f64::plus);
-    let square = fold([rest], 0.0, 0.0, |[x]| (widen(x) - origin).powi(2), f64::plus);
-    let shift = fold([&sums[0]], shift, 0.0, |[sum]| sum, f64::plus) / lane.len() as f64;
-    let square = fold([&sums[1]], square, 0.0, |[sum]| sum, f64::plus) / lane.len() as f64;
-    (origin + shift, square - shift * shift)
+    // Through memory, or the compiler shapes the loop above for this tree and splits its vectors.
+    let [shifts, squares] = std::hint::black_box(sums);
+    let total = |sums: [T; WIDTH]| {
+        let quarter = |first: usize| (sums[first] + sums[first + 4]) + (sums[first + 8] + sums[first + 12]);
+        widen((quarter(0) + quarter(2)) + (quarter(1) + quarter(3)))
+    };
+    let share = (lane.len() as f64).recip();
+    let shift = rest.iter().fold(total(shifts), |sum, &value| sum + widen(value - origin)) * share;
+    let square = rest.iter().fold(total(squares), |sum, &value| sum + widen(value - origin).powi(2)) * share;
+    let mean = widen(origin) + shift;
+    let is_in_range = (1e-30..1e30).contains(&square);
+    if is_in_range && shift * shift <= 0.75 * square { Ok((mean, square - shift * shift)) } else { Err(mean) }
 }
 
 /// `affine` is a gain and a bias for each place in a lane.
@@ -154,4 +170,39 @@ fn layer_norm_bp(
         add_up(&apply(multiply, &y, &gradient)?, &aligned, &mut outputs[1])?;
         outputs.get_mut(2).map_or(Ok(()), |grad_bias| add_up(&gradient, &aligned, grad_bias))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::op::testing::call;
+
+    #[test]
+    fn standardizes_wherever_the_values_lie_and_whichever_comes_first() {
+        for (len, first, offset, scale) in [
+            (37, 1.0, 0.0, 1.0),
+            (384, 500.0, 0.0, 1.0),
+            (384, 0.0, 1e4, 1.0),
+            (384, 1.0, 0.0, 1e30),
+            (384, 1.0, 0.0, 1e-30),
+            (5000, 9.0, 0.0, 1.0),
+        ] {
+            let mut x: Vec<f32> = (0..len).map(|index| (index * 7 % 13) as f32 * scale + offset).collect();
+            x[0] = first * scale + offset;
+            let mean = x.iter().map(|&x| f64::from(x)).sum::<f64>() / len as f64;
+            let deviation = (x.iter().map(|&x| (f64::from(x) - mean).powi(2)).sum::<f64>() / len as f64).sqrt();
+            let y = call("standardize").input(&[len], &x).integers(&[0]).run()[0].values::<f64>().unwrap();
+            // The mean itself is rounded to FLOAT.
+            let tolerance = 1e-6 + 1e-7 * mean.abs() / deviation;
+            for (&x, y) in x.iter().zip(y.iter()) {
+                let expected = (f64::from(x) - mean) / deviation;
+                assert!((y - expected).abs() <= tolerance * expected.abs().max(1.0), "{y} for {expected} of {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn equal_elements_become_zero() {
+        let y = call("standardize").input(&[40], &[0.1f32; 40]).integers(&[0]).run()[0].values::<f32>().unwrap();
+        assert_eq!(y[..], [0.0; 40]);
+    }
 }

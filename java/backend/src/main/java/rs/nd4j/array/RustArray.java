@@ -529,6 +529,54 @@ public final class RustArray extends StridedArray {
     }
 
     @Override
+    public INDArray addRowVector(INDArray vector) {
+        INDArray result = Shortcuts.combineAlong(1, Arithmetic.ADD, this, vector);
+        return result != null ? result : super.addRowVector(vector);
+    }
+
+    @Override
+    public INDArray addColumnVector(INDArray vector) {
+        INDArray result = Shortcuts.combineAlong(0, Arithmetic.ADD, this, vector);
+        return result != null ? result : super.addColumnVector(vector);
+    }
+
+    @Override
+    public INDArray subRowVector(INDArray vector) {
+        INDArray result = Shortcuts.combineAlong(1, Arithmetic.SUBTRACT, this, vector);
+        return result != null ? result : super.subRowVector(vector);
+    }
+
+    @Override
+    public INDArray subColumnVector(INDArray vector) {
+        INDArray result = Shortcuts.combineAlong(0, Arithmetic.SUBTRACT, this, vector);
+        return result != null ? result : super.subColumnVector(vector);
+    }
+
+    @Override
+    public INDArray mulRowVector(INDArray vector) {
+        INDArray result = Shortcuts.combineAlong(1, Arithmetic.MULTIPLY, this, vector);
+        return result != null ? result : super.mulRowVector(vector);
+    }
+
+    @Override
+    public INDArray mulColumnVector(INDArray vector) {
+        INDArray result = Shortcuts.combineAlong(0, Arithmetic.MULTIPLY, this, vector);
+        return result != null ? result : super.mulColumnVector(vector);
+    }
+
+    @Override
+    public INDArray divRowVector(INDArray vector) {
+        INDArray result = Shortcuts.combineAlong(1, Arithmetic.DIVIDE, this, vector);
+        return result != null ? result : super.divRowVector(vector);
+    }
+
+    @Override
+    public INDArray divColumnVector(INDArray vector) {
+        INDArray result = Shortcuts.combineAlong(0, Arithmetic.DIVIDE, this, vector);
+        return result != null ? result : super.divColumnVector(vector);
+    }
+
+    @Override
     protected INDArray doRowWise(INDArray row, char operation) {
         return Shortcuts.combineAlong(1, operation, this, row) ? this : super.doRowWise(row, operation);
     }

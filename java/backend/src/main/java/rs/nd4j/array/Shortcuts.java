@@ -70,17 +70,32 @@ final class Shortcuts {
     /** In place, with a vector that spans the given axis of a matrix. */
     static boolean combineAlong(int axis, char letter, RustArray x, INDArray vector) {
         Arithmetic operation = Arithmetic.ofLetter(letter);
-        if (operation == null || !isMatrix(x) || !isPlain(vector) || vector.dataType() != x.dataType()) {
-            return false;
-        }
-        long size = x.size(axis);
-        boolean spans =
-                vector.length() == size && (vector.rank() == 1 || isMatrix(vector) && vector.size(axis) == size);
-        if (!spans || x.isVectorOrScalar() || Watchers.needOpObjects()) {
+        if (operation == null || !spans(vector, axis, x)) {
             return false;
         }
         SmallCalls.along(operation.withVector, axis, x, vector, x);
         return true;
+    }
+
+    /** The same into a new array, in one pass where the inherited methods copy first. */
+    static INDArray combineAlong(int axis, Arithmetic operation, RustArray x, INDArray vector) {
+        if (!spans(vector, axis, x) || !x.dataType().isNumerical()) {
+            return null;
+        }
+        RustArray z = RustArray.uninitialized(x.dataType(), x.info().getShape(), Nd4j.order());
+        SmallCalls.along(operation.withVector, axis, x, vector, z);
+        return z;
+    }
+
+    private static boolean spans(INDArray vector, int axis, RustArray x) {
+        if (!isMatrix(x) || !isPlain(vector) || vector.dataType() != x.dataType()) {
+            return false;
+        }
+        long size = x.size(axis);
+        return vector.length() == size
+                && (vector.rank() == 1 || isMatrix(vector) && vector.size(axis) == size)
+                && !x.isVectorOrScalar()
+                && !Watchers.needOpObjects();
     }
 
     /** Into a new array. The inherited method computes a single element by another route. */

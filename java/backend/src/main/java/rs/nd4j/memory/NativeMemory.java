@@ -17,6 +17,9 @@ public final class NativeMemory {
     /** The program runs this many times as long as a collection took before the next is requested. */
     private static final int REST_FACTOR = 9;
 
+    /** No system hands out fresh pages faster than this. */
+    private static final int FAULTED_BYTES_PER_NANO = 20;
+
     // Collecting a small heap costs no more than touching some MiB of fresh pages. So when growth dwarfs the heap and
     // the cache is about to run dry, a collection comes early. With little to gain, it waits for a longer rest.
     private static final long EARLY_ALLOWANCE = 32 * MIB;
@@ -222,11 +225,17 @@ public final class NativeMemory {
         boolean overLimit = mayFindRoom && bytes > now.limit - growth;
         return overLimit
                 || growth > ALLOWANCE && hasRested(REST_FACTOR)
+                || growth > ALLOWANCE && outgrowsCache(growth, bytes, now)
                 || growth > EARLY_ALLOWANCE && repaysEarlyCollection(growth, bytes);
     }
 
     private static boolean hasRested(double factor) {
         return System.nanoTime() - lastCollectionEnd >= factor * lastCollectionNanos;
+    }
+
+    /** Garbage beyond the cache's size goes back to the system, and its successors must be faulted in again. */
+    private static boolean outgrowsCache(long growth, long bytes, Budget now) {
+        return bytes > now.cacheLimit - growth && lastCollectionNanos < growth / FAULTED_BYTES_PER_NANO;
     }
 
     private static boolean repaysEarlyCollection(long growth, long bytes) {
