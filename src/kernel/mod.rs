@@ -2,6 +2,7 @@
 
 pub mod activation;
 pub mod arithmetic;
+pub mod channels;
 pub mod condition;
 pub mod decompose;
 pub mod finish;

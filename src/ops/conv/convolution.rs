@@ -2,6 +2,7 @@
 
 use super::geometry::{Convolution, Kind, Settings, bias_and_gradient, gradient_specs};
 use crate::kernel::arithmetic;
+use crate::kernel::finish::{Activation, Finish};
 use crate::ops::prelude::*;
 
 fn forward(call: Call, convolution: Convolution, x: &Tensor, weights: &Tensor, bias: Option<&Tensor>) -> Outcome {
@@ -101,6 +102,25 @@ convolutions! {
     /// Transposed convolution of volumes.
     deconv3d, deconv3d_bp, 3, 13: transposed, transposed_backward,
         |settings, images, weights| settings.transposed(&images, &weights);
+}
+
+/// `conv2d` and an activation, whose number comes before the other integers.
+#[op(table = Internal, packs)]
+fn activated_conv2d(
+    call: Call,
+    #[real] images: Tensor,
+    #[real] weights: Tensor,
+    #[real] bias: Option<Tensor>,
+    activation: i64,
+    settings: Settings<2>,
+) -> Outcome {
+    let activation = Activation::from_code(activation)?;
+    let convolution = settings.convolution(Kind::Full, images.shape(), &weights)?;
+    convolution.check_bias(bias.as_ref(), &convolution.output)?;
+    let spec = images.spec().with_shape(&convolution.output).with_dtype(weights.dtype());
+    call.step_with([&images, &weights], bias.as_ref(), spec, move |[images, weights], bias, out| {
+        convolution.finished(images, weights, &Finish { activation, ..Finish::bias(bias) }, out)
+    })
 }
 
 /// Convolution with a kernel of one pixel.

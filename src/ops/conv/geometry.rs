@@ -139,13 +139,18 @@ impl Convolution {
     }
 
     pub fn forward(&self, x: &Tensor, weights: &Tensor, bias: Option<&Tensor>, out: &mut TensorMut) -> Result {
+        self.finished(x, weights, &Finish::bias(bias), out)
+    }
+
+    /// A residual is in the kernels' order, with its channels last.
+    pub fn finished(&self, x: &Tensor, weights: &Tensor, finish: &Finish, out: &mut TensorMut) -> Result {
         let kernel = if self.kind == Kind::Full { convolve::forward } else { depthwise::forward };
         let x = x.permute(&self.image_axes);
         let weights = weights.permute(&self.weight_axes);
         if out.is_empty() {
             Ok(())
         } else {
-            kernel(&self.spans, &x, &weights, &Finish::bias(bias), &mut out.permute(&self.image_axes))
+            kernel(&self.spans, &x, &weights, finish, &mut out.permute(&self.image_axes))
         }
     }
 

@@ -12,6 +12,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.TrialProduct;
+import rs.nd4j.layers.Helpers;
 import rs.nd4j.memory.NativeMemory;
 
 /** Describes the machine and the class path, and tests that nd4j-rust works on them. It needs no other jar. */
@@ -72,7 +73,11 @@ public final class Doctor {
         }
         passes("Kernel test", TrialProduct::run);
         if (Jars.hasNd4j()) {
-            passes("ND4J test", Nd4jTrial::run);
+            if (passes("ND4J test", Nd4jTrial::run)) {
+                print(
+                        "Layer helpers",
+                        Helpers.whyOff().map(reason -> "off, as " + reason).orElse("on"));
+            }
         } else {
             print(
                     "ND4J test",

@@ -172,8 +172,7 @@ public final class RustArray extends StridedArray {
         if (layout == null) {
             return super.permutei(axes);
         }
-        jvmShapeInfo = layout.info;
-        shapeInformation = layout.buffer;
+        setLayout(layout);
         return this;
     }
 
@@ -336,7 +335,10 @@ public final class RustArray extends StridedArray {
 
     @Override
     public RustArray ulike() {
-        return BufferArrayFactory.unspecified(dataType(), jvmShapeInfo.getShape(), ordering(), currentWorkspace());
+        RustArray array =
+                BufferArrayFactory.unspecified(dataType(), jvmShapeInfo.getShape(), ordering(), currentWorkspace());
+        ChannelsLast.follow(this, array, "ulike");
+        return array;
     }
 
     @Override
@@ -345,7 +347,11 @@ public final class RustArray extends StridedArray {
             return super.dup(order);
         }
         WorkspaceUtils.assertValidArray(this, "Cannot duplicate INDArray");
-        return uninitialized(dataType(), jvmShapeInfo.getShape(), order).assign(this);
+        if (ChannelsLast.needsNoCopy(this)) {
+            return this;
+        }
+        INDArray copy = uninitialized(dataType(), jvmShapeInfo.getShape(), order);
+        return ChannelsLast.follow(this, copy, "dup").assign(this);
     }
 
     @Override
@@ -366,6 +372,7 @@ public final class RustArray extends StridedArray {
 
     @Override
     public INDArray assign(INDArray source) {
+        ChannelsLast.follow(source, this, "assign");
         return Shortcuts.copy(source, this) ? this : super.assign(source);
     }
 

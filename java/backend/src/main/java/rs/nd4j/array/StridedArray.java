@@ -101,6 +101,11 @@ abstract class StridedArray extends OperandArray {
                 : super.isView();
     }
 
+    final void setLayout(Layout layout) {
+        shapeInformation = layout.buffer;
+        jvmShapeInfo = layout.info;
+    }
+
     @Override
     public LongShapeDescriptor shapeDescriptor() {
         return LongShapeDescriptor.fromShape(shape(), stride(), elementWiseStride(), ordering(), dataType(), isEmpty());

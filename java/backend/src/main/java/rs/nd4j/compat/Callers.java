@@ -1,26 +1,64 @@
 package rs.nd4j.compat;
 
+import java.lang.StackWalker.StackFrame;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
-/** For the few mends that depend on which of upstream's classes is calling. */
+/**
+ * For the few hooks that depend on which of upstream's classes is calling. Classes are named, as they need not be on the
+ * class path, and methods are named as {@code package.Class.method}.
+ */
 public final class Callers {
     /** Upstream's frame is never further away, and a deep stack is then no slower than a shallow one. */
     private static final int DEPTH = 16;
 
     private Callers() {}
 
-    /** Whether a method of the class is among the nearest callers. It is named, as it need not be on the class path. */
+    /** Whether a method of the class is among the nearest callers. */
     public static boolean include(String className, String method) {
-        return include(frame ->
-                frame.getMethodName().equals(method) && frame.getClassName().equals(className));
+        return walk(frames -> frames.anyMatch(is(className, method)));
     }
 
     /** Whether the call came through {@code Nd4j.math}, {@code Nd4j.nn}, {@code NDBase} or another of their kind. */
     public static boolean includeNamespace() {
-        return include(frame -> frame.getClassName().startsWith("org.nd4j.linalg.factory.ops."));
+        return walk(
+                frames -> frames.anyMatch(frame -> frame.getClassName().startsWith("org.nd4j.linalg.factory.ops.")));
     }
 
-    private static boolean include(Predicate<StackWalker.StackFrame> wanted) {
-        return StackWalker.getInstance().walk(frames -> frames.limit(DEPTH).anyMatch(wanted));
+    /** The class that called this one, if this one is among the nearest callers. */
+    public static Optional<String> firstCallerOf(String className) {
+        return walk(frames -> frames.map(StackFrame::getClassName)
+                .dropWhile(name -> !name.equals(className))
+                .dropWhile(className::equals)
+                .findFirst());
+    }
+
+    /** The method that called this one, or "". */
+    public static String methodBelow(String className, String method) {
+        return walk(frames ->
+                methodOfFirst(frames.dropWhile(is(className, method).negate()).skip(1)));
+    }
+
+    /** The method that called one of this name, directly or through others of the same name; or "". */
+    public static String methodBelow(String method) {
+        Predicate<StackFrame> named = frame -> frame.getMethodName().equals(method);
+        return walk(frames -> methodOfFirst(frames.dropWhile(named.negate()).dropWhile(named)));
+    }
+
+    private static Predicate<StackFrame> is(String className, String method) {
+        return frame ->
+                frame.getClassName().equals(className) && frame.getMethodName().equals(method);
+    }
+
+    private static String methodOfFirst(Stream<StackFrame> frames) {
+        return frames.findFirst()
+                .map(frame -> frame.getClassName() + "." + frame.getMethodName())
+                .orElse("");
+    }
+
+    private static <T> T walk(Function<Stream<StackFrame>, T> function) {
+        return StackWalker.getInstance().walk(frames -> function.apply(frames.limit(DEPTH)));
     }
 }

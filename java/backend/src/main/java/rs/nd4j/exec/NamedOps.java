@@ -9,6 +9,7 @@ import org.nd4j.linalg.api.ops.OpContext;
 import org.nd4j.linalg.api.shape.LongShapeDescriptor;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.array.ChannelsLast;
 import rs.nd4j.call.Call;
 import rs.nd4j.compat.ApiVersion;
 import rs.nd4j.ffi.NativeOp;
@@ -34,6 +35,7 @@ final class NamedOps {
         NativeOp kernel = Kernels.named(op);
         List<INDArray> given = context == null ? op.outputArguments() : context.getOutputArrays();
         if (!given.isEmpty()) {
+            ChannelsLast.follow(kernel.name(), inputs(op, context), given.get(0));
             runInto(given, kernel, op, context);
             return given.toArray(NO_ARRAYS);
         }

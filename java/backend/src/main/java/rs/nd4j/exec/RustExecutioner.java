@@ -2,6 +2,7 @@ package rs.nd4j.exec;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import org.bytedeco.javacpp.Pointer;
 import org.nd4j.autodiff.functions.DifferentialFunction;
@@ -38,6 +39,7 @@ import rs.nd4j.compat.ApiVersion;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.Registry;
 import rs.nd4j.inspect.Monitoring;
+import rs.nd4j.layers.Helpers;
 import rs.nd4j.memory.RustBuffer;
 import rs.nd4j.mend.Descriptors;
 import rs.nd4j.mend.EagerCalls;
@@ -282,6 +284,12 @@ public final class RustExecutioner extends DefaultOpExecutioner {
 
     @Override
     public Properties getEnvironmentInformation() {
+        Optional<String> forLayer = Helpers.backendForLayer();
+        if (forLayer.isPresent()) {
+            Properties name = new Properties();
+            name.put(Nd4jEnvironment.BACKEND_KEY, forLayer.get());
+            return name;
+        }
         Properties information = super.getEnvironmentInformation();
         // DL4J compares this with "CPU" and "CUDA" to choose its code paths.
         information.put(Nd4jEnvironment.BACKEND_KEY, "CPU");

@@ -26,6 +26,8 @@ public final class Region {
     /** Null until an op that keeps packings reads the memory. Set under this object's lock. */
     private volatile Version version;
 
+    private boolean unchanged;
+
     private Region(Block block, Object owner, long address, long bytes, long strings) {
         this.block = block;
         this.owner = owner;
@@ -87,8 +89,19 @@ public final class Region {
 
     /** Follows every write, even one that failed halfway. The memory stays valid until this call. */
     public void endWrite() {
+        unchanged = false;
         dropPackings();
         Reference.reachabilityFence(this);
+    }
+
+    /** Starts to look out for writes, to new memory that one thread uses. */
+    public void watch() {
+        unchanged = true;
+    }
+
+    /** Whether the memory has been neither written nor exposed since {@link #watch}. */
+    public boolean isUnchanged() {
+        return unchanged;
     }
 
     /** Whether Rust may hold packings of the memory. */
@@ -116,6 +129,7 @@ public final class Region {
 
     /** Precedes handing out the address, through which the memory may then be read or written at any time. */
     Region expose() {
+        unchanged = false;
         if (isExclusive() && version != EXPOSED) {
             endVersions();
         }

@@ -4,6 +4,12 @@ package rs.nd4j.ffi.ops;
 final class InternalOps {
     private InternalOps() {}
 
+    private static native int activated_conv2d(long frame);
+
+    private static native int batch_norm_layer(long frame);
+
+    private static native int batch_norm_layer_bp(long frame);
+
     private static native int rectangular_lu(long frame);
 
     private static native int sort(long frame);
