@@ -32,6 +32,8 @@ pub trait Packing: Any + Send + Sync {
 
 /// The packings of one buffer at one version.
 pub struct Shelf {
+    /// 0 for constants.
+    id: i64,
     version: i64,
     room: usize,
     entries: Mutex<Entries>,
@@ -59,7 +61,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Shelf {
     /// A shelf that its holder keeps for constants of this size.
     pub fn for_constants(bytes: usize) -> Self {
-        Self { version: 0, room: bytes.saturating_mul(MOST_PER_BUFFER_BYTE), entries: Mutex::default() }
+        Self { id: 0, version: 0, room: bytes.saturating_mul(MOST_PER_BUFFER_BYTE), entries: Mutex::default() }
     }
 
     /// The shelf for one of Java's buffers, of this size.
@@ -68,10 +70,15 @@ impl Shelf {
         if let Some(shelf) = shelves.get(&id).filter(|shelf| shelf.version == version) {
             return Arc::clone(shelf);
         }
-        let shelf = Arc::new(Self { version, ..Self::for_constants(bytes) });
+        let shelf = Arc::new(Self { id, version, ..Self::for_constants(bytes) });
         let _outdated = shelves.insert(id, Arc::clone(&shelf));
         drop(shelves);
         shelf
+    }
+
+    /// The id and the version of the buffer, if it is one of Java's.
+    pub fn content(&self) -> Option<[i64; 2]> {
+        (self.id != 0).then_some([self.id, self.version])
     }
 
     /// The packing for this key, made by `pack` when it is asked for again. `None` if it is not worth keeping, or if

@@ -105,6 +105,11 @@ public final class NativeMemory {
         return budget.limit;
     }
 
+    /** Runs an action that frees native memory once its owner is collected. It must not refer to the owner. */
+    public static void whenCollected(Object owner, Runnable release) {
+        Reclaimer.register(owner, release);
+    }
+
     /** Frees all that can be freed, as the last resort before an {@link OutOfMemoryError}. */
     public static void reclaim() {
         dropPackings();
