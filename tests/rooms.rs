@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ROOMS: [&str; 11] =
-    ["error", "dtype", "layout", "memory", "simd", "parallel", "tensor", "kernel", "op", "ops", "bridge"];
+const ROOMS: [&str; 12] =
+    ["error", "dtype", "layout", "memory", "simd", "parallel", "tensor", "kernel", "op", "ops", "plan", "bridge"];
 const UNSAFE_ROOMS: [&str; 5] = ["memory", "simd", "parallel", "tensor", "bridge"];
 
 fn sources(path: PathBuf) -> Vec<(PathBuf, String)> {

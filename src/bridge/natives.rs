@@ -8,7 +8,7 @@ use jni::objects::{JClass, JString};
 use jni::sys::{JNI_VERSION_1_8, jboolean, jint, jlong};
 
 use super::guard;
-use crate::{memory, op, ops, parallel, simd};
+use crate::{memory, op, ops, parallel, plan, simd};
 
 macro_rules! natives {
     ($(fn $name:ident($env:pat_param $(, $argument:ident: $type:ty)*) $(-> $result:ty)? $body:block)+) => {$(
@@ -113,6 +113,10 @@ natives! {
 
     fn releaseList(_, list: jlong) {
         ops::release_list(list);
+    }
+
+    fn releaseGraph(_, id: jlong) {
+        plan::release_graph(id);
     }
 }
 

@@ -5,7 +5,9 @@ use crate::simd::math::{clamp, exp, exp_m1, sigmoid, softplus, tanh};
 
 const SELU_ALPHA: f64 = 1.673_263_242_354_377_2;
 const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
-const GELU_STEEPNESS: f64 = 1.702;
+pub const GELU_STEEPNESS: f64 = 1.702;
+/// The weight of the cube in the approximation by `tanh`.
+pub const GELU_CUBIC: f64 = 0.044_715;
 
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident($($argument:ident),+) $body:block)+) => {$(
@@ -126,13 +128,13 @@ functions! {
 
     /// The tanh approximation of GELU, written with the sigmoid, which does not cancel for negative `x`.
     precise_gelu(x) {
-        x * sigmoid(T::of(2.0) * T::FRAC_2_PI().sqrt() * (x + T::of(0.044_715) * x * x * x))
+        x * sigmoid(T::of(2.0) * T::FRAC_2_PI().sqrt() * (x + T::of(GELU_CUBIC) * x * x * x))
     }
 
     precise_gelu_slope(x) {
         let scale = T::of(2.0) * T::FRAC_2_PI().sqrt();
-        let inner = scale * (x + T::of(0.044_715) * x * x * x);
-        sigmoid(inner) + x * sigmoid_slope(inner) * scale * (T::ONE + T::of(3.0 * 0.044_715) * x * x)
+        let inner = scale * (x + T::of(GELU_CUBIC) * x * x * x);
+        sigmoid(inner) + x * sigmoid_slope(inner) * scale * (T::ONE + T::of(3.0 * GELU_CUBIC) * x * x)
     }
 
     mish(x) {

@@ -19,12 +19,28 @@ pub enum Activation {
     Swish,
     /// The exact one, by the error function.
     Gelu,
+    /// Its approximation by `tanh`.
+    TanhGelu,
+    /// Its approximation by the sigmoid.
+    SigmoidGelu,
 }
 
 impl Activation {
+    pub const ALL: [Self; 9] = [
+        Self::Identity,
+        Self::Relu,
+        Self::Relu6,
+        Self::Sigmoid,
+        Self::Tanh,
+        Self::Swish,
+        Self::Gelu,
+        Self::TanhGelu,
+        Self::SigmoidGelu,
+    ];
+
     /// By its place in the list above.
     pub fn from_code(code: i64) -> Result<Self> {
-        let all = [Self::Identity, Self::Relu, Self::Relu6, Self::Sigmoid, Self::Tanh, Self::Swish, Self::Gelu];
+        let all = Self::ALL;
         let found = usize::try_from(code).ok().and_then(|index| all.get(index).copied());
         found.ok_or_else(|| mismatch!("activation", "the place of one in {all:?}", code))
     }
@@ -48,6 +64,8 @@ impl Activation {
             Self::Tanh => each!(widest: |x| math::tanh(x)),
             Self::Swish => each!(widest: |x| activation::swish(x)),
             Self::Gelu => each!(widest: |x| T::of(0.5) * x * (T::ONE + math::erf(x * T::FRAC_1_SQRT_2()))),
+            Self::TanhGelu => each!(widest: |x| activation::precise_gelu(x)),
+            Self::SigmoidGelu => each!(widest: |x| activation::gelu(x)),
         }
     }
 }

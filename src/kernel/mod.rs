@@ -2,6 +2,8 @@
 
 pub mod activation;
 pub mod arithmetic;
+pub mod attention;
+pub mod chain;
 pub mod channels;
 pub mod condition;
 pub mod decompose;

@@ -28,12 +28,17 @@ pub fn along(form: Form, x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Res
         return with_real!(x.dtype(), T => in_passes::<T>(form, x, axes, out));
     }
     with_real!(x.dtype(), T => lanes::map_runs(x, axes, out, COSTLY, &|lanes: &[T], len, out: &mut [T]| {
-        let batch_len = len * (BATCH_LEN / len).clamp(1, BATCH_LANES);
-        for (lanes, out) in lanes.chunks(batch_len).zip(out.chunks_mut(batch_len)) {
-            of_batch::<T, BATCH_LANES>(form, lanes, len, out);
-        }
+        of_lanes(form, lanes, len, out);
         Ok(())
     }))
+}
+
+/// For lanes of this length that follow each other.
+pub fn of_lanes<T: Real>(form: Form, lanes: &[T], len: usize, out: &mut [T]) {
+    let batch_len = len * (BATCH_LEN / len).clamp(1, BATCH_LANES);
+    for (lanes, out) in lanes.chunks(batch_len).zip(out.chunks_mut(batch_len)) {
+        of_batch::<T, BATCH_LANES>(form, lanes, len, out);
+    }
 }
 
 /// Reads the lanes where they lie, at the price of taking each exponential twice.

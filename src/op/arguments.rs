@@ -186,6 +186,7 @@ argument! {
 
     &'a [i64], Usual, "integer arguments", |from, _, _| Ok(Some(std::mem::take(&mut from.integers)));
     &'a [f64], Usual, "float arguments", |from, _, _| Ok(Some(std::mem::take(&mut from.floats)));
+    &'a [String], Usual, "string arguments", |from, _, _| Ok(Some(std::mem::take(&mut from.texts)));
     &'a [bool], Usual, "boolean arguments", |from, _, _| Ok(Some(std::mem::take(&mut from.booleans)));
 
     i64, Input, "an input array", |from, name, class| from.item(name, class);

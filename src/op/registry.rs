@@ -43,7 +43,7 @@ pub enum Effect {
     Random,
     /// It prints, or exists in order to fail, so it must run even if nothing reads its outputs.
     Report,
-    /// It makes, reads or changes a tensor list.
+    /// It makes, reads or changes a tensor list or a graph's plans.
     State,
 }
 

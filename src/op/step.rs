@@ -194,9 +194,21 @@ impl Step {
         &self.outputs
     }
 
+    /// The step that calls the op with outputs of these types, as a caller in Java may. Some ops then compute in them.
+    pub fn into_types(mut self, types: &[DType], attributes: &Attributes) -> Self {
+        self.outputs.iter_mut().zip(types).for_each(|(spec, &dtype)| spec.dtype = dtype);
+        let task = Task { work: Work::Opaque(Box::new(attributes.clone())), operands: self.inputs.clone() };
+        Self { task, ..self }
+    }
+
     /// Whether [`Self::run`] writes no outputs, but gives constants, and views of its inputs if their strides allow.
     pub fn is_view(&self) -> bool {
         self.task.writes_nothing()
+    }
+
+    /// The results, if they follow from the constants and the shapes alone.
+    pub fn constant_results(&self) -> Option<&[Tensor<'static>]> {
+        (matches!(self.task.work, Work::Forward) && !self.task.views_an_input()).then_some(&self.task.operands)
     }
 
     /// Whether each run calls the whole op again, checks and all.

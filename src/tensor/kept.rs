@@ -20,6 +20,14 @@ impl Tensor<'_> {
         !self.shelf.is_null()
     }
 
+    /// Words that come again only with the same elements, if Java has given the buffer's version.
+    pub fn stamp(&self) -> Option<impl Iterator<Item = i64>> {
+        // SAFETY: the shelf lasts as long as this tensor's borrow.
+        let content = unsafe { self.shelf.as_ref() }?.content()?;
+        let strides = self.layout.strides().iter().map(|&stride| stride as i64);
+        Some(content.into_iter().chain([self.layout.offset() as i64]).chain(strides))
+    }
+
     /// What `pack` makes of this view, if it has been asked for before and its elements have not changed since. `form`
     /// names that function, and `growth` is about how many times larger than the view its result is.
     pub fn kept<P: Packing>(

@@ -142,6 +142,11 @@ impl Convolution {
         self.finished(x, weights, &Finish::bias(bias), out)
     }
 
+    /// A view of images in the kernels' order.
+    pub fn with_channels_last<'a>(&self, images: &Tensor<'a>) -> Tensor<'a> {
+        images.permute(&self.image_axes)
+    }
+
     /// A residual is in the kernels' order, with its channels last.
     pub fn finished(&self, x: &Tensor, weights: &Tensor, finish: &Finish, out: &mut TensorMut) -> Result {
         let kernel = if self.kind == Kind::Full { convolve::forward } else { depthwise::forward };

@@ -3,6 +3,7 @@
 mod columns;
 mod convolution;
 mod dilation;
+mod fused;
 mod geometry;
 mod pool;
 mod separable;

@@ -41,6 +41,23 @@ impl<'a> Factors<'a> {
         let shape = matrices.iter().enumerate().filter(shown).map(|(_, &size)| size).collect();
         Ok(Self { left, right, matrices, shape })
     }
+
+    /// Writes the gradient for `a` or for `b`, from that for the product of the matrices.
+    fn pull_back(&self, gradient: &Tensor, transposes: &[i64], alpha: f64, is_b: bool, out: &mut TensorMut) -> Result {
+        let Self { left, right, .. } = self;
+        let (swapped, transposes) = arrangement(transposes);
+        if is_b == swapped {
+            return write_gradient([gradient, &transposed_if(true, right.clone())], alpha, left, transposes[0], out);
+        }
+        if right.rank() > 2 || left.is_empty() {
+            return write_gradient([&transposed_if(true, left.clone()), gradient], alpha, right, transposes[1], out);
+        }
+        // For a matrix that a whole batch shares, the sum over that batch is part of one product.
+        let [depth, columns] = right.sizes()?;
+        let rows = left.len() / depth;
+        let operands = [&left.reshape(&[rows, depth])?.transpose(), &gradient.reshape(&[rows, columns])?];
+        write_gradient(operands, alpha, right, transposes[1], out)
+    }
 }
 
 /// `alpha * a * b + beta * output`, for vectors, matrices or batches of matrices. The integers say whether to
@@ -91,15 +108,30 @@ fn matmul_bp(
     #[default(1.0)] alpha: f64,
 ) -> Outcome {
     let specs = [a.spec(), b.spec()];
-    let Factors { left, right, matrices, shape } = Factors::new(a, b, transposes)?;
-    let gradient = gradient.squeeze_single()?.broadcast(&shape)?;
-    call.produce_all(specs, |[grad_a, grad_b]| {
-        let gradient = gradient.reshape(&matrices)?;
-        let (swapped, transposes) = arrangement(transposes);
-        let (grad_left, grad_right) = if swapped { (grad_b, grad_a) } else { (grad_a, grad_b) };
-        write_gradient([&gradient, &transposed_if(true, right.clone())], alpha, &left, transposes[0], grad_left)?;
-        write_gradient([&transposed_if(true, left), &gradient], alpha, &right, transposes[1], grad_right)
+    let factors = Factors::new(a, b, transposes)?;
+    let gradient = gradient.squeeze_single()?.broadcast(&factors.shape)?;
+    call.produce_all(specs, |outputs| {
+        let gradient = gradient.reshape(&factors.matrices)?;
+        let mut outputs = [false, true].into_iter().zip(outputs);
+        outputs.try_for_each(|(is_b, out)| factors.pull_back(&gradient, transposes, alpha, is_b, out))
     })
+}
+
+/// One of the results of `matmul_bp`: that for `b` if the flag is set, and otherwise that for `a`.
+#[op(table = Internal)]
+fn matmul_gradient(
+    call: Call,
+    #[real] a: Tensor,
+    #[real] b: Tensor,
+    #[real] gradient: Tensor,
+    transposes: &[i64],
+    is_b: bool,
+    #[default(1.0)] alpha: f64,
+) -> Outcome {
+    let spec = if is_b { b.spec() } else { a.spec() };
+    let factors = Factors::new(a, b, transposes)?;
+    let gradient = gradient.squeeze_single()?.broadcast(&factors.shape)?;
+    call.produce(spec, |out| factors.pull_back(&gradient.reshape(&factors.matrices)?, transposes, alpha, is_b, out))
 }
 
 /// Writes `alpha * x * y` as the gradient of the operand that became `factor`, summed over any broadcast batch.
@@ -115,4 +147,24 @@ fn write_gradient([x, y]: [&Tensor; 2], alpha: f64, factor: &Tensor, transposed:
             Tensor::build(&Spec::new(out.dtype().compute(), &product), |each| kernel::matmul(x, y, alpha, 0.0, each))?;
         out.assign(&statistics::total_to_shape(&each, factor.shape())?)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::op::Table;
+    use crate::op::testing::{TestCall, assert_close, call, call_in};
+
+    #[test]
+    fn a_matrix_that_a_batch_shares_gets_the_sum_of_its_gradients() {
+        let run = |call: TestCall| {
+            let factors = call.input(&[2, 1, 2], &[1.0, 2.0, 3.0, 4.0]).input(&[2, 1], &[5.0, 6.0]);
+            factors.input(&[2, 1, 1], &[1.0, 10.0]).run()
+        };
+        let both = run(call("matmul_bp"));
+        let alone = |is_b| run(call_in(Table::Internal, "matmul_gradient").booleans(&[is_b])).remove(0);
+        for (for_a, for_b) in [(&both[0], &both[1]), (&alone(false), &alone(true))] {
+            assert_close(for_a, &[2, 1, 2], &[5.0, 6.0, 50.0, 60.0]);
+            assert_close(for_b, &[2, 1], &[31.0, 42.0]);
+        }
+    }
 }

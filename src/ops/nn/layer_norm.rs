@@ -11,9 +11,9 @@ use crate::simd::vectorize;
 /// Up to this length, each partial sum has so few terms that the lane's own type is precise enough for it.
 const SHORT_LANE: usize = 4096;
 
-/// The mean, and one over the deviation or else 0.
+/// The mean, and one over the deviation or else 0. `epsilon` is added to the variance.
 #[inline(always)]
-fn measure<T: Real>(lane: &[T]) -> (T, T) {
+fn measure<T: Real>(lane: &[T], epsilon: f64) -> (T, T) {
     let (mean, variance) = match lane.first() {
         Some(&first) if lane.len() <= SHORT_LANE => match around(lane, first) {
             Err(mean) => around(lane, T::of(mean)).unwrap_or_else(|_| in_two_passes(lane)),
@@ -21,6 +21,7 @@ fn measure<T: Real>(lane: &[T]) -> (T, T) {
         },
         _ => in_two_passes(lane),
     };
+    let variance = variance + epsilon;
     (T::of(mean), if variance == 0.0 { T::ZERO } else { T::of(variance.sqrt().recip()) })
 }
 
@@ -62,11 +63,17 @@ fn around<T: Real>(lane: &[T], origin: T) -> Result<(f64, f64), f64> {
 }
 
 /// `affine` is a gain and a bias for each place in a lane.
-fn normalise<T: Real>(x: &Tensor, axes: &[usize], affine: Option<[&Tensor; 2]>, out: &mut TensorMut) -> Result {
+fn normalise<T: Real>(
+    x: &Tensor,
+    axes: &[usize],
+    epsilon: f64,
+    affine: Option<[&Tensor; 2]>,
+    out: &mut TensorMut,
+) -> Result {
     let affine = affine.map(|[gain, bias]| Ok::<_, Error>((gain.values::<T>()?, bias.values::<T>()?))).transpose()?;
     lanes::map(x, axes, out, 2, &|lane: &[T], out: &mut [T]| {
         vectorize!({
-            let (mean, scale) = measure(lane);
+            let (mean, scale) = measure(lane, epsilon);
             let pairs = out.iter_mut().zip(lane);
             match &affine {
                 Some((gain, bias)) => pairs
@@ -80,12 +87,12 @@ fn normalise<T: Real>(x: &Tensor, axes: &[usize], affine: Option<[&Tensor; 2]>, 
 }
 
 fn standardised(x: &Tensor, axes: &[usize], out: &mut TensorMut) -> Result {
-    with_real!(x.dtype(), T => normalise::<T>(x, axes, None, out))
+    with_real!(x.dtype(), T => normalise::<T>(x, axes, 0.0, None, out))
 }
 
 fn lane_gradient<T: Real>([lane, gradient]: [&[T]; 2], out: &mut [T]) -> Result {
     vectorize!({
-        let (mean, scale) = measure(lane);
+        let (mean, scale) = measure(lane, 0.0);
         let len = lane.len() as f64;
         let shift = T::of(fold([gradient], 0.0, 0.0, |[g]| widen(g), f64::plus) / len);
         let slope = T::of(fold([lane, gradient], 0.0, 0.0, |[x, g]| widen((x - mean) * scale * g), f64::plus) / len);
@@ -140,10 +147,21 @@ fn layer_norm(
         bias.map_or_else(|| Tensor::constant(x.dtype(), gain.shape(), 0.0), |bias| along(&bias, &x, &channels))?;
     call.step([&x, &gain, &bias], x.spec(), move |[x, gain, bias], out| {
         if axes[..] == channels {
-            return with_real!(x.dtype(), T => normalise::<T>(x, &axes, Some([gain, bias]), out));
+            return with_real!(x.dtype(), T => normalise::<T>(x, &axes, 0.0, Some([gain, bias]), out));
         }
         let y = like(x, |y| standardised(x, &axes, y))?;
         with_real!(x.dtype(), T => map!(out, CHEAP, T, [y, gain, bias] => y * gain + bias))
+    })
+}
+
+/// `layer_norm` along the last axis with an epsilon beside the variance, which a plan recognises from its parts.
+#[op(table = Internal)]
+fn normalise_rows(call: Call, #[real] x: Tensor, #[real] gain: Tensor, #[real] bias: Tensor, epsilon: f64) -> Outcome {
+    let last = x.axis("axis", -1)?;
+    let row = &x.shape()[last..];
+    let [gain, bias] = [gain.flatten()?.broadcast(row)?, bias.flatten()?.broadcast(row)?];
+    call.step([&x, &gain, &bias], x.spec(), move |[x, gain, bias], out| {
+        with_real!(x.dtype(), T => normalise::<T>(x, &[last], epsilon, Some([gain, bias]), out))
     })
 }
 

@@ -1,10 +1,15 @@
 package rs.nd4j;
 
+import java.util.List;
+import java.util.Map;
+import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.linalg.api.ndarray.INDArray;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.inspect.Monitoring;
 import rs.nd4j.memory.NativeMemory;
+import rs.nd4j.plan.PlanningSession;
 
-/** The backend's native memory and threads. Any thread may call these methods, before or after ND4J has started. */
+/** The backend's memory, threads and plans. Any thread may call these methods, before or after ND4J has started. */
 public final class Nd4jRust {
     private Nd4jRust() {}
 
@@ -35,6 +40,19 @@ public final class Nd4jRust {
      */
     public static void setThreads(int threads) {
         Natives.requestThreads(threads);
+    }
+
+    /**
+     * The steps that {@code graph.output(placeholders, outputs)} would run, one to a line. If it would go op by op
+     * instead, this is {@code "No plan: "} and the reason.
+     */
+    public static String describePlan(SameDiff graph, Map<String, INDArray> placeholders, String... outputs) {
+        return PlanningSession.describe(graph, placeholders, List.of(outputs), false);
+    }
+
+    /** {@link #describePlan} as the text of a Graphviz file. */
+    public static String drawPlan(SameDiff graph, Map<String, INDArray> placeholders, String... outputs) {
+        return PlanningSession.describe(graph, placeholders, List.of(outputs), true);
     }
 
     /**

@@ -227,7 +227,7 @@ public final class Frame {
             set(spareEntry + 1, address + SPARE * Long.BYTES);
         }
         OpCall.Observer[] observers = OpCall.observers;
-        return observers == null ? invoke(op) : new OpCall(this, op, observers).proceed();
+        return observers == null || op.reportsSteps() ? invoke(op) : new OpCall(this, op, observers).proceed();
     }
 
     /** Calls the op's native. A reply in a block of its own moves to the heap at once, so that nothing can leak it. */

@@ -93,6 +93,11 @@ public final class NativeOp {
         return writesInputs;
     }
 
+    /** Whether the op runs a plan, whose steps are reported to observers in its place. */
+    boolean reportsSteps() {
+        return table == Table.INTERNAL && name.equals("run_graph");
+    }
+
     public List<String> aliases() {
         return aliases;
     }

@@ -80,6 +80,9 @@ public final class Natives {
     /** Gives back the reference to a tensor list that an op returned. */
     public static native void releaseList(long list);
 
+    /** Frees a graph that was defined under this id, and its plans. Does nothing if there is none. */
+    public static native void releaseGraph(long id);
+
     private static int requestedThreads() {
         String property = System.getProperty("rs.nd4j.threads");
         if (property != null) {

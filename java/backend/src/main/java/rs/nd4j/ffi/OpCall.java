@@ -38,6 +38,14 @@ public final class OpCall {
         return observers != null;
     }
 
+    /** Tells the observers of a step that has run inside a plan. */
+    public static void reportStep(String name, String inputs, String outputs, long nanos) {
+        Observer[] all = observers;
+        for (int i = 0; all != null && i < all.length; i++) {
+            all[i].observeStep(name, inputs, outputs, nanos);
+        }
+    }
+
     /** Hands the call to the next observer, or else to the op, and returns its status. */
     public int proceed() {
         return passed < chain.length ? chain[passed++].observe(this) : frame.invoke(op);
@@ -71,5 +79,8 @@ public final class OpCall {
     public interface Observer {
         /** Calls {@link OpCall#proceed} once, and returns what that returned. */
         int observe(OpCall call);
+
+        /** Follows a step of a plan, whose call as a whole is not observed. */
+        default void observeStep(String name, String inputs, String outputs, long nanos) {}
     }
 }

@@ -16,13 +16,18 @@ import jdk.jfr.Recording;
 import jdk.jfr.RecordingState;
 import jdk.jfr.StackTrace;
 import jdk.jfr.Threshold;
+import jdk.jfr.Timespan;
 import rs.nd4j.ffi.OpCall;
 import rs.nd4j.memory.NativeMemory;
 
 /** Emits the flight recorder's events, and observes ops only while a recording runs. */
 final class FlightEvents implements FlightRecorderListener, OpCall.Observer {
     /** Loaded now, as our class loader may be closed by the time that someone starts the recorder. */
-    private static final List<Class<? extends Event>> EVENTS = List.of(OpEvent.class, MemoryEvent.class);
+    private static final List<Class<? extends Event>> EVENTS =
+            List.of(OpEvent.class, StepEvent.class, MemoryEvent.class);
+
+    /** The recorder's own threshold cannot apply to a step, which has ended when we hear of it. */
+    private static final long SHORTEST_STEP_NANOS = 100_000;
 
     private static boolean listening;
 
@@ -77,6 +82,18 @@ final class FlightEvents implements FlightRecorderListener, OpCall.Observer {
         return status;
     }
 
+    @Override
+    public void observeStep(String name, String inputs, String outputs, long nanos) {
+        if (nanos >= SHORTEST_STEP_NANOS) {
+            StepEvent event = new StepEvent();
+            event.op = name;
+            event.inputs = inputs;
+            event.outputs = outputs;
+            event.time = nanos;
+            event.commit();
+        }
+    }
+
     private static void emitMemory() {
         MemoryEvent event = new MemoryEvent();
         event.live = NativeMemory.liveBytes();
@@ -102,6 +119,25 @@ final class FlightEvents implements FlightRecorderListener, OpCall.Observer {
         @Label("Plan")
         @Description("The call only asked for the types and shapes of the outputs")
         boolean plan;
+    }
+
+    @Name("rs.nd4j.PlanStep")
+    @Label("Plan Step")
+    @Category("nd4j-rust")
+    @StackTrace(false)
+    static final class StepEvent extends Event {
+        @Label("Op")
+        String op;
+
+        @Label("Inputs")
+        String inputs;
+
+        @Label("Outputs")
+        String outputs;
+
+        @Label("Time")
+        @Timespan
+        long time;
     }
 
     @Name("rs.nd4j.NativeMemory")

@@ -35,12 +35,22 @@ final class OpTimes implements OpCall.Observer {
         return status;
     }
 
+    @Override
+    public void observeStep(String name, String inputs, String outputs, long nanos) {
+        String label = byShapes && !outputs.isEmpty() ? withShapes(name, inputs + " -> " + outputs) : name;
+        rows.merge(label, new Row(1, nanos), Row::plus);
+    }
+
     private String label(OpCall call) {
         String op = call.isPlan() ? call.name() + " (plan)" : call.name();
         if (!byShapes) {
             return op;
         }
-        String label = op + " " + call.inputs() + (call.isPlan() ? "" : " -> " + call.outputs());
+        return withShapes(op, call.inputs() + (call.isPlan() ? "" : " -> " + call.outputs()));
+    }
+
+    private String withShapes(String op, String shapes) {
+        String label = op + " " + shapes;
         return rows.size() < MOST_ROWS || rows.containsKey(label) ? label : op + " (other shapes)";
     }
 

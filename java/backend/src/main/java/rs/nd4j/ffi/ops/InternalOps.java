@@ -6,11 +6,31 @@ final class InternalOps {
 
     private static native int activated_conv2d(long frame);
 
+    private static native int attention(long frame);
+
     private static native int batch_norm_layer(long frame);
 
     private static native int batch_norm_layer_bp(long frame);
 
+    private static native int chain(long frame);
+
+    private static native int convolve(long frame);
+
+    private static native int define_graph(long frame);
+
+    private static native int dense(long frame);
+
+    private static native int describe_graph(long frame);
+
+    private static native int erf_bp(long frame);
+
+    private static native int matmul_gradient(long frame);
+
+    private static native int normalise_rows(long frame);
+
     private static native int rectangular_lu(long frame);
+
+    private static native int run_graph(long frame);
 
     private static native int sort(long frame);
 

@@ -1,19 +1,11 @@
 package rs.nd4j.mend.graph;
 
-import java.util.Collection;
-import java.util.List;
-import java.util.Map;
-import org.nd4j.autodiff.listeners.At;
-import org.nd4j.autodiff.listeners.Listener;
 import org.nd4j.autodiff.samediff.InferenceFactory;
 import org.nd4j.autodiff.samediff.SameDiff;
-import org.nd4j.autodiff.samediff.config.ExecutionResult;
-import org.nd4j.autodiff.samediff.config.SDValue;
 import org.nd4j.autodiff.samediff.internal.InferenceSession;
-import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.dataset.api.MultiDataSet;
 import rs.nd4j.compat.Callers;
 import rs.nd4j.mend.OpMends;
+import rs.nd4j.plan.PlanningSession;
 
 /**
  * SameDiff's factory of sessions, which is the only part of a backend that is ever shown a graph: when the graph first
@@ -44,25 +36,6 @@ public final class Sessions implements InferenceFactory {
             OpMends.mendAll(graph);
             MendingHolder.install(graph);
         }
-        return programs == null ? new Session(graph) : programs.create(graph);
-    }
-
-    private static final class Session extends InferenceSession {
-        Session(SameDiff graph) {
-            super(graph);
-        }
-
-        @Override
-        public ExecutionResult output(
-                List<String> variables,
-                Map<String, INDArray> placeholders,
-                Map<String, SDValue> otherPlaceholders,
-                MultiDataSet batch,
-                Collection<String> required,
-                List<Listener> listeners,
-                At at) {
-            OpMends.mendAll(sameDiff);
-            return super.output(variables, placeholders, otherPlaceholders, batch, required, listeners, at);
-        }
+        return programs == null ? new PlanningSession(graph) : programs.create(graph);
     }
 }
