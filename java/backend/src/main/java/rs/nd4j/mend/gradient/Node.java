@@ -2,6 +2,7 @@ package rs.nd4j.mend.gradient;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -21,8 +22,10 @@ final class Node {
     private final Value[] incoming;
 
     private final List<Value> inputs;
+    private final Set<String> varying;
 
-    Node(Graph graph, SameDiffOp op, Value[] incoming) {
+    Node(Graph graph, SameDiffOp op, Value[] incoming, Set<String> varying) {
+        this.varying = varying;
         this.graph = graph;
         this.op = op;
         this.incoming = incoming;
@@ -48,6 +51,11 @@ final class Node {
 
     Value input(int index) {
         return inputs.get(index);
+    }
+
+    /** Whether an input changes with a wanted variable. If not, its gradient runs only if a program asks for it. */
+    boolean varies(int index) {
+        return varying.contains(input(index).variable.name());
     }
 
     /** The first input. */
