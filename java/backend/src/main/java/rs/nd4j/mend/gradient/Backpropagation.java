@@ -77,7 +77,7 @@ public final class Backpropagation {
         if (Arrays.stream(incoming).allMatch(Objects::isNull)) {
             return;
         }
-        Node node = new Node(graph, op, incoming, varying);
+        Node node = new Node(graph, op, incoming);
         if (op.getOp() instanceof ExternalErrorsFunction) {
             node.inputs().forEach(this::addExternalGradient);
             return;

@@ -7,6 +7,7 @@ import org.nd4j.linalg.api.buffer.DataType;
 
 /** Functions of one array's elements. At a kink the slope is that of one side, or 0. */
 final class ElementwiseRules {
+    private static final double TWO_OVER_ROOT_PI = 2 / Math.sqrt(Math.PI);
 
     private ElementwiseRules() {}
 
@@ -78,14 +79,12 @@ final class ElementwiseRules {
         rules.addForFirst(
                 "TransformStrict.atanh",
                 op -> op.gradient().over(op.x().squared().subtractedFrom(1)));
-        rules.addForFirst("TransformStrict.erf", ElementwiseRules::throughErf);
-        rules.addForFirst("TransformStrict.erfc", op -> throughErf(op).negated());
+        rules.addSlope(
+                "TransformStrict.erf", (x, y) -> x.squared().negated().exp().times(TWO_OVER_ROOT_PI));
+        rules.addSlope(
+                "TransformStrict.erfc", (x, y) -> x.squared().negated().exp().times(-TWO_OVER_ROOT_PI));
         rules.addSlope("lgamma", (x, y) -> x.apply("digamma"));
         rules.addSlope("digamma", (x, y) -> x.ones().apply("polygamma", x));
-    }
-
-    private static Value throughErf(Node op) {
-        return Step.of("Internal.erf_bp", op.x(), op.gradient()).result();
     }
 
     private static Value inverseRoot(Value x) {

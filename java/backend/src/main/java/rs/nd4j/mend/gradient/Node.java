@@ -2,7 +2,6 @@ package rs.nd4j.mend.gradient;
 
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -22,10 +21,8 @@ final class Node {
     private final Value[] incoming;
 
     private final List<Value> inputs;
-    private final Set<String> varying;
 
-    Node(Graph graph, SameDiffOp op, Value[] incoming, Set<String> varying) {
-        this.varying = varying;
+    Node(Graph graph, SameDiffOp op, Value[] incoming) {
         this.graph = graph;
         this.op = op;
         this.incoming = incoming;
@@ -51,11 +48,6 @@ final class Node {
 
     Value input(int index) {
         return inputs.get(index);
-    }
-
-    /** Whether an input changes with a wanted variable. If not, its gradient runs only if a program asks for it. */
-    boolean varies(int index) {
-        return varying.contains(input(index).variable.name());
     }
 
     /** The first input. */

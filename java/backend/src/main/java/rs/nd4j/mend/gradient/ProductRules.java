@@ -48,9 +48,8 @@ final class ProductRules {
     /** A third input is the bias of an imported Gemm, which counts beta times. */
     private static List<Value> matmul(Node op) {
         List<Value> factors = op.inputs().subList(0, 2);
-        List<Value> gradients = op.varies(0) && op.varies(1)
-                ? op.call("matmul_bp").inputs(factors).inputs(op.gradient()).resultsLike(factors)
-                : each(forFactor(op, 0), forFactor(op, 1));
+        List<Value> gradients =
+                op.call("matmul_bp").inputs(factors).inputs(op.gradient()).resultsLike(factors);
         if (op.inputs().size() == 2) {
             return gradients;
         }
@@ -59,12 +58,5 @@ final class ProductRules {
                 gradients.get(0),
                 gradients.get(1),
                 op.gradient().summedLike(op.input(2)).times(beta));
-    }
-
-    /** An op of its own, so that training spends no product on a batch of features or on frozen weights. */
-    private static Value forFactor(Node op, int factor) {
-        return op.call("Internal.matmul_gradient", op.input(0), op.input(1), op.gradient())
-                .booleans(factor == 1)
-                .result(op.input(factor).type());
     }
 }
