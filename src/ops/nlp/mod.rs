@@ -2,6 +2,7 @@
 
 mod batch;
 mod model;
+mod vectors;
 
 use crate::ops::prelude::*;
 use batch::Batch;

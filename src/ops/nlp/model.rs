@@ -6,6 +6,7 @@
 use half::{bf16, f16};
 
 use super::batch::Batch;
+use super::vectors::{add_scaled, dot, exchange, fetch};
 use crate::dtype::Real;
 use crate::memory::Buffer;
 use crate::ops::prelude::*;
@@ -13,6 +14,9 @@ use crate::simd::vectorize;
 
 /// `exp_table` holds the logistic function from minus this to this.
 const MAX_LOGIT: f64 = 6.0;
+
+/// How many predictions are made before the first of them is corrected.
+const GROUP: usize = 16;
 
 pub struct Model<'a> {
     /// A vector for each word.
@@ -69,7 +73,15 @@ impl Model<'_> {
         };
         let mut sums = Buffer::<T>::dirty(2 * width)?;
         let (hidden, error) = sums.split_at_mut(width);
-        let mut lesson = Lesson { hidden, error, logistic: &logistic[..], alpha: 0.0, frozen };
+        let mut lesson = Lesson {
+            hidden,
+            error,
+            logistic: &logistic[..],
+            alpha: 0.0,
+            frozen,
+            waiting: Vec::with_capacity(GROUP),
+            waiting_bits: 0,
+        };
 
         let tables = [&mut self.syn0, &mut self.syn1, &mut self.syn1_neg, &mut self.inference];
         TensorMut::update_all::<S, 4>(tables, |[syn0, syn1, syn1_neg, inference]| {
@@ -77,7 +89,7 @@ impl Model<'_> {
                 lesson.start(batch, example, syn0, inference);
                 lesson.follow_path(batch, example, syn1);
                 if batch.samples() {
-                    lesson.sample(batch, example, syn1_neg, noise.len(), &word_at)?;
+                    lesson.sample(batch, example, syn1_neg, noise.len(), word_at)?;
                 }
                 lesson.finish(batch, example, syn0, inference);
             }
@@ -95,9 +107,27 @@ struct Lesson<'a, S, T> {
     logistic: &'a [S],
     alpha: f64,
     frozen: bool,
+    /// Predictions by distinct rows of one table. None depends on another, so the CPU can overlap them.
+    waiting: Vec<Prediction>,
+    /// A bit for each of their rows, modulo 64.
+    waiting_bits: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Prediction {
+    row: usize,
+    label: f64,
+}
+
+/// What becomes of a logit beyond the table of the logistic function.
+#[derive(Clone, Copy, PartialEq)]
+enum Saturated {
+    Skipped,
+    Clamped,
 }
 
 impl<S: Element, T: Real> Lesson<'_, S, T> {
+    #[inline(always)]
     fn row<'t>(&self, table: &'t mut [S], index: usize) -> &'t mut [S] {
         &mut table[index * self.hidden.len()..][..self.hidden.len()]
     }
@@ -109,10 +139,17 @@ impl<S: Element, T: Real> Lesson<'_, S, T> {
         let mut count = usize::from(self.frozen);
         for &word in batch.share(batch.context, example).iter().filter(|&&word| word >= 0) {
             let vector = self.row(syn0, word as usize);
-            add_scaled(self.hidden, vector, T::ONE);
+            vectorize!(add_scaled(self.hidden, vector, T::ONE));
             count += 1;
         }
-        add_scaled(self.hidden, inference, T::ONE);
+        if example + 1 < batch.len {
+            for &word in batch.share(batch.context, example + 1).iter().filter(|&&word| word >= 0) {
+                fetch(self.row(syn0, word as usize));
+            }
+        }
+        if self.frozen {
+            vectorize!(add_scaled(self.hidden, inference, T::ONE));
+        }
         if count > 1 {
             self.hidden.iter_mut().for_each(|sum| *sum /= T::of(count as f64));
         }
@@ -122,11 +159,9 @@ impl<S: Element, T: Real> Lesson<'_, S, T> {
     fn follow_path(&mut self, batch: &Batch, example: usize, syn1: &mut [S]) {
         let path = batch.share(batch.indices, example).iter().zip(batch.share(batch.codes, example));
         for (&node, &code) in path.filter(|&(&node, _)| node >= 0) {
-            let vector = self.row(syn1, node as usize);
-            if let Some(predicted) = self.probability(dot(self.hidden, vector)) {
-                self.correct(vector, 1.0 - code as f64 - predicted);
-            }
+            self.predict(syn1, Prediction { row: node as usize, label: 1.0 - code as f64 }, Saturated::Skipped);
         }
+        self.correct(syn1, Saturated::Skipped);
     }
 
     /// Negative sampling, with the generator of the original word2vec.
@@ -136,11 +171,11 @@ impl<S: Element, T: Real> Lesson<'_, S, T> {
         example: usize,
         syn1_neg: &mut [S],
         places: usize,
-        word_at: &dyn Fn(usize) -> Result<i64>,
+        word_at: impl Fn(usize) -> Result<i64>,
     ) -> Result {
         let positive = batch.positive[example] as usize;
         let words = syn1_neg.len() / self.hidden.len();
-        self.classify(self.row(syn1_neg, positive), 1.0);
+        self.predict(syn1_neg, Prediction { row: positive, label: 1.0 }, Saturated::Clamped);
         let mut state = batch.random[example];
         for _ in 0..batch.negatives {
             state = state.wrapping_mul(25_214_903_917).wrapping_add(11);
@@ -151,63 +186,71 @@ impl<S: Element, T: Real> Lesson<'_, S, T> {
             let drawn = usize::try_from(word_at(bits(16) % places)?).ok().filter(|&word| word < words);
             let word = drawn.unwrap_or_else(|| bits(0).checked_rem(words - 1).map_or(0, |word| word + 1));
             if word != positive {
-                self.classify(self.row(syn1_neg, word), 0.0);
+                self.predict(syn1_neg, Prediction { row: word, label: 0.0 }, Saturated::Clamped);
             }
         }
+        self.correct(syn1_neg, Saturated::Clamped);
         Ok(())
     }
 
-    fn classify(&mut self, vector: &mut [S], label: f64) {
-        let logit = dot(self.hidden, vector);
-        let saturated = (logit.abs() > MAX_LOGIT).then(|| f64::from(logit > 0.0));
-        if let Some(predicted) = saturated.or_else(|| self.probability(logit)) {
-            self.correct(vector, label - predicted);
+    /// Queues a prediction. One by a row that is waiting already has to see that row corrected.
+    #[inline(always)]
+    fn predict(&mut self, table: &mut [S], prediction: Prediction, saturated: Saturated) {
+        let bit = 1 << (prediction.row % 64);
+        let repeats = self.waiting_bits & bit != 0 && self.waiting.iter().any(|other| other.row == prediction.row);
+        if repeats || self.waiting.len() == GROUP {
+            self.correct(table, saturated);
         }
+        fetch(self.row(table, prediction.row));
+        self.waiting_bits |= bit;
+        self.waiting.push(prediction);
     }
 
-    fn probability(&self, logit: f64) -> Option<f64> {
+    /// Makes the waiting predictions, and then corrects their rows and the error in the same order.
+    #[inline(never)]
+    fn correct(&mut self, table: &mut [S], saturated: Saturated) {
+        let width = self.hidden.len();
+        let mut logits = [T::ZERO; GROUP];
+        let mut rates = [(0, T::ZERO); GROUP];
+        let mut count = 0;
+        vectorize!({
+            for (logit, prediction) in logits.iter_mut().zip(&self.waiting) {
+                *logit = dot(self.hidden, self.row(table, prediction.row));
+            }
+            for (logit, prediction) in logits.into_iter().zip(&self.waiting) {
+                if let Some(predicted) = self.probability(logit.cast(), saturated) {
+                    rates[count] = (prediction.row * width, T::of((prediction.label - predicted) * self.alpha));
+                    count += 1;
+                }
+            }
+            if self.frozen {
+                for &(place, rate) in &rates[..count] {
+                    add_scaled(self.error, &table[place..][..width], rate);
+                }
+            } else {
+                exchange(self.error, self.hidden, table, &rates[..count]);
+            }
+        });
+        self.waiting.clear();
+        self.waiting_bits = 0;
+    }
+
+    #[inline(always)]
+    fn probability(&self, logit: f64, saturated: Saturated) -> Option<f64> {
+        if saturated == Saturated::Clamped && logit.abs() > MAX_LOGIT {
+            return Some(f64::from(logit > 0.0));
+        }
         let place = (logit + MAX_LOGIT) * (self.logistic.len() as f64 / (2.0 * MAX_LOGIT));
-        self.logistic.get(place as usize).filter(|_| place >= 0.0).map(|&value| value.cast())
-    }
-
-    fn correct(&mut self, vector: &mut [S], miss: f64) {
-        let rate = T::of(miss * self.alpha);
-        add_scaled(self.error, vector, rate);
-        if !self.frozen {
-            add_scaled(vector, self.hidden, rate);
-        }
+        self.logistic.get(place as i64 as usize).filter(|_| place >= 0.0).map(|&value| value.cast())
     }
 
     fn finish(&self, batch: &Batch, example: usize, syn0: &mut [S], inference: &mut [S]) {
         if self.frozen {
-            return add_scaled(inference, self.error, T::ONE);
+            return vectorize!(add_scaled(inference, self.error, T::ONE));
         }
         for word in batch.trained_words(example) {
-            add_scaled(self.row(syn0, word), self.error, T::ONE);
+            let vector = self.row(syn0, word);
+            vectorize!(add_scaled(vector, self.error, T::ONE));
         }
     }
-}
-
-fn add_scaled<A: Element, B: Element, T: Real>(sums: &mut [A], terms: &[B], factor: T) {
-    vectorize!({
-        for (sum, &term) in sums.iter_mut().zip(terms) {
-            *sum = (sum.cast::<T>() + factor * term.cast::<T>()).cast();
-        }
-    })
-}
-
-fn dot<T: Real, S: Element>(a: &[T], b: &[S]) -> f64 {
-    const LANES: usize = 16;
-    let (a, a_rest) = a.as_chunks::<LANES>();
-    let (b, b_rest) = b.as_chunks::<LANES>();
-    vectorize!({
-        let mut sums = [T::ZERO; LANES];
-        for (a, b) in a.iter().zip(b) {
-            for lane in 0..LANES {
-                sums[lane] += a[lane] * b[lane].cast::<T>();
-            }
-        }
-        let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| a * b.cast::<T>());
-        sums.into_iter().chain(rest).sum::<T>().cast()
-    })
 }
