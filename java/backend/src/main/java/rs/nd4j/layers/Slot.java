@@ -6,7 +6,8 @@ import java.util.stream.Stream;
 /** A layer, the class that it looks for, and the helper that it gets. All are names, so that none is loaded early. */
 enum Slot {
     CONVOLUTION("convolution.ConvolutionLayer", "convolution.CudnnConvolutionHelper", "FusedConvolution"),
-    BATCH_NORM("normalization.BatchNormalization", "normalization.CudnnBatchNormalizationHelper", "FusedBatchNorm");
+    BATCH_NORM("normalization.BatchNormalization", "normalization.CudnnBatchNormalizationHelper", "FusedBatchNorm"),
+    LSTM("recurrent.LSTM", "recurrent.CudnnLSTMHelper", "FusedLstm");
 
     private final String layer;
     private final String sought;

@@ -16,6 +16,8 @@ final class InternalOps {
 
     private static native int convolve(long frame);
 
+    private static native int copy_buffer(long frame);
+
     private static native int define_graph(long frame);
 
     private static native int dense(long frame);
@@ -23,6 +25,12 @@ final class InternalOps {
     private static native int describe_graph(long frame);
 
     private static native int erf_bp(long frame);
+
+    private static native int identical(long frame);
+
+    private static native int lstm_sequence(long frame);
+
+    private static native int lstm_sequence_bp(long frame);
 
     private static native int matmul_gradient(long frame);
 
