@@ -56,6 +56,16 @@ final class Positions {
         return exact ? offset : INHERITED;
     }
 
+    /** The plain case of {@link #of} for two indexes, without an array or a loop. */
+    static long inMatrix(StridedArray x, long row, long column) {
+        long[] shape = x.info().getShape();
+        if (shape.length != 2 || row < 0 || row >= shape[0] || column < 0 || column >= shape[1] || !x.isPlain()) {
+            return INHERITED;
+        }
+        long[] strides = x.info().getStride();
+        return row * strides[0] + column * strides[1];
+    }
+
     /** The index counted from the start, which is negative if it lies before that. */
     static long forward(long index, long size) {
         return index < 0 ? index + size : index;

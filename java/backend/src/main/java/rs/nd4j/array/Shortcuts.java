@@ -9,6 +9,7 @@ import rs.nd4j.call.Watchers;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Registry;
 import rs.nd4j.ffi.Table;
+import rs.nd4j.memory.RustBuffer;
 
 /**
  * Runs the commonest array methods without the op objects of nd4j-api, which cost far more than a small kernel.
@@ -23,9 +24,6 @@ final class Shortcuts {
     static final NativeOp MEAN = Registry.named(Table.REDUCE_FLOAT, "reduce_mean");
     private static final NativeOp COPY = Registry.named(Table.TRANSFORM_ANY, "assign");
     private static final NativeOp MATMUL = Registry.named("matmul");
-
-    /** Up to this many elements, a dense copy is quicker without leaving Java. */
-    private static final int SHORT_COPY = 2048;
 
     private Shortcuts() {}
 
@@ -147,7 +145,7 @@ final class Shortcuts {
             return false;
         }
         if (from.dataType() == target.dataType()
-                && from.length() <= SHORT_COPY
+                && from.length() <= RustBuffer.SHORT_COPY
                 && (areDense(from, target, 'c') || areDense(from, target, 'f'))) {
             Scopes.checkInput(COPY, from);
             Scopes.checkOutput(COPY, target);

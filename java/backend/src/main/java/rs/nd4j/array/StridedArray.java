@@ -119,6 +119,13 @@ abstract class StridedArray extends OperandArray {
         return at < 0 ? super.getDouble(index) : data.getDouble(at);
     }
 
+    /** Sorting rows, as an exact ROC does, makes dozens of these calls for each row. */
+    @Override
+    public double getDouble(long row, long column) {
+        long at = Positions.inMatrix(this, row, column);
+        return at < 0 ? super.getDouble(row, column) : data.getDouble(at);
+    }
+
     @Override
     public double getDouble(long... indexes) {
         long at = Positions.of(this, indexes);

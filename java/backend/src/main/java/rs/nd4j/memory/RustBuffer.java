@@ -24,6 +24,9 @@ import rs.nd4j.ffi.Natives;
  * <p>The length of a UTF8 root is in bytes, as on nd4j-native. The offset and length of a UTF8 view count strings.
  */
 public final class RustBuffer extends ElementBuffer {
+    /** Up to this many elements, a dense copy is quicker without leaving Java. */
+    public static final int SHORT_COPY = 2048;
+
     private static final long serialVersionUID = 1;
 
     /** Constants outlive most arrays, and would pin the chunks that they shared with them. */
@@ -229,7 +232,7 @@ public final class RustBuffer extends ElementBuffer {
         boolean copied = false;
         try {
             Region to = region();
-            Stores.copy(to, addressOf(to, 0, count), source.addressOf(from, 0, count), count * elementSize);
+            Stores.copy(to, addressOf(to, 0, count), source.addressOf(from, 0, count), type, count);
             copied = true;
             Reference.reachabilityFence(from);
         } finally {

@@ -13,6 +13,7 @@ import org.nd4j.linalg.api.memory.pointers.PointersPair;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.profiler.OpProfiler;
 import org.nd4j.linalg.profiler.ProfilerConfig;
+import rs.nd4j.ffi.Natives;
 import rs.nd4j.ffi.RawMemory;
 
 /**
@@ -22,6 +23,9 @@ import rs.nd4j.ffi.RawMemory;
 public final class RustWorkspace extends Nd4jWorkspace {
     /** For how many steps of a circular workspace an allocation that did not fit stays in use. */
     private static final int PINNED_STEPS = 2;
+
+    /** From this many bytes on, the C library's wider stores repay the call. */
+    private static final int LONG_FILL = 4096;
 
     RustWorkspace(WorkspaceConfiguration configuration, String id, int deviceId) {
         super(configuration, id);
@@ -51,7 +55,9 @@ public final class RustWorkspace extends Nd4jWorkspace {
         if (!region.enter()) {
             throw new ND4JIllegalStateException("Workspace [" + id + "] was destroyed during an allocation");
         }
-        if (zeroed) {
+        if (zeroed && bytes >= LONG_FILL) {
+            Natives.zero(region.address(), Chunks.roundUp(bytes));
+        } else if (zeroed) {
             RawMemory.zero(region.address(), Chunks.roundUp(bytes));
         }
         return region;

@@ -1,6 +1,7 @@
 package rs.nd4j.memory;
 
 import org.nd4j.linalg.api.buffer.DataType;
+import rs.nd4j.ffi.CopyOp;
 import rs.nd4j.ffi.RawMemory;
 
 /** All writes to a buffer's elements, so that none misses {@link Region#endWrite}. Callers check the addresses. */
@@ -22,8 +23,13 @@ final class Stores {
         memory.endWrite();
     }
 
-    static void copy(Region memory, long address, long source, long bytes) {
-        RawMemory.copy(source, address, bytes);
+    /** The two ranges may overlap. */
+    static void copy(Region memory, long address, long source, DataType type, long count) {
+        int width = RustBuffer.widthOf(type);
+        boolean isOp = count > RustBuffer.SHORT_COPY && type != DataType.UTF8;
+        if (!isOp || !CopyOp.run(source, address, type.toInt(), width, count)) {
+            RawMemory.copy(source, address, count * width);
+        }
         memory.endWrite();
     }
 
