@@ -37,16 +37,6 @@ activations! {
     selu: selu;
 }
 
-/// The gradient of the error function, which the exact GELU is made of.
-#[op(table = Internal)]
-fn erf_bp(call: Call, #[real] x: Tensor, #[real] gradient: Tensor) -> Outcome {
-    gradient.expect_shape(x.shape())?;
-    call.elementwise_step([&x, &gradient], x.spec(), |[x, gradient], out| {
-        let peak = std::f64::consts::FRAC_2_SQRT_PI;
-        with_real!(x.dtype(), T => map!(out, COSTLY, T, [x, gradient] => gradient * (peak as T * math::exp(-x * x))))
-    })
-}
-
 /// `x * x * x`
 #[op(arity(1, 1, 0, 0), in_place)]
 fn cube(call: Call, x: Tensor) -> Outcome {

@@ -9,7 +9,8 @@ use crate::kernel::chain::Function;
 use crate::plan::graph::{Application, Graph, Value};
 
 pub fn recognise(graph: &mut Graph, value: Value) -> Option<()> {
-    let outer = Product::of(graph, value).filter(|outer| outer.alpha == 1.0 && !outer.are_transposed[0])?;
+    let product = |graph: &Graph, value| Product::of(graph, value).filter(|product| product.addend.is_none());
+    let outer = product(graph, value).filter(|outer| outer.alpha == 1.0 && !outer.are_transposed[0])?;
     let weights = outer.factors[0];
     let softmax = graph.node(weights).filter(|node| node.op.name == "softmax" && graph.is_read_once(weights))?;
     let (logits, rank) = (softmax.inputs[0], graph.shape(weights).len() as i64);
@@ -24,7 +25,7 @@ pub fn recognise(graph: &mut Graph, value: Value) -> Option<()> {
         let (scaled, filter) = Filter::of(graph, filtered).map_or((filtered, None), |(x, filter)| (x, Some(filter)));
         let (scale, scores) = unscaled(graph, scaled);
         let fits = graph.is_read_once(scores) && graph.shape(scores) == graph.shape(logits);
-        Some((scale, Product::of(graph, scores).filter(|_| fits)?, filter, mask))
+        Some((scale, product(graph, scores).filter(|_| fits)?, filter, mask))
     })?;
     let [(left_scale, left), (right_scale, right)] = inner.factors.map(|factor| unscaled(graph, factor));
     inner.factors = [left, right];

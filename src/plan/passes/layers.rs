@@ -95,7 +95,11 @@ pub fn recognise(graph: &mut Graph, value: Value) -> Option<()> {
         "matmul" => {
             let product =
                 Product::of(graph, value).filter(|it| it.alpha == 1.0 && graph.shape(it.factors[1]).len() == 2)?;
-            Layer::plain(None, product.arranged(graph)?, None)
+            let layer = Layer::plain(None, product.arranged(graph)?, None);
+            match product.addend {
+                Some(addend) => with_addend(graph, layer, &Shape::from_slice(graph.shape(value)), value, addend)?,
+                None => layer,
+            }
         }
         "xw_plus_b" => {
             let weights = transposed_if(graph, attributes.integers.first().is_some_and(|&flag| flag != 0), inputs[1])?;
@@ -183,6 +187,18 @@ mod tests {
         let y = sketch.op("tanh", &[joined]);
         assert_eq!(sketch.steps(&[y]), "permute reshape dense+bias+residual+tanh reshape");
         assert_eq!(sketch.steps(&[y, sums]), "permute dense+bias reshape chain+add+tanh");
+    }
+
+    #[test]
+    fn the_third_input_of_a_product_is_a_bias_if_it_counts_once() {
+        for (beta, steps) in [(1.0, "dense+bias+relu"), (0.5, "matmul relu")] {
+            let mut sketch = Sketch::default();
+            let inputs = [sketch.placeholder(&[2, 3]), sketch.variable(&[3, 4]), sketch.variable(&[4])];
+            let sums = sketch.op("matmul", &inputs);
+            sketch.attributes().floats.extend([1.0, beta]);
+            let y = sketch.op("relu", &[sums]);
+            assert_eq!(sketch.steps(&[y]), steps);
+        }
     }
 
     #[test]

@@ -7,21 +7,21 @@ pub struct Product {
     pub factors: [Value; 2],
     pub are_transposed: [bool; 2],
     pub alpha: f64,
+    /// The third input, which an imported `Gemm` has.
+    pub addend: Option<Value>,
 }
 
 impl Product {
-    /// For a product of matrices, or batches of them, that adds nothing to its result.
+    /// For a product of matrices, or batches of them, that does not read its output.
     pub fn of(graph: &Graph, value: Value) -> Option<Self> {
-        let node = graph.node(value).filter(|node| node.op.name == "matmul")?;
-        let factors: [Value; 2] = node.inputs[..].try_into().ok()?;
+        let node = graph.node(value).filter(|node| node.op.name == "matmul" && are_like(graph, value, &node.inputs))?;
+        let (factors, addend) = (*node.inputs.first_chunk()?, node.inputs.get(2).copied());
         let flag = |place| node.attributes.integers.get(place).is_some_and(|&flag| flag != 0);
         let float = |place, default| node.attributes.floats.get(place).copied().unwrap_or(default);
+        let product = Self { factors, are_transposed: [flag(0), flag(1)], alpha: float(0, 1.0), addend };
         let are_matrices = factors.iter().all(|&factor| graph.shape(factor).len() >= 2);
-        (are_matrices && are_like(graph, value, &factors) && !flag(2) && float(1, 0.0) == 0.0).then(|| Self {
-            factors,
-            are_transposed: [flag(0), flag(1)],
-            alpha: float(0, 1.0),
-        })
+        let beta = if addend.is_some() { 1.0 } else { 0.0 };
+        (are_matrices && !flag(2) && float(1, 0.0) == beta).then_some(product)
     }
 
     /// The factors as they are multiplied.

@@ -19,6 +19,7 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
 import org.nd4j.linalg.exception.ND4JIllegalStateException;
 import org.nd4j.linalg.factory.Nd4j;
+import org.slf4j.LoggerFactory;
 import rs.nd4j.call.PanicException;
 import rs.nd4j.call.RandomState;
 import rs.nd4j.call.Scopes;
@@ -42,6 +43,7 @@ public final class PlanningSession extends InferenceSession {
     private Translation lastTranslation;
 
     private Replay lastReplay;
+    private boolean hasWarned;
 
     public PlanningSession(SameDiff graph) {
         super(graph);
@@ -85,7 +87,10 @@ public final class PlanningSession extends InferenceSession {
                 Map<String, INDArray> given = placeholders == null ? Map.of() : placeholders;
                 return run(translate(variables, given, listeners), given);
             } catch (PanicException bug) {
-                throw bug;
+                if (!hasWarned) {
+                    hasWarned = true;
+                    LoggerFactory.getLogger(PlanningSession.class).warn("A plan failed, so its graph runs op by op", bug);
+                }
             } catch (NoPlan | RuntimeException refusal) {
                 failure = refusal;
             }

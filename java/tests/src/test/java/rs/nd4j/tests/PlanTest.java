@@ -32,7 +32,10 @@ import org.nd4j.linalg.api.ops.impl.layers.convolution.config.Conv2DConfig;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.config.PaddingMode;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.config.Pooling2DConfig;
 import org.nd4j.linalg.api.ops.random.custom.RandomNormal;
+import org.nd4j.autodiff.samediff.TrainingConfig;
+import org.nd4j.linalg.dataset.MultiDataSet;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.linalg.learning.config.Sgd;
 import rs.nd4j.Nd4jRust;
 import rs.nd4j.memory.NativeMemory;
 
@@ -190,6 +193,31 @@ class PlanTest {
         INDArray planned = sd.calculateGradients(inputs, "x").get("x");
         assertAgree(opByOp(() -> sd.calculateGradients(inputs, "x").get("x")), planned, "x");
         assertTrue(steps(sd.grad("x"), inputs).contains("dense+bias"));
+    }
+
+    @Test
+    void trainingIsSeen() {
+        SDVariable y = sd.math.tanh(dense(x));
+        sd.setLossVariables(y.sum());
+        sd.setTrainingConfig(TrainingConfig.builder()
+                .updater(new Sgd(0.1))
+                .dataSetFeatureMapping("x")
+                .markLabelsUnused()
+                .build());
+        for (int step = 0; step < 3; step++) {
+            INDArray before = bothWays(y, inputs);
+            assertEquals(before, bothWays(y, inputs));
+            sd.fit(new MultiDataSet(new INDArray[] {inputs.get("x")}, null));
+            assertNotEquals(before, bothWays(y, inputs));
+        }
+    }
+
+    @Test
+    void nanAndInfinityPassThroughFusedSteps() {
+        INDArray wild = inputs.get("x").putScalar(0, 0, Float.NaN).putScalar(1, 1, Float.NEGATIVE_INFINITY);
+        for (SDVariable y : List.of(sd.nn.relu(dense(x), 0), normalised(x), sd.math.max(x.mul(2), x).add(1))) {
+            bothWays(y, Map.of("x", wild));
+        }
     }
 
     @Test

@@ -13,6 +13,7 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.autodiff.samediff.VariableType;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.config.Conv2DConfig;
@@ -69,7 +70,11 @@ class RandomGraphsTest {
             if (seed % 4 == 1) {
                 sd.setLossVariables(sd.math.sin(last).sum());
                 sd.createGradFunction("x");
-                compare(() -> sd.calculateGradients(inputs, "x"), "gradient of " + plan);
+                List<String> wanted = new ArrayList<>(List.of("x"));
+                sd.variables().stream()
+                        .filter(it -> it.getVariableType() == VariableType.VARIABLE && it.getGradient() != null)
+                        .forEach(it -> wanted.add(it.name()));
+                compare(() -> sd.calculateGradients(inputs, wanted), "gradient of " + plan);
             }
         }
 
