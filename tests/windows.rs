@@ -9,6 +9,7 @@ use nd4j_rust::kernel::finish::{Activation, Finish};
 use nd4j_rust::kernel::random::Generator;
 use nd4j_rust::kernel::window::pool::{Pooling, pool};
 use nd4j_rust::kernel::window::{Padding, Span, columns, convolve, depthwise};
+use nd4j_rust::memory::Shelf;
 use nd4j_rust::tensor::{Spec, Tensor, TensorMut};
 use ndarray::{ArrayD, IxDyn, s};
 use proptest::prelude::*;
@@ -136,6 +137,35 @@ proptest! {
         to in real_placements(),
     ) {
         prop_assert_eq!(convolution_error(spans, sizes.into(), &from, &to), 0.0);
+    }
+
+    #[test]
+    fn convolves_few_pixels_exactly_with_weights_that_lie_filter_by_filter(
+        spans in prop::array::uniform2(spans().prop_filter("too many pixels", |span| span.output <= 4)),
+        (images, channels, filters) in (1..3usize, 12..24usize, 8..80usize),
+        from in real_placements(),
+    ) {
+        let [x, weights, gradient] = image_shapes(spans, images, channels, filters).map(|shape| digits(&shape, 1) - 4.0);
+        let [y, grad_x, grad_weights] = convolved(spans, &x, &weights, &gradient);
+        let by_filter: Vec<f64> = weights.view().permuted_axes(&[3, 2, 0, 1][..]).iter().copied().collect();
+        let shape = [filters, channels, spans[0].kernel, spans[1].kernel];
+        let weights = Tensor::of_slice(&by_filter, &shape).unwrap().to_dense(from.dtype).unwrap().permute(&[2, 3, 1, 0]);
+        let [x, gradient] = [x, gradient].map(|values| from.holding(&values));
+        let written = |like: &ArrayD<f64>, body: &dyn Fn(&mut TensorMut)| to_ndarray(&from.written(like.shape(), body));
+
+        // The second pass keeps a packing.
+        let shelf = Shelf::for_constants(1 << 20);
+        let weights = weights.keeping_on(&shelf);
+        for _ in 0..2 {
+            let actual = written(&y, &|out| convolve::forward(&spans, &x, &weights, &Finish::default(), out).unwrap());
+            prop_assert_eq!(&actual, &y);
+        }
+        let actual = written(&grad_x, &|out| convolve::input_gradient(&spans, &weights, &gradient, out).unwrap());
+        prop_assert_eq!(actual, grad_x);
+        let actual = Tensor::build(&Spec::new(from.dtype, &shape), |out| {
+            convolve::weight_gradient(&spans, &x, &gradient, &mut out.permute(&[2, 3, 1, 0]))
+        });
+        prop_assert_eq!(to_ndarray(&actual.unwrap().permute(&[2, 3, 1, 0])), grad_weights);
     }
 
     #[test]

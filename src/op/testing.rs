@@ -72,7 +72,7 @@ impl TestCall {
         self.eager().expect_err("the call succeeds").to_string()
     }
 
-    fn eager(&self) -> Result<Vec<Tensor<'static>>> {
+    pub fn eager(&self) -> Result<Vec<Tensor<'static>>> {
         self.op.evaluate(&self.inputs.iter().collect::<Vec<_>>(), &self.attributes, &Cell::default())
     }
 

@@ -19,6 +19,8 @@ mod numbered;
 mod random;
 mod reduce;
 mod rnn;
+#[cfg(test)]
+mod scaling;
 mod shape;
 mod string;
 mod updater;

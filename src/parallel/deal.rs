@@ -34,6 +34,10 @@ struct Taken(AtomicUsize);
 /// Calls `body` once with each number below `count`, unless one of the calls fails.
 pub fn deal(count: usize, work: usize, direction: Direction, body: &(dyn Fn(usize) -> Result + Sync)) -> Result {
     let threads = threads_for(work).min(count).min(pool::available()).max(1);
+    #[cfg(test)]
+    if let Some(result) = super::survey::deal(count, work, threads, body) {
+        return result;
+    }
     let stretches: SmallVec<[Taken; 4]> = (0..threads).map(|_| Taken::default()).collect();
     let failed = AtomicBool::new(false);
     pool::share(threads, &|| {

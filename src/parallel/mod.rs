@@ -8,6 +8,8 @@ mod deal;
 mod job;
 mod pool;
 mod stack;
+#[cfg(test)]
+pub mod survey;
 mod team;
 
 pub use pool::{set_threads, threads};

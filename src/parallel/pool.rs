@@ -36,6 +36,10 @@ thread_local! {
 
 /// The most threads that work on one op, its caller included.
 pub fn threads() -> usize {
+    #[cfg(test)]
+    if let Some(threads) = super::survey::threads() {
+        return threads;
+    }
     if THREADS.load(Relaxed) == 0 {
         set_threads(thread::available_parallelism().map_or(1, usize::from));
     }
@@ -48,6 +52,10 @@ pub fn set_threads(threads: usize) {
 
 /// How many threads a job that starts now may use. Callers get equal shares, and so do the threads within a job.
 pub fn available() -> usize {
+    #[cfg(test)]
+    if let Some(available) = super::survey::available() {
+        return available;
+    }
     let share = NESTED_SHARE.get().unwrap_or_else(|| threads() / (CALLERS.load(Relaxed) + 1));
     if share > 1 && clock() >= REST_END.load(Relaxed) { share } else { 1 }
 }

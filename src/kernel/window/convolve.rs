@@ -1,8 +1,9 @@
 //! Convolution and its two gradients, for images `[batch, ..., channels]` with one to three axes between, and
 //! weights `[..., input channels, output channels]`. A transposed convolution is the gradient for the input.
 //!
-//! Each is a product with the matrix of [`Patches`], unless [`Winograd`]'s method suits it.
+//! Each is a product with the matrix of [`Patches`], unless [`Winograd`]'s method or [`FilterMajor`] suits it.
 
+use super::filter_major::FilterMajor;
 use super::patches::Patches;
 use super::winograd::Winograd;
 use super::{Span, last, phases, weights};
@@ -30,9 +31,12 @@ const MOST_SEGMENTS: usize = 256;
 
 pub fn forward(spans: &[Span], x: &Tensor, weights: &Tensor, finish: &Finish, out: &mut TensorMut) -> Result {
     let winograd = Winograd::new(spans, x.shape()[0], last(x.shape()), last(out.shape()));
-    with_real!(out.dtype(), T => match winograd {
-        Some(winograd) => winograd.forward::<T>(x, weights, finish, out),
-        None => multiply_patches::<T>(spans, x, weights, finish, out),
+    // A prediction keeps its packing, so rearranging the patches has to be cheap beside the product itself.
+    let filter_major = FilterMajor::new(spans, weights, out, last(out.shape()) / 2)?;
+    with_real!(out.dtype(), T => match (winograd, filter_major) {
+        (Some(winograd), _) => winograd.forward::<T>(x, weights, finish, out),
+        (_, Some(filter_major)) => filter_major.forward::<T>(x, weights, finish, out),
+        _ => multiply_patches::<T>(spans, x, weights, finish, out),
     })
 }
 
@@ -63,6 +67,12 @@ fn multiply_patches<T: Multiply>(
 pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     if last(out.shape()) < FEW_CHANNELS {
         return with_real!(out.dtype(), T => spread_patches::<T>(spans, weights, gradient, out));
+    }
+    let filters = last(gradient.shape());
+    if Winograd::new(spans, out.shape()[0], last(out.shape()), filters).is_none()
+        && let Some(filter_major) = FilterMajor::new(spans, weights, gradient, 2 * filters)?
+    {
+        return with_real!(out.dtype(), T => filter_major.input_gradient::<T>(weights, gradient, out));
     }
     phases::input_gradient(forward, spans, &weights.swap_axes(spans.len(), spans.len() + 1), gradient, out)
 }
@@ -98,8 +108,10 @@ fn spread_patches<T: Multiply>(spans: &[Span], weights: &Tensor, gradient: &Tens
 
 pub fn weight_gradient(spans: &[Span], x: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
     let winograd = Winograd::new(spans, x.shape()[0], last(x.shape()), last(out.shape()));
-    with_real!(out.dtype(), T => match winograd {
-        Some(winograd) if winograd.weight_gradient::<T>(x, gradient, out)? => Ok(()),
+    let filter_major = FilterMajor::new(spans, out, gradient, 2 * last(out.shape()))?;
+    with_real!(out.dtype(), T => match (winograd, filter_major) {
+        (Some(winograd), _) if winograd.weight_gradient::<T>(x, gradient, out)? => Ok(()),
+        (_, Some(filter_major)) => filter_major.weight_gradient::<T>(x, gradient, out),
         _ => correlate::<T>(spans, x, gradient, out),
     })
 }

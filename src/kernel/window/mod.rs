@@ -3,6 +3,7 @@
 pub mod columns;
 pub mod convolve;
 pub mod depthwise;
+mod filter_major;
 mod patches;
 mod phases;
 pub mod pool;

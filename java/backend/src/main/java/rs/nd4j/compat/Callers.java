@@ -7,8 +7,8 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * For the few hooks that depend on which of upstream's classes is calling. Classes are named, as they need not be on the
- * class path, and methods are named as {@code package.Class.method}.
+ * For the few hooks that depend on which of upstream's classes is calling. Classes are named, as they need not be on
+ * the class path, and methods are named as {@code package.Class.method}.
  */
 public final class Callers {
     /** Upstream's frame is never further away, and a deep stack is then no slower than a shallow one. */

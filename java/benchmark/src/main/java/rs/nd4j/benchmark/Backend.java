@@ -1,14 +1,12 @@
 package rs.nd4j.benchmark;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** A backend and its settings. */
 enum Backend {
@@ -29,15 +27,14 @@ enum Backend {
 
     /** Times the workloads in a new JVM. */
     List<Figure> measure(List<String> workloads, long seed) throws IOException, InterruptedException {
-        ProcessBuilder builder = java(Measurement.class).redirectErrorStream(true);
+        ProcessBuilder builder = java(Measurement.class);
         builder.command().add(Long.toString(seed));
         builder.command().addAll(workloads);
-        Process process = builder.start();
-        String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-        if (process.waitFor() != 0) {
-            throw new IOException(this + " failed in " + workloads + ":\n" + output);
+        try {
+            return Figure.printedBy(builder);
+        } catch (IOException failure) {
+            throw new IOException(this + " failed in " + workloads, failure);
         }
-        return output.lines().flatMap(line -> Figure.parse(line).stream()).collect(Collectors.toList());
     }
 
     ProcessBuilder java(Class<?> main) throws IOException {

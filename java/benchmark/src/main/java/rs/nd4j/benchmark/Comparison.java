@@ -69,5 +69,6 @@ public final class Comparison {
         for (Backend rival : rivals) {
             rival.measure(workloads, seed).forEach(figure -> results.addTheirs(group, figure));
         }
+        PyTorch.measure(workloads, seed).forEach(results::addPyTorchs);
     }
 }

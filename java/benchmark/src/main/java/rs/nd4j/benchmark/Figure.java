@@ -1,6 +1,10 @@
 package rs.nd4j.benchmark;
 
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** A workload's nanoseconds, or a JVM's bytes. */
 final class Figure {
@@ -17,8 +21,18 @@ final class Figure {
         this.fingerprint = fingerprint;
     }
 
+    /** Runs the process to its end. */
+    static List<Figure> printedBy(ProcessBuilder builder) throws IOException, InterruptedException {
+        Process process = builder.redirectErrorStream(true).start();
+        String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        if (process.waitFor() != 0) {
+            throw new IOException(output);
+        }
+        return output.lines().flatMap(line -> parse(line).stream()).collect(Collectors.toList());
+    }
+
     /** The reverse of {@link #toString}, for any line of output. */
-    static Optional<Figure> parse(String line) {
+    private static Optional<Figure> parse(String line) {
         return Optional.of(line.split("\t"))
                 .filter(columns -> columns[0].equals(MARK))
                 .map(columns -> new Figure(columns[1], Double.parseDouble(columns[2]), Double.parseDouble(columns[3])));

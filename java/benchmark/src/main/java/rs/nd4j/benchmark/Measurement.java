@@ -19,7 +19,7 @@ public final class Measurement {
     static final String PEAK_MEMORY = "peak-memory";
 
     /** Mostly Java, which the JIT needs longer for. */
-    private static final Set<String> SLOW_TO_WARM = Set.of("model", "small");
+    private static final Set<String> SLOW_TO_WARM = Set.of("model", "network", "graph", "small");
 
     private static final int SAMPLES = 7;
     private static final TimeValue SAMPLE = TimeValue.milliseconds(80);
@@ -63,7 +63,7 @@ public final class Measurement {
                 .timeUnit(TimeUnit.NANOSECONDS)
                 .warmupIterations(1)
                 .warmupTime(TimeValue.milliseconds(SLOW_TO_WARM.contains(Workload.groupOf(workload)) ? 2500 : 500))
-                .measurementIterations(Workload.groupOf(workload).matches("linalg|named") ? 3 : SAMPLES)
+                .measurementIterations(Workload.groupOf(workload).matches("linalg|named|network") ? 3 : SAMPLES)
                 .measurementTime(SAMPLE)
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT)

@@ -14,6 +14,16 @@ final class Results {
     private final Map<String, Figure> ours = new LinkedHashMap<>();
     private final Map<String, Figure> theirs = new LinkedHashMap<>();
 
+    private final Map<String, Double> pyTorchs = new LinkedHashMap<>();
+
+    void addPyTorchs(Figure figure) {
+        pyTorchs.put(figure.name, figure.value);
+    }
+
+    Map<String, Double> pyTorchs() {
+        return pyTorchs;
+    }
+
     void addOurs(String group, Figure figure) {
         ours.merge(key(group, figure), figure, Figure::lesser);
     }

@@ -26,13 +26,11 @@ final class Tables {
                 tables,
                 "| Workload | One thread | Default threads | Times faster |",
                 timesOf(Results.SHARED_CORES.stream().sorted()));
-        String memory = Measurement.PEAK_MEMORY + "/model";
+        put(tables, "| Workload | PyTorch | nd4j-rust | Times faster |", besidePyTorch());
         put(
                 tables,
                 "| Group | nd4j-native's peak | nd4j-rust's peak |",
-                Stream.of(memory)
-                        .filter(results::has)
-                        .map(name -> row("model", mebibytes(results.theirs(name)), mebibytes(results.ours(name)))));
+                Stream.of("model", "network").filter(groups::contains).flatMap(this::peakMemory));
         put(tables, "| Group | Mean | Worst |", groups.stream().map(this::summary));
         return tables;
     }
@@ -57,6 +55,19 @@ final class Tables {
         return groups.flatMap(group -> results.workloads(group).stream())
                 .map(name ->
                         row(name, time(results.theirs(name)), time(results.ours(name)), times(results.ratio(name))));
+    }
+
+    private Stream<String> besidePyTorch() {
+        return results.pyTorchs().entrySet().stream().map(theirs -> {
+            double ours = results.ours(theirs.getKey());
+            return row(theirs.getKey(), time(theirs.getValue()), time(ours), times(theirs.getValue() / ours));
+        });
+    }
+
+    private Stream<String> peakMemory(String group) {
+        return Stream.of(Measurement.PEAK_MEMORY + "/" + group)
+                .filter(results::has)
+                .map(name -> row(group, mebibytes(results.theirs(name)), mebibytes(results.ours(name))));
     }
 
     private String summary(String group) {
