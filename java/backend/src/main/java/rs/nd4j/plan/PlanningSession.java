@@ -89,7 +89,8 @@ public final class PlanningSession extends InferenceSession {
             } catch (PanicException bug) {
                 if (!hasWarned) {
                     hasWarned = true;
-                    LoggerFactory.getLogger(PlanningSession.class).warn("A plan failed, so its graph runs op by op", bug);
+                    LoggerFactory.getLogger(PlanningSession.class)
+                            .warn("A plan failed, so its graph runs op by op", bug);
                 }
             } catch (NoPlan | RuntimeException refusal) {
                 failure = refusal;

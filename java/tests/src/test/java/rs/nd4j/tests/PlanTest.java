@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.nd4j.autodiff.listeners.impl.ScoreListener;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.autodiff.samediff.TrainingConfig;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ndarray.INDArray;
@@ -32,7 +33,6 @@ import org.nd4j.linalg.api.ops.impl.layers.convolution.config.Conv2DConfig;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.config.PaddingMode;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.config.Pooling2DConfig;
 import org.nd4j.linalg.api.ops.random.custom.RandomNormal;
-import org.nd4j.autodiff.samediff.TrainingConfig;
 import org.nd4j.linalg.dataset.MultiDataSet;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.config.Sgd;
@@ -215,7 +215,8 @@ class PlanTest {
     @Test
     void nanAndInfinityPassThroughFusedSteps() {
         INDArray wild = inputs.get("x").putScalar(0, 0, Float.NaN).putScalar(1, 1, Float.NEGATIVE_INFINITY);
-        for (SDVariable y : List.of(sd.nn.relu(dense(x), 0), normalised(x), sd.math.max(x.mul(2), x).add(1))) {
+        for (SDVariable y : List.of(
+                sd.nn.relu(dense(x), 0), normalised(x), sd.math.max(x.mul(2), x).add(1))) {
             bothWays(y, Map.of("x", wild));
         }
     }
