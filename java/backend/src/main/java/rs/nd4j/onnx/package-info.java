@@ -1,0 +1,2 @@
+/** Imports ONNX models as SameDiff graphs. See {@link rs.nd4j.onnx.OnnxImport}. */
+package rs.nd4j.onnx;
