@@ -18,6 +18,7 @@ pub mod matmul;
 mod narrow;
 pub mod norm;
 pub mod partial;
+pub mod quantised;
 pub mod random;
 pub mod reduce;
 pub mod resample;

@@ -1,5 +1,6 @@
 //! Products of BFLOAT16 and 8-bit tensors, which are read as they are rather than widened first.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use half::bf16;
@@ -67,7 +68,7 @@ fn work(kernel: &dyn Kernel, [m, n, k]: [usize; 3]) -> usize {
     ((m * n).saturating_mul(k) / (rows * columns / 4)).saturating_add(k.saturating_mul(m + n) / 2 + m * n / 2)
 }
 
-fn operand<'a>(matrix: &'a Tensor) -> Operand<'a> {
+pub(super) fn operand<'a>(matrix: &'a Tensor) -> Operand<'a> {
     match matrix.dtype() {
         DType::BF16 => Operand::Bf16(matrix.matrix()),
         DType::I8 => Operand::I8(matrix.matrix()),
@@ -76,7 +77,7 @@ fn operand<'a>(matrix: &'a Tensor) -> Operand<'a> {
 }
 
 /// The packing that is kept with `b`, or else a new one.
-fn packed(kernel: &'static dyn Kernel, b: &Tensor) -> Result<Arc<PackedB>> {
+pub(super) fn packed(kernel: &'static dyn Kernel, b: &Tensor) -> Result<Arc<PackedB>> {
     let growth = size_of::<u32>() / (kernel.lanes() * b.dtype().width());
     b.packed(kernel.name(), growth, || {
         let mut packed = PackedB::new(kernel, operand(b))?;
@@ -89,22 +90,32 @@ fn packed(kernel: &'static dyn Kernel, b: &Tensor) -> Result<Arc<PackedB>> {
     })
 }
 
-/// Cuts C into rectangles, which all read the one packed B.
 fn multiply<T: Element>(a: Operand, b: &PackedB, update: Update, c: MatrixMut<T>) -> Result {
+    in_parts(a, b, c, |a, [rows, columns], c| {
+        b.multiply(a, columns.start, &mut Output::new(c, update.part(rows, columns)))
+    })
+}
+
+/// Cuts C into rectangles, which all read the one packed B. `body` gets a rectangle's rows of A, its place and itself.
+pub(super) fn in_parts<T: Element>(
+    a: Operand,
+    b: &PackedB,
+    c: MatrixMut<T>,
+    body: impl Fn(Operand, [Range<usize>; 2], MatrixMut<T>) -> Result + Sync,
+) -> Result {
     let [m, k] = a.shape();
     let n = c.columns();
     let work = work(b.kernel(), [m, n, k]);
     let threads = parallel::free_threads_for(work);
     if threads == 1 {
-        return b.multiply(a, 0, &mut Output::new(c, update));
+        return body(a, [0..m, 0..n], c);
     }
     let tile @ [tile_rows, tile_columns] = b.kernel().tile_shape();
     // Each part packs its own rows of A, which costs more than fetching its columns of B.
     let overhead = Overhead { rows: 2 * tile_rows, columns: 4 * tile_columns };
     let [height, width] = part_size([m, n], tile, overhead, threads, pieces_per_thread(work, threads));
     parallel::each(c.into_parts(height, width), work, |(rows, columns, c)| {
-        let mut c = Output::new(c, update.part(rows.clone(), columns.clone()));
-        b.multiply(a.part(rows, 0..k), columns.start, &mut c)
+        body(a.part(rows.clone(), 0..k), [rows, columns], c)
     })
 }
 

@@ -1,4 +1,4 @@
-//! Small DOUBLE graphs for the tests beside the passes.
+//! Small graphs for the tests beside the passes, in DOUBLE unless they say otherwise.
 
 use std::cell::Cell;
 
@@ -43,6 +43,22 @@ impl Sketch {
 
     pub fn variable(&mut self, shape: &[usize]) -> Item {
         self.input(Role::Variable, shape)
+    }
+
+    /// Whole numbers from -100 to 99, which wrap into UINT8.
+    fn whole_input(&mut self, role: Role, dtype: DType, shape: &[usize]) -> Item {
+        let seed = 7 + 30 * self.inputs.len();
+        let values: Vec<_> = (0..shape.iter().product()).map(|i: usize| ((i * i + seed) % 199) as i32 - 100).collect();
+        self.inputs.push((role, Tensor::of_slice(&values, shape).unwrap().to_dense(dtype).unwrap()));
+        Item::Input(self.inputs.len() - 1)
+    }
+
+    pub fn whole_placeholder(&mut self, dtype: DType, shape: &[usize]) -> Item {
+        self.whole_input(Role::Placeholder, dtype, shape)
+    }
+
+    pub fn whole_variable(&mut self, dtype: DType, shape: &[usize]) -> Item {
+        self.whole_input(Role::Variable, dtype, shape)
     }
 
     pub fn number(&mut self, value: f64) -> Item {

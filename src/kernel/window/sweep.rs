@@ -25,7 +25,9 @@ impl<T: Number> Sweep<'_, T> {
     ) -> Result {
         let channels = self.start.len();
         let tap_step = if self.weights.is_some() { channels } else { 0 };
-        parallel::row_runs(out, channels, out.len().saturating_mul(self.taps.len) / 4, &|first, mut run| {
+        // With a stride, fetching the image is as much work as the taps are.
+        let work = out.len().saturating_mul(self.taps.len) / 4 + self.taps.inputs * channels / 2;
+        parallel::row_runs(out, channels, work, &|first, mut run| {
             let mut places = Vec::new();
             memory::reserve(&mut places, self.taps.len.min(self.taps.inputs))?;
             for (pixel, len) in self.taps.stretches(first..first + run.len() / channels) {

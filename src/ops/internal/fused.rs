@@ -28,13 +28,30 @@ pub(in crate::ops) fn layer_step(
     body: impl Fn([&Tensor; 2], Finish, &mut TensorMut) -> Result + Send + Sync + 'static,
 ) -> Outcome {
     finish.residual.iter().try_for_each(|residual| residual.expect_shape(&spec.shape))?;
-    let (has_bias, activation) = (finish.bias.is_some(), finish.activation);
+    let form = FinishForm::of(finish);
     let operands: Vec<_> = [x, weights].into_iter().chain(&finish.bias).chain(&finish.residual).collect();
     call.step_many(&operands, &[spec], move |operands, outputs| {
-        let mut rest = operands[2..].iter().map(|&operand| operand.clone());
-        let bias = if has_bias { rest.next() } else { None };
-        body([operands[0], operands[1]], Finish { bias, residual: rest.next(), activation }, &mut outputs[0])
+        body([operands[0], operands[1]], form.with(&operands[2..]), &mut outputs[0])
     })
+}
+
+/// A finish without its arrays, as a step keeps it.
+#[derive(Clone, Copy)]
+pub(super) struct FinishForm {
+    has_bias: bool,
+    activation: Activation,
+}
+
+impl FinishForm {
+    pub fn of(finish: &Finish) -> Self {
+        Self { has_bias: finish.bias.is_some(), activation: finish.activation }
+    }
+
+    pub fn with<'a>(self, bias_and_residual: &[&Tensor<'a>]) -> Finish<'a> {
+        let mut arrays = bias_and_residual.iter().map(|&array| array.clone());
+        let bias = if self.has_bias { arrays.next() } else { None };
+        Finish { bias, residual: arrays.next(), activation: self.activation }
+    }
 }
 
 /// `activation(x * weights + bias + residual)` along the last axis of `x`.

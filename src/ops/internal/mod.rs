@@ -4,4 +4,5 @@ mod batch_norm;
 mod copies;
 pub(super) mod fused;
 mod lstm;
+mod quantised;
 mod sort;

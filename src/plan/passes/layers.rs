@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::formula::{Formula, formula};
 use super::product::{Product, transposed_if};
+use super::quantised::Quantisation;
 use super::{are_like, lies_along};
 use crate::kernel::chain::Function;
 use crate::kernel::finish::Activation;
@@ -38,6 +39,8 @@ impl Convolution {
 pub struct Layer {
     /// Without one, it is a dense layer.
     pub convolution: Option<Convolution>,
+    /// With one, it is a dense layer of bytes.
+    pub quantisation: Option<Quantisation>,
     pub x: Value,
     pub weights: Value,
     pub bias: Option<Value>,
@@ -46,13 +49,18 @@ pub struct Layer {
 }
 
 impl Layer {
-    fn plain(convolution: Option<Convolution>, [x, weights]: [Value; 2], bias: Option<Value>) -> Self {
-        Self { convolution, x, weights, bias, residual: None, activation: Activation::Identity }
+    pub fn plain(convolution: Option<Convolution>, [x, weights]: [Value; 2], bias: Option<Value>) -> Self {
+        Self { convolution, quantisation: None, x, weights, bias, residual: None, activation: Activation::Identity }
     }
 
     pub fn application(&self) -> Application {
-        let op = if self.convolution.is_some() { "Internal.convolve" } else { "Internal.dense" };
-        Application::new(op, [self.x, self.weights].into_iter().chain(self.bias).chain(self.residual))
+        let op = match (&self.convolution, self.quantisation) {
+            (Some(_), _) => "Internal.convolve",
+            (None, Some(_)) => "Internal.quantised_dense",
+            (None, None) => "Internal.dense",
+        };
+        let inputs = [self.x, self.weights].into_iter().chain(self.bias).chain(self.residual);
+        Application::new(op, inputs.chain(self.quantisation.into_iter().flat_map(Quantisation::inputs)))
             .booleans([self.bias.is_some(), self.residual.is_some()])
             .booleans(self.convolution.iter().map(|convolution| convolution.is_depthwise))
             .integers([self.activation as i64])
@@ -63,11 +71,12 @@ impl Layer {
     pub fn of_node(node: &Node) -> Option<Self> {
         let (flags, integers) = (&node.attributes.booleans, &node.attributes.integers);
         let convolution = match node.op.name {
-            "Internal.dense" => None,
+            "Internal.dense" | "Internal.quantised_dense" => None,
             "Internal.convolve" => Some(Convolution { is_depthwise: flags[2], settings: integers[1..].into() }),
             _ => return None,
         };
         Some(Self {
+            quantisation: Quantisation::of_node(node),
             residual: flags[1].then(|| node.inputs[2 + usize::from(flags[0])]),
             activation: Activation::from_code(integers[0]).ok()?,
             ..Self::plain(convolution, [node.inputs[0], node.inputs[1]], flags[0].then(|| node.inputs[2]))

@@ -1,7 +1,8 @@
 //! Rewrites of a graph. Each is shown one value at a time, and may redefine it if it recognises how it is computed.
 //!
 //! A rewrite gives `None` where it does not apply. It takes in only values that nothing else reads, so it never adds
-//! work, and it leaves alone all types but FLOAT and DOUBLE, whose ops compute in the type that they store.
+//! work. Apart from quantisation, it leaves alone all types but FLOAT and DOUBLE, whose ops compute in the type that
+//! they store.
 
 mod activations;
 mod attention;
@@ -11,6 +12,7 @@ pub mod layers;
 pub mod layouts;
 mod normalisation;
 mod product;
+mod quantised;
 mod scaling;
 
 use super::graph::{Graph, Value};
@@ -30,15 +32,23 @@ pub fn run_all(graph: &mut Graph) {
     let recognisers: [Rewrite; 4] =
         [activations::recognise, normalisation::recognise, normalisation::absorb, attention::recognise];
     rewrite_all(graph, candidates(graph).collect(), &recognisers);
-    rewrite_all(graph, candidates(graph).collect(), &[layers::recognise, layers::absorb, scaling::fold]);
+    let fusers: [Rewrite; 5] =
+        [quantised::recognise_product, quantised::absorb_scale, layers::recognise, layers::absorb, scaling::fold];
+    rewrite_all(graph, candidates(graph).collect(), &fusers);
+    let bytes = values_of(graph, [DType::I8, DType::U8]).collect();
+    rewrite_all(graph, bytes, &[quantised::recognise_rounding]);
     // A chain grows from its end.
     rewrite_all(graph, candidates(graph).rev().collect(), &[chains::fuse]);
 }
 
-/// Each after those that it reads.
 fn candidates(graph: &Graph) -> impl DoubleEndedIterator<Item = Value> {
+    values_of(graph, [DType::F32, DType::F64])
+}
+
+/// Each after those that it reads.
+fn values_of(graph: &Graph, dtypes: [DType; 2]) -> impl DoubleEndedIterator<Item = Value> {
     let values = graph.live_nodes().into_iter().filter(|node| node.outputs.len() == 1).map(|node| node.outputs[0]);
-    values.filter(|&value| matches!(graph.spec(value).dtype, DType::F32 | DType::F64) && graph.len(value) > 0)
+    values.filter(move |&value| dtypes.contains(&graph.spec(value).dtype) && graph.len(value) > 0)
 }
 
 /// Whether all these have the type of `value`, and have elements.

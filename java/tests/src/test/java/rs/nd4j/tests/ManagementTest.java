@@ -4,10 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.io.File;
 import java.lang.management.ManagementFactory;
-import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import javax.management.Attribute;
@@ -31,7 +33,7 @@ class ManagementTest {
 
     @Test
     void eachClassLoaderHasItsOwnBean() throws Exception {
-        ChildJvm.quick().run(TwoLoaders.class, DoctorTest.backendJar().toUri().toString());
+        ChildJvm.quick().run(TwoLoaders.class);
     }
 
     static final class UseBean {
@@ -72,8 +74,11 @@ class ManagementTest {
             Nd4jRust.startMonitoring();
             Nd4jRust.startMonitoring();
             Nd4jRust.setThreads(3);
-            URL[] jar = {URI.create(args[0]).toURL()};
-            try (URLClassLoader loader = new URLClassLoader(jar, ClassLoader.getPlatformClassLoader())) {
+            List<URL> jars = new ArrayList<>();
+            for (String entry : ChildJvm.CLASS_PATH.split(File.pathSeparator)) {
+                jars.add(Path.of(entry).toUri().toURL());
+            }
+            try (URLClassLoader loader = new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
                 Class<?> other = loader.loadClass(Nd4jRust.class.getName());
                 other.getMethod("startMonitoring").invoke(null);
                 other.getMethod("setThreads", int.class).invoke(null, 5);

@@ -31,11 +31,11 @@ class ManualTest {
     @TempDir
     Path folder;
 
-    /** Blocks that need a cluster are excerpts of the example that the Spark test runs. */
+    /** Blocks that need a cluster or a pretrained model are excerpts of examples that other tests run. */
     @ParameterizedTest
     @MethodSource
     void javaBlocks(Snippet snippet) throws Exception {
-        if (!snippet.isExcerptOf(sources("java/spark/src/main", ".java"))) {
+        if (!snippet.isExcerptOf(sources("java/spark/src/main", ".java") + sources("java/examples/src/main", ".java"))) {
             snippet.run(folder);
         }
     }

@@ -24,8 +24,6 @@ final class InternalOps {
 
     private static native int describe_graph(long frame);
 
-    private static native int erf_bp(long frame);
-
     private static native int identical(long frame);
 
     private static native int lstm_sequence(long frame);
@@ -35,6 +33,10 @@ final class InternalOps {
     private static native int matmul_gradient(long frame);
 
     private static native int normalise_rows(long frame);
+
+    private static native int quantise(long frame);
+
+    private static native int quantised_dense(long frame);
 
     private static native int rectangular_lu(long frame);
 

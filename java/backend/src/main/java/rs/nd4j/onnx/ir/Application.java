@@ -17,6 +17,7 @@ import org.nd4j.linalg.factory.Nd4j;
 import rs.nd4j.call.Call;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.mend.Kernels;
+import rs.nd4j.onnx.file.Refusal;
 
 /** A primitive with its inputs and arguments. Add those, and end with {@link #result} or {@link #results}. */
 public final class Application {
@@ -122,12 +123,16 @@ public final class Application {
             return null;
         }
         DifferentialFunction op = primitive.create();
-        for (LongShapeDescriptor output : call(op).plan()) {
-            if (Arrays.stream(output.getShape()).asDoubleStream().reduce(1, (a, b) -> a * b) > MOST_FOLDED_ELEMENTS) {
-                return null;
-            }
+        try {
+            return call(op).plan().stream().allMatch(Application::isSmall) ? call(op).allocateAndRun() : null;
+        } catch (RuntimeException invalid) {
+            // As on nd4j-native, a kernel that refuses its arguments throws nothing more particular.
+            throw new Refusal("%s", invalid.getMessage());
         }
-        return call(op).allocateAndRun();
+    }
+
+    private static boolean isSmall(LongShapeDescriptor output) {
+        return Arrays.stream(output.getShape()).asDoubleStream().reduce(1, (a, b) -> a * b) <= MOST_FOLDED_ELEMENTS;
     }
 
     private Call call(DifferentialFunction op) {

@@ -60,9 +60,7 @@ import org.nd4j.linalg.api.ops.impl.transforms.custom.LogicalXor;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.Max;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.Min;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.Pow;
-import org.nd4j.linalg.api.ops.impl.transforms.custom.RShiftBits;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.ReverseSequence;
-import org.nd4j.linalg.api.ops.impl.transforms.custom.ShiftBits;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.SoftMax;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.TopK;
 import org.nd4j.linalg.api.ops.impl.transforms.dtype.Cast;
@@ -130,8 +128,6 @@ public enum Primitive {
     BITWISE_AND(BitwiseAnd::new),
     BITWISE_OR(BitwiseOr::new),
     BITWISE_XOR(BitwiseXor::new),
-    SHIFT_LEFT(ShiftBits::new),
-    SHIFT_RIGHT(RShiftBits::new),
     CUMSUM(CumSum::new),
     SOFTMAX(SoftMax::new),
     LOG_SOFTMAX(LogSoftMax::new),

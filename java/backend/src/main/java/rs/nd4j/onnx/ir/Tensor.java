@@ -203,6 +203,11 @@ public final class Tensor {
                 : new Application(Primitive.CAST, this).integers(target.toInt()).result(target, shape());
     }
 
+    /** As FLOAT if it has 16 bits, whose squares and sums would overflow, and as DOUBLE if it is no real. */
+    public Tensor widened() {
+        return cast(type.isFPType() && type != DataType.DOUBLE ? DataType.FLOAT : DataType.DOUBLE);
+    }
+
     public Tensor reshape(Size... target) {
         return Shaping.reshape(this, target);
     }

@@ -13,7 +13,7 @@ final class ArithmeticOperators {
     private ArithmeticOperators() {}
 
     static void define(OperatorTable table) {
-        for (String name : "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Expm1 Floor Log Not Reciprocal Sign Sin Sinh Sqrt Tan"
+        for (String name : "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor Log Not Reciprocal Sign Sin Sinh Sqrt Tan"
                 .split(" ")) {
             table.add(name, unary(Primitive.valueOf(name.toUpperCase(Locale.ROOT))));
         }

@@ -65,7 +65,7 @@ final class ConstantOperators {
     }
 
     /** For each element of a matrix, how far it lies above the main diagonal. */
-    private static Tensor diagonals(Tensor x) {
+    static Tensor diagonals(Tensor x) {
         Size[] shape = {x.size(-2), x.size(-1)};
         return Indexing.positions(x.program, shape, 1).minus(Indexing.positions(x.program, shape, 0));
     }

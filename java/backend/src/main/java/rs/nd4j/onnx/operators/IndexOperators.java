@@ -3,6 +3,7 @@ package rs.nd4j.onnx.operators;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.BinaryOperator;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,6 +27,7 @@ final class IndexOperators {
         table.add("GatherND", IndexOperators::gatherNd).with("batch_dims");
         table.add("ScatterElements", node -> scatter(node, elementCoordinates(node))).with("axis reduction");
         table.add("ScatterND", node -> scatter(node, coordinates(node, 0))).with("reduction");
+        table.add("OneHot", IndexOperators::oneHot).with("axis");
         table.add("NonZero", IndexOperators::nonZero);
         table.addMany("TopK", IndexOperators::topK).with("axis largest sorted k");
         table.add("ReverseSequence", node -> reverseSequence(
@@ -80,7 +82,10 @@ final class IndexOperators {
     private static Tensor scatter(OnnxNode node, Tensor coordinates) {
         Tensor x = node.input(0);
         Tensor updates = node.input(2);
-        String reduction = node.choice("reduction", "none", "add", "mul", "max", "min");
+        String reduction = node.choice("reduction", "none", "add", "mean", "mul", "max", "min");
+        if (reduction.equals("mean")) {
+            return scatterMean(x, coordinates, updates);
+        }
         if (reduction.equals("none") || reduction.equals("add")) {
             Primitive scatter = reduction.equals("add") ? Primitive.SCATTER_ND_ADD : Primitive.SCATTER_ND_UPDATE;
             return new Application(scatter, x, coordinates, updates).result(x.shape());
@@ -94,6 +99,26 @@ final class IndexOperators {
         return new Application(scatter, rows, numbers.reshape(count), updates.reshape(count, rows.size(1)))
                 .result(rows.shape())
                 .reshape(x.shape());
+    }
+
+    /** The old element counts too. Integers are rounded down. */
+    private static Tensor scatterMean(Tensor x, Tensor coordinates, Tensor updates) {
+        DataType wide = x.type.isFPType() ? DataType.DOUBLE : DataType.INT64;
+        BinaryOperator<Tensor> add =
+                (old, more) -> new Application(Primitive.SCATTER_ND_ADD, old, coordinates, more).result(x.shape());
+        UnaryOperator<Tensor> ones = like -> Shaping.broadcastTo(x.program.number(wide, 1), like.shape());
+        Tensor counts = add.apply(ones.apply(x), ones.apply(updates));
+        return add.apply(x.cast(wide), updates.cast(wide))
+                .combine(x.type.isFPType() ? Primitive.DIVIDE : Primitive.FLOOR_DIV, counts)
+                .cast(x.type);
+    }
+
+    private static Tensor oneHot(OnnxNode node) {
+        Size depth = Size.of(node.scalar(1));
+        Tensor classes = Indexing.wrap(node.input(0).cast(DataType.INT64), depth.scalar(node.program));
+        int axis = Shaping.unsqueeze(classes, 0).axis(node.integer("axis", -1));
+        Tensor isHot = Shaping.unsqueeze(classes, axis).equalTo(Shaping.along(node.program.iota(depth), axis, classes.rank() + 1));
+        return isHot.choose(Indexing.at(node.input(2), 0, 1), Indexing.at(node.input(2), 0, 0));
     }
 
     /** ND4J's empty result has no shape, so one more element is always found, and then dropped. */

@@ -11,7 +11,6 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.exception.ND4JException;
 import rs.nd4j.onnx.file.AttributeProto;
 import rs.nd4j.onnx.file.FunctionProto;
 import rs.nd4j.onnx.file.GraphProto;
@@ -152,8 +151,7 @@ public final class Lowering {
             List<Tensor> results = List.of();
             try {
                 results = lower(node);
-            } catch (Refusal | IllegalArgumentException | IllegalStateException | ND4JException refusal) {
-                // The kernels that fold constants throw the latter three.
+            } catch (Refusal refusal) {
                 model.faults.add(node.operator + ": " + refusal.getMessage(), node);
             }
             for (int i = 0; i < node.outputs.size(); i++) {

@@ -4,8 +4,11 @@ import java.util.List;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.nd4j.linalg.api.buffer.DataType;
+import rs.nd4j.onnx.file.Refusal;
 import rs.nd4j.onnx.ir.Application;
+import rs.nd4j.onnx.ir.Indexing;
 import rs.nd4j.onnx.ir.Primitive;
 import rs.nd4j.onnx.ir.Shaping;
 import rs.nd4j.onnx.ir.Size;
@@ -40,11 +43,8 @@ final class NormalizationOperators {
         table.add("GroupNormalization", NormalizationOperators::group).with("epsilon num_groups stash_type");
         table.addMany("LayerNormalization", NormalizationOperators::layer).with("axis epsilon stash_type");
         table.add("RMSNormalization", NormalizationOperators::rootMeanSquare).with("axis epsilon stash_type");
-    }
-
-    /** The squares of 16-bit numbers would overflow or lose too much. */
-    private static Tensor widened(Tensor x) {
-        return x.type == DataType.DOUBLE ? x : x.cast(DataType.FLOAT);
+        table.add("LpNormalization", NormalizationOperators::unitLength).with("axis p");
+        table.add("LRN", NormalizationOperators::localResponse).with("alpha beta bias size");
     }
 
     private static Tensor meanSquare(Tensor x, int... axes) {
@@ -72,7 +72,7 @@ final class NormalizationOperators {
                     .floats(node.real("epsilon", EPSILON))
                     .result(x.shape()));
         }
-        Moments moments = new Moments(widened(x), IntStream.range(0, x.rank()).filter(axis -> axis != channels).toArray());
+        Moments moments = new Moments(x.widened(), IntStream.range(0, x.rank()).filter(axis -> axis != channels).toArray());
         double momentum = node.real("momentum", 0.9);
         BinaryOperator<Tensor> running =
                 (old, now) -> old.times(momentum).plus(now.reshape(old.shape()).cast(old.type).times(1 - momentum));
@@ -86,7 +86,7 @@ final class NormalizationOperators {
     private static Tensor standardisedRows(OnnxNode node, Size rows) {
         Tensor x = node.input(0);
         Size length = Size.product(x.shape(x.axis(1), x.rank())).floorDiv(rows);
-        return new Moments(widened(x).reshape(x.size(0), rows, length), 2).standardised(node);
+        return new Moments(x.widened().reshape(x.size(0), rows, length), 2).standardised(node);
     }
 
     private static Tensor instance(OnnxNode node) {
@@ -102,7 +102,7 @@ final class NormalizationOperators {
 
     private static List<Tensor> layer(OnnxNode node) {
         Tensor x = node.input(0);
-        Moments moments = new Moments(widened(x), Shaping.range(node.axis(-1), x.rank()));
+        Moments moments = new Moments(x.widened(), Shaping.range(node.axis(-1), x.rank()));
         Tensor scaled = moments.standardised(node).cast(x.type).times(node.input(1));
         DataType stashed = node.type("stash_type", DataType.FLOAT);
         return List.of(
@@ -112,8 +112,35 @@ final class NormalizationOperators {
     }
 
     private static Tensor rootMeanSquare(OnnxNode node) {
-        Tensor x = widened(node.input(0));
+        Tensor x = node.input(0).widened();
         Tensor deviation = deviation(node, meanSquare(x, Shaping.range(node.axis(-1), x.rank())));
         return x.over(deviation).cast(node.input(1).type).times(node.input(1));
+    }
+
+    /** Zeros stay zeros. */
+    private static Tensor unitLength(OnnxNode node) {
+        Tensor x = node.input(0).widened();
+        long power = node.integer("p", 2);
+        Refusal.unless(power == 1 || power == 2, "its p is %d, and not 1 or 2", power);
+        Tensor sum = x.apply(power == 1 ? Primitive.ABS : Primitive.SQUARE).reduce(Primitive.SUM, true, node.axis(-1));
+        Tensor safe = sum.equalTo(x.number(0)).choose(x.number(1), sum);
+        return x.over(power == 1 ? safe : safe.apply(Primitive.SQRT)).cast(node.input(0).type);
+    }
+
+    private static Tensor localResponse(OnnxNode node) {
+        Tensor x = node.input(0).widened();
+        long size = node.attribute("size").integer();
+        Refusal.unless(size >= 1 && size <= Short.MAX_VALUE, "its size is %d", size);
+        Size[] before = Size.repeated(Size.ZERO, x.rank());
+        Size[] after = before.clone();
+        before[x.axis(1)] = Size.of((size - 1) / 2);
+        after[1] = Size.of(size / 2);
+        Tensor squares = Shaping.pad(x.apply(Primitive.SQUARE), before, after, x.number(0));
+        Tensor sums = LongStream.range(0, size)
+                .mapToObj(offset -> Indexing.slice(squares, 1, Size.of(offset), x.size(1).plus(offset)))
+                .reduce(Tensor::plus)
+                .orElseThrow();
+        Tensor base = sums.times(node.real("alpha", 1e-4) / size).plus(node.real("bias", 1));
+        return x.over(base.combine(Primitive.POW, x.number(node.real("beta", 0.75)))).cast(node.input(0).type);
     }
 }

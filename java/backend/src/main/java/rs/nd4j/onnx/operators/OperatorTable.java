@@ -19,6 +19,7 @@ public final class OperatorTable {
     private OperatorTable() {
         ActivationOperators.define(this);
         ArithmeticOperators.define(this);
+        AttentionOperators.define(this);
         ConstantOperators.define(this);
         ConvolutionOperators.define(this);
         IndexOperators.define(this);

@@ -41,7 +41,11 @@ final class ProductOperators {
     }
 
     private static Tensor gemm(OnnxNode node) {
-        Tensor product = scaled(product(node.input(0), node.flag("transA"), node.input(1), node.flag("transB")), node.real("alpha", 1));
+        Tensor a = node.input(0);
+        Tensor sums = a.rank() == 1
+                ? Shaping.squeeze(product(Shaping.unsqueeze(a, 0), false, node.input(1), node.flag("transB")), 0)
+                : product(a, node.flag("transA"), node.input(1), node.flag("transB"));
+        Tensor product = scaled(sums, node.real("alpha", 1));
         double beta = node.real("beta", 1);
         return node.has(2) && beta != 0 ? product.plus(scaled(node.input(2), beta)) : product;
     }

@@ -86,8 +86,9 @@ final class ReductionOperators {
         return sum(x.minus(shift).apply(Primitive.EXP), axes).apply(Primitive.LOG).plus(shift);
     }
 
+    /** In FLOAT at least, as what lies between may not fit the type of the input. */
     private static Tensor inReals(Tensor x, UnaryOperator<Tensor> function) {
-        return function.apply(x.type.isFPType() ? x : x.cast(DataType.DOUBLE)).cast(x.type);
+        return function.apply(x.widened()).cast(x.type);
     }
 
     private static Tensor position(OnnxNode node, Primitive search) {
