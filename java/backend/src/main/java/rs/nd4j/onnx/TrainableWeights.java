@@ -24,16 +24,21 @@ final class TrainableWeights {
 
     private static boolean isWeight(SameDiff model, SDVariable constant) {
         INDArray array = constant.getArr();
-        if (constant.name().startsWith(Emitter.CONSTANT_PREFIX) || !array.isR() || array.rank() == 0 || array.isEmpty()) {
+        if (constant.name().startsWith(Emitter.CONSTANT_PREFIX)
+                || !array.isR()
+                || array.rank() == 0
+                || array.isEmpty()) {
             return false;
         }
         List<String> readers = model.getVariables().get(constant.name()).getInputsForOp();
         return readers != null
-                && readers.stream().noneMatch(reader -> isStatistic(model.getOps().get(reader), constant.name()))
+                && readers.stream()
+                        .noneMatch(reader -> isStatistic(model.getOps().get(reader), constant.name()))
                 && array.amaxNumber().doubleValue() < LEAST_MASK;
     }
 
     private static boolean isStatistic(SameDiffOp reader, String name) {
-        return reader.getOp() instanceof BatchNorm && reader.getInputsToOp().subList(1, 3).contains(name);
+        return reader.getOp() instanceof BatchNorm
+                && reader.getInputsToOp().subList(1, 3).contains(name);
     }
 }

@@ -56,14 +56,20 @@ public final class FineTuning {
                 .build());
 
         Map<String, INDArray> tokens = encoder.tokenize(REQUESTS);
-        INDArray labels = Nd4j.tile(Nd4j.eye(TOPICS.size()), REQUESTS.size() / TOPICS.size(), 1).castTo(DataType.FLOAT);
+        INDArray labels = Nd4j.tile(Nd4j.eye(TOPICS.size()), REQUESTS.size() / TOPICS.size(), 1)
+                .castTo(DataType.FLOAT);
         MultiDataSet examples = new MultiDataSet(
                 SentenceEncoder.INPUTS.stream().map(tokens::get).toArray(INDArray[]::new), new INDArray[] {labels});
-        LossCurve losses = model.fit(new SingletonMultiDataSetIterator(examples), EPOCHS).lossCurve();
+        LossCurve losses =
+                model.fit(new SingletonMultiDataSetIterator(examples), EPOCHS).lossCurve();
         System.out.printf(
-                Locale.ROOT, "From a loss of %.3f to a loss of %.3f%n", losses.meanLoss("loss", 0), losses.lastMeanLoss("loss"));
+                Locale.ROOT,
+                "From a loss of %.3f to a loss of %.3f%n",
+                losses.meanLoss("loss", 0),
+                losses.lastMeanLoss("loss"));
 
-        INDArray chosen = model.outputSingle(encoder.tokenize(NEW_REQUESTS), "logits").argMax(1);
+        INDArray chosen =
+                model.outputSingle(encoder.tokenize(NEW_REQUESTS), "logits").argMax(1);
         for (int i = 0; i < NEW_REQUESTS.size(); i++) {
             System.out.printf("%-9s %s%n", TOPICS.get(chosen.getInt(i)), NEW_REQUESTS.get(i));
         }

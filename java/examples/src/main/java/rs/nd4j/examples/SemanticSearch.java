@@ -33,6 +33,7 @@ public final class SemanticSearch {
                 .boxed()
                 .sorted(Comparator.comparingDouble(index -> -similarities[index]))
                 .limit(SHOWN)
-                .forEach(index -> System.out.printf(Locale.ROOT, "%5.2f  %s%n", similarities[index], SENTENCES.get(index)));
+                .forEach(index ->
+                        System.out.printf(Locale.ROOT, "%5.2f  %s%n", similarities[index], SENTENCES.get(index)));
     }
 }

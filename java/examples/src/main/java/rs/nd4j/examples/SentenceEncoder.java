@@ -31,10 +31,12 @@ public final class SentenceEncoder {
 
     public SentenceEncoder(PretrainedModel files) throws IOException {
         model = OnnxImport.load(files.file("onnx/model.onnx"));
-        tokenizer = new BertWordPieceTokenizerFactory(files.file("vocab.txt").toFile(), true, true, StandardCharsets.UTF_8);
+        tokenizer =
+                new BertWordPieceTokenizerFactory(files.file("vocab.txt").toFile(), true, true, StandardCharsets.UTF_8);
 
         // The imported graph is an ordinary one, so it can be extended: here by a sum over each sentence's tokens.
-        SDVariable isToken = model.expandDims(model.getVariable("attention_mask").castTo(DataType.FLOAT), 2);
+        SDVariable isToken =
+                model.expandDims(model.getVariable("attention_mask").castTo(DataType.FLOAT), 2);
         SDVariable sums = model.getVariable("last_hidden_state").mul(isToken).sum(1);
         vectors = sums.div("vectors", sums.norm2(true, 1));
     }

@@ -78,7 +78,8 @@ class ManagementTest {
             for (String entry : ChildJvm.CLASS_PATH.split(File.pathSeparator)) {
                 jars.add(Path.of(entry).toUri().toURL());
             }
-            try (URLClassLoader loader = new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+            try (URLClassLoader loader =
+                    new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
                 Class<?> other = loader.loadClass(Nd4jRust.class.getName());
                 other.getMethod("startMonitoring").invoke(null);
                 other.getMethod("setThreads", int.class).invoke(null, 5);

@@ -35,7 +35,8 @@ class ManualTest {
     @ParameterizedTest
     @MethodSource
     void javaBlocks(Snippet snippet) throws Exception {
-        if (!snippet.isExcerptOf(sources("java/spark/src/main", ".java") + sources("java/examples/src/main", ".java"))) {
+        if (!snippet.isExcerptOf(
+                sources("java/spark/src/main", ".java") + sources("java/examples/src/main", ".java"))) {
             snippet.run(folder);
         }
     }

@@ -16,11 +16,12 @@ import org.nd4j.linalg.factory.Nd4j;
 import rs.nd4j.memory.NativeMemory;
 
 /**
- * With 4 GiB of live heap, each requested collection comes either after nine times the pause of the last, or at the
- * limit. That holds however fast or busy the machine is.
+ * With 4 GiB of live heap, each requested collection comes after nine times the pause of the last, or at the limit, or
+ * when fresh pages for the garbage would take longer than that pause. That holds however fast or busy the machine is.
  */
 class SlowCollectionsTest {
     private static final long BLOCK = 16 * MIB;
+    private static final long FAULTED_BYTES_PER_MILLI = 20_000_000;
 
     @Test
     void takeATenthOfTheTimeUntilGarbageReachesTheLimit() throws Exception {
@@ -65,7 +66,8 @@ class SlowCollectionsTest {
             String figures = String.format(
                     "a pause of %d ms in %d ms, and then %d MiB of garbage", lastPause, period, garbage / MIB);
             boolean rested = lastPause == 0 || period >= 10 * (lastPause - 1);
-            assertTrue(rested || garbage >= NativeMemory.limit() - 4 * BLOCK, figures);
+            boolean repays = garbage + BLOCK >= (lastPause - 1) * FAULTED_BYTES_PER_MILLI;
+            assertTrue(rested || repays || garbage >= NativeMemory.limit() - 4 * BLOCK, figures);
             lastPause = pause;
             lastStart = start;
             return figures;

@@ -91,6 +91,9 @@ public final class AttributeProto {
     /** The code of each kind is one less than its field. A zero or an empty list may have no field at all. */
     private void expect(int field, String kind) {
         Refusal.unless(
-                attribute.integer(TYPE) == field - 1 || attribute.has(field), "the attribute %s must be %s", name, kind);
+                attribute.integer(TYPE) == field - 1 || attribute.has(field),
+                "the attribute %s must be %s",
+                name,
+                kind);
     }
 }

@@ -19,7 +19,8 @@ public final class GraphProto {
     GraphProto(Message graph) {
         Refusal.unless(!graph.has(SPARSE_INITIALIZER), "it has sparse weights, which are not supported");
         nodes = NodeProto.all(graph.messages(NODE));
-        initializers = graph.messages(INITIALIZER).stream().map(TensorProto::new).collect(Collectors.toList());
+        initializers =
+                graph.messages(INITIALIZER).stream().map(TensorProto::new).collect(Collectors.toList());
         inputs = graph.messages(INPUT).stream().map(ValueInfoProto::new).collect(Collectors.toList());
         outputs = graph.messages(OUTPUT).stream().map(ValueInfoProto::new).collect(Collectors.toList());
     }

@@ -75,7 +75,8 @@ public final class TensorProto {
     public INDArray read(ModelFolder folder) {
         DataType type = type(tensor.integer(DATA_TYPE));
         long[] shape = tensor.numbers(DIMS, Message.VARINT);
-        Refusal.unless(shape.length <= MOST_AXES, "it has %d axes, and at most %d are allowed", shape.length, MOST_AXES);
+        Refusal.unless(
+                shape.length <= MOST_AXES, "it has %d axes, and at most %d are allowed", shape.length, MOST_AXES);
         if (tensor.integer(DATA_LOCATION) != 0) {
             return readExternal(type, shape, folder);
         }
@@ -124,7 +125,8 @@ public final class TensorProto {
     /** Whatever the field, a value's low bits are those of the element. */
     private INDArray readListed(DataType type, long[] shape) {
         int field = listField(type);
-        int encoding = field == FLOAT_DATA ? Message.FIXED_32 : field == DOUBLE_DATA ? Message.FIXED_64 : Message.VARINT;
+        int encoding =
+                field == FLOAT_DATA ? Message.FIXED_32 : field == DOUBLE_DATA ? Message.FIXED_64 : Message.VARINT;
         long[] counted = {0};
         tensor.forEachNumber(field, encoding, value -> counted[0] += type.width());
         INDArray array = allocate(type, shape, counted[0]);

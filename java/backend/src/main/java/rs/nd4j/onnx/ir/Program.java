@@ -53,7 +53,8 @@ public final class Program {
     /** An initializer. Weights stay whole in the graph, so that they can be trained, and stay narrow if they are. */
     public Tensor initializer(String name, INDArray array) {
         boolean isWeight = array.rank() > (array.dataType().isFPType() ? 0 : 1) && array.dataType() != DataType.BOOL;
-        Tensor tensor = Tensor.constant(this, array, isWeight && array.dataType() != DataType.INT64 && !array.isEmpty());
+        Tensor tensor =
+                Tensor.constant(this, array, isWeight && array.dataType() != DataType.INT64 && !array.isEmpty());
         tensor.name = name;
         return tensor;
     }
@@ -78,7 +79,8 @@ public final class Program {
         if (Size.areKnown(elements)) {
             return integers(Size.values("", elements));
         }
-        List<Tensor> scalars = Arrays.stream(elements).map(it -> it.scalar(this)).collect(Collectors.toList());
+        List<Tensor> scalars =
+                Arrays.stream(elements).map(it -> it.scalar(this)).collect(Collectors.toList());
         Tensor vector =
                 new Application(Primitive.STACK, scalars).integers(0).result(DataType.INT64, Size.of(elements.length));
         vector.tracked = elements.clone();

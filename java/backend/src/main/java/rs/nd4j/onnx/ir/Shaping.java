@@ -92,7 +92,8 @@ public final class Shaping {
         int axis = first.axis(along);
         Size length = Size.ZERO;
         for (Tensor part : all) {
-            Refusal.unless(part.type == first.type && part.rank() == first.rank(), "%s and %s do not join", first, part);
+            Refusal.unless(
+                    part.type == first.type && part.rank() == first.rank(), "%s and %s do not join", first, part);
             length = length.plus(part.size(axis));
         }
         List<Tensor> parts = all.stream().filter(part -> !part.size(axis).is(0)).collect(Collectors.toList());

@@ -76,7 +76,9 @@ public final class Tensor {
 
     /** nd4j-api loses the shapes of some empty results, so none is computed that need not be. */
     Tensor orEmptyConstant() {
-        return isEmpty() && Size.areKnown(shape) && !isConstant() ? program.constant(Nd4j.create(type, declaredShape())) : this;
+        return isEmpty() && Size.areKnown(shape) && !isConstant()
+                ? program.constant(Nd4j.create(type, declaredShape()))
+                : this;
     }
 
     /** With -1 for an open size. */
@@ -191,7 +193,8 @@ public final class Tensor {
         if (type.isFPType()) {
             return value;
         }
-        boolean isSigned = type == DataType.INT8 || type == DataType.INT16 || type == DataType.INT32 || type == DataType.INT64;
+        boolean isSigned =
+                type == DataType.INT8 || type == DataType.INT16 || type == DataType.INT32 || type == DataType.INT64;
         double count = type == DataType.BOOL ? 2 : Math.scalb(1.0, Byte.SIZE * type.width());
         double least = isSigned ? -count / 2 : 0;
         return Math.max(least, Math.min(value, least + count - 1));
@@ -291,7 +294,8 @@ public final class Tensor {
 
     @Override
     public String toString() {
-        return (name == null ? "" : "\"" + name + "\", ") + type
+        return (name == null ? "" : "\"" + name + "\", ")
+                + type
                 + Arrays.toString(shape).replace("null", "?");
     }
 }

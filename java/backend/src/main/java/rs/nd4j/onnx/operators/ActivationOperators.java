@@ -22,21 +22,41 @@ final class ActivationOperators {
         table.add("Tanh", node -> node.input(0).apply(Primitive.TANH));
         table.add("Softplus", node -> node.input(0).apply(Primitive.SOFTPLUS));
         table.add("Softsign", node -> node.input(0).apply(Primitive.SOFTSIGN));
-        table.add("LeakyRelu", node -> node.input(0).apply(Primitive.LEAKY_RELU, node.real("alpha", 0.01))).with("alpha");
+        table.add("LeakyRelu", node -> node.input(0).apply(Primitive.LEAKY_RELU, node.real("alpha", 0.01)))
+                .with("alpha");
         table.add("PRelu", node -> ifPositive(node.input(0), 0, node.input(0).times(node.input(1))));
-        table.add("ThresholdedRelu", node -> ifPositive(node.input(0), node.real("alpha", 1), node.input(0).number(0)))
+        table.add(
+                        "ThresholdedRelu",
+                        node -> ifPositive(
+                                node.input(0),
+                                node.real("alpha", 1),
+                                node.input(0).number(0)))
                 .with("alpha");
         table.add("Elu", node -> elu(node.input(0), node.real("alpha", 1))).with("alpha");
-        table.add("Selu", node -> elu(node.input(0), node.real("alpha", SELU_ALPHA)).times(node.real("gamma", SELU_GAMMA)))
+        table.add(
+                        "Selu",
+                        node -> elu(node.input(0), node.real("alpha", SELU_ALPHA))
+                                .times(node.real("gamma", SELU_GAMMA)))
                 .with("alpha gamma");
-        table.add("Celu", node -> elu(node.input(0).times(1 / node.real("alpha", 1)), 1).times(node.real("alpha", 1)))
+        table.add(
+                        "Celu",
+                        node -> elu(node.input(0).times(1 / node.real("alpha", 1)), 1)
+                                .times(node.real("alpha", 1)))
                 .with("alpha");
         table.add("HardSigmoid", node -> hardSigmoid(node.input(0), node.real("alpha", 0.2), node.real("beta", 0.5)))
                 .with("alpha beta");
         table.add("HardSwish", node -> node.input(0).times(hardSigmoid(node.input(0), 1.0 / 6, 0.5)));
-        table.add("Swish", node -> node.input(0).times(node.input(0).times(node.real("alpha", 1)).apply(Primitive.SIGMOID)))
+        table.add(
+                        "Swish",
+                        node -> node.input(0)
+                                .times(node.input(0)
+                                        .times(node.real("alpha", 1))
+                                        .apply(Primitive.SIGMOID)))
                 .with("alpha");
-        table.add("Mish", node -> node.input(0).times(node.input(0).apply(Primitive.SOFTPLUS).apply(Primitive.TANH)));
+        table.add(
+                "Mish",
+                node -> node.input(0)
+                        .times(node.input(0).apply(Primitive.SOFTPLUS).apply(Primitive.TANH)));
         table.add("Gelu", ActivationOperators::gelu).with("approximate");
         table.add("Clip", ActivationOperators::clip).with("min max");
         table.add("Softmax", node -> softmax(node, Primitive.SOFTMAX)).with("axis");
@@ -67,7 +87,9 @@ final class ActivationOperators {
         Tensor x = node.input(0);
         Tensor curve = node.choice("approximate", "none", "tanh").equals("none")
                 ? x.times(Math.sqrt(0.5)).apply(Primitive.ERF)
-                : x.plus(x.apply(Primitive.CUBE).times(GELU_CUBIC)).times(Math.sqrt(2 / Math.PI)).apply(Primitive.TANH);
+                : x.plus(x.apply(Primitive.CUBE).times(GELU_CUBIC))
+                        .times(Math.sqrt(2 / Math.PI))
+                        .apply(Primitive.TANH);
         return x.times(curve.plus(1)).times(0.5);
     }
 
@@ -88,7 +110,10 @@ final class ActivationOperators {
         int axis = node.axis(node.opset < 13 ? 1 : -1);
         boolean flattens = node.opset < 13 && axis < x.rank() - 1;
         Tensor rows = flattens ? Shaping.flatten(x, axis) : x;
-        return new Application(function, rows).integers(flattens ? 1 : axis).result(rows.shape()).reshape(x.shape());
+        return new Application(function, rows)
+                .integers(flattens ? 1 : axis)
+                .result(rows.shape())
+                .reshape(x.shape());
     }
 
     private static List<Tensor> dropout(OnnxNode node) {

@@ -13,8 +13,9 @@ final class ArithmeticOperators {
     private ArithmeticOperators() {}
 
     static void define(OperatorTable table) {
-        for (String name : "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor Log Not Reciprocal Sign Sin Sinh Sqrt Tan"
-                .split(" ")) {
+        for (String name :
+                "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor Log Not Reciprocal Sign Sin Sinh Sqrt Tan"
+                        .split(" ")) {
             table.add(name, unary(Primitive.valueOf(name.toUpperCase(Locale.ROOT))));
         }
         table.add("Neg", unary(Primitive.NEGATE));
@@ -31,7 +32,9 @@ final class ArithmeticOperators {
         table.add("Sum", all(Tensor::plus));
         table.add("Max", all(Tensor::max));
         table.add("Min", all(Tensor::min));
-        table.add("Mean", node -> all(Tensor::plus).apply(node).times(1.0 / node.inputs().size()));
+        table.add(
+                "Mean",
+                node -> all(Tensor::plus).apply(node).times(1.0 / node.inputs().size()));
 
         table.add("Equal", binary(Tensor::equalTo));
         table.add("Greater", binary(Tensor::greaterThan));
@@ -49,7 +52,10 @@ final class ArithmeticOperators {
         table.add("BitwiseNot", node -> complement(node.input(0)));
 
         // Both of the other attributes concern only the 8-bit floating-point types.
-        table.add("Cast", node -> node.input(0).cast(TensorProto.type(node.attribute("to").integer())))
+        table.add(
+                        "Cast",
+                        node -> node.input(0)
+                                .cast(TensorProto.type(node.attribute("to").integer())))
                 .with("to saturate round_mode");
         table.add("CastLike", node -> node.input(0).cast(node.input(1).type)).with("saturate round_mode");
     }
@@ -81,7 +87,8 @@ final class ArithmeticOperators {
         boolean positive = node.integer("detect_positive", 1) != 0;
         return negative && positive
                 ? x.apply(Primitive.IS_INF)
-                : x.equalTo(x.number(positive ? Double.POSITIVE_INFINITY : negative ? Double.NEGATIVE_INFINITY : Double.NaN));
+                : x.equalTo(x.number(
+                        positive ? Double.POSITIVE_INFINITY : negative ? Double.NEGATIVE_INFINITY : Double.NaN));
     }
 
     private static Tensor power(Tensor base, Tensor exponent) {
@@ -100,6 +107,8 @@ final class ArithmeticOperators {
         } else if (!x.type.isFPType()) {
             return x.minus(x.over(y).times(y));
         }
-        return x.apply(Primitive.ABS).combine(Primitive.FLOOR_MOD, y.apply(Primitive.ABS)).times(x.apply(Primitive.SIGN));
+        return x.apply(Primitive.ABS)
+                .combine(Primitive.FLOOR_MOD, y.apply(Primitive.ABS))
+                .times(x.apply(Primitive.SIGN));
     }
 }

@@ -41,7 +41,8 @@ final class AttentionOperators {
     private static Tensor merged(OnnxNode node, Tensor heads) {
         return node.input(0).rank() == 4
                 ? heads
-                : Shaping.swapAxes(heads, 1, 2).reshape(heads.size(0), heads.size(2), heads.size(1).times(heads.size(3)));
+                : Shaping.swapAxes(heads, 1, 2)
+                        .reshape(heads.size(0), heads.size(2), heads.size(1).times(heads.size(3)));
     }
 
     private static Tensor withPast(OnnxNode node, int input, int past) {
@@ -64,10 +65,12 @@ final class AttentionOperators {
         Tensor keys = withPast(node, 1, PAST_KEYS);
         Tensor values = withPast(node, 2, PAST_VALUES);
         Size heads = queries.size(1);
-        Tensor products = ProductOperators.product(queries.widened(), false, shared(keys, heads).widened(), true);
+        Tensor products = ProductOperators.product(
+                queries.widened(), false, shared(keys, heads).widened(), true);
         Tensor scores = node.has("scale")
                 ? products.times(node.real("scale", 1))
-                : products.over(queries.size(3).scalar(node.program).cast(products.type).apply(Primitive.SQRT));
+                : products.over(
+                        queries.size(3).scalar(node.program).cast(products.type).apply(Primitive.SQRT));
         double cap = node.real("softcap", 0);
         if (cap != 0) {
             scores = scores.times(1 / cap).apply(Primitive.TANH).times(cap);
@@ -76,7 +79,8 @@ final class AttentionOperators {
         // A query that may see no key gives zeros.
         Tensor seesKeys = bias == null
                 ? null
-                : bias.reduce(Primitive.REDUCE_MAX, true, bias.axis(-1)).greaterThan(bias.number(Double.NEGATIVE_INFINITY));
+                : bias.reduce(Primitive.REDUCE_MAX, true, bias.axis(-1))
+                        .greaterThan(bias.number(Double.NEGATIVE_INFINITY));
         Tensor logits = bias == null ? scores : scores.plus(seesKeys.choose(bias, bias.number(0)));
         Tensor weights = new Application(Primitive.SOFTMAX, logits).integers(3).result(logits.shape());
         Tensor mixed = ProductOperators.matmul(weights, shared(values, heads).cast(weights.type));
@@ -94,11 +98,17 @@ final class AttentionOperators {
             Size[] none = Size.repeated(Size.ZERO, mask.rank());
             Size[] missing = none.clone();
             missing[mask.axis(-1)] = scores.size(3).minus(mask.size(-1));
-            bias = Shaping.pad(mask.type == DataType.BOOL ? mask.choose(zero, hidden) : mask.cast(scores.type), none, missing, hidden);
+            bias = Shaping.pad(
+                    mask.type == DataType.BOOL ? mask.choose(zero, hidden) : mask.cast(scores.type),
+                    none,
+                    missing,
+                    hidden);
         }
         if (node.flag("is_causal")) {
             Size past = node.has(PAST_KEYS) ? node.input(PAST_KEYS).size(2) : Size.ZERO;
-            Tensor causal = past.scalar(node.program).atLeast(ConstantOperators.diagonals(scores)).choose(zero, hidden);
+            Tensor causal = past.scalar(node.program)
+                    .atLeast(ConstantOperators.diagonals(scores))
+                    .choose(zero, hidden);
             bias = bias == null ? causal : bias.plus(causal);
         }
         return bias;
@@ -109,15 +119,16 @@ final class AttentionOperators {
         long rotated = node.integer("rotary_embedding_dim", 0);
         Size width = rotated == 0 ? x.size(3) : Size.of(rotated);
         Size half = width.floorDiv(2);
-        IntFunction<Tensor> table = input ->
-                Shaping.unsqueeze(node.has(3) ? Indexing.gather(node.input(input), node.input(3), 0) : node.input(input), 1);
+        IntFunction<Tensor> table = input -> Shaping.unsqueeze(
+                node.has(3) ? Indexing.gather(node.input(input), node.input(3), 0) : node.input(input), 1);
         Tensor cosines = table.apply(1);
         Tensor sines = table.apply(2);
         boolean alternates = node.flag("interleaved");
         Tensor real = alternates ? Indexing.slice(x, 3, Size.ZERO, width, 2) : Indexing.slice(x, 3, Size.ZERO, half);
         Tensor imaginary = alternates ? Indexing.slice(x, 3, Size.ONE, width, 2) : Indexing.slice(x, 3, half, width);
         List<Tensor> parts = List.of(
-                real.times(cosines).minus(imaginary.times(sines)), real.times(sines).plus(imaginary.times(cosines)));
+                real.times(cosines).minus(imaginary.times(sines)),
+                real.times(sines).plus(imaginary.times(cosines)));
         Tensor turned = Shaping.stack(parts, alternates ? 4 : 3).reshape(x.shapeWith(3, width));
         return merged(node, Shaping.concat(List.of(turned, Indexing.slice(x, 3, width, x.size(3))), 3));
     }

@@ -23,7 +23,8 @@ final class AxisSet {
 
     /** These, or the first so many if there are none. */
     static AxisSet orFirst(Size[] listed, int count, int rank) {
-        return new AxisSet(listed != null ? listed : Size.all(LongStream.range(0, count).toArray()), rank);
+        return new AxisSet(
+                listed != null ? listed : Size.all(LongStream.range(0, count).toArray()), rank);
     }
 
     int count() {
@@ -35,7 +36,9 @@ final class AxisSet {
     }
 
     int[] values() {
-        return Arrays.stream(Size.values("the axes", axes)).mapToInt(axis -> (int) axis).toArray();
+        return Arrays.stream(Size.values("the axes", axes))
+                .mapToInt(axis -> (int) axis)
+                .toArray();
     }
 
     /** For each axis of the tensor, the value that is listed for it, or else its own among the others. */

@@ -32,7 +32,9 @@ final class ConstantOperators {
         } else if (node.has("value_floats")) {
             double[] values = node.attribute("value_floats").reals();
             return node.program.constant(
-                    values.length == 0 ? Nd4j.create(DataType.FLOAT, 0) : Nd4j.createFromArray(values).castTo(DataType.FLOAT));
+                    values.length == 0
+                            ? Nd4j.create(DataType.FLOAT, 0)
+                            : Nd4j.createFromArray(values).castTo(DataType.FLOAT));
         }
         return node.tensor("value");
     }
@@ -44,7 +46,8 @@ final class ConstantOperators {
 
     private static Tensor shape(OnnxNode node) {
         Tensor x = node.input(0);
-        return node.program.vector(x.shape(bound(node.integer("start", 0), x), bound(node.integer("end", x.rank()), x)));
+        return node.program.vector(
+                x.shape(bound(node.integer("start", 0), x), bound(node.integer("end", x.rank()), x)));
     }
 
     private static int bound(long axis, Tensor x) {

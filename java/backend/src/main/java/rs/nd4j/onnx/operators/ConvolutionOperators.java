@@ -34,7 +34,8 @@ final class ConvolutionOperators {
         long groups = groups(node, weights);
         Size channels = weights.size(1).times(groups);
         Refusal.unless(
-                images.type == weights.type && (!Size.areKnown(images.size(1), channels) || channels.equals(images.size(1))),
+                images.type == weights.type
+                        && (!Size.areKnown(images.size(1), channels) || channels.equals(images.size(1))),
                 "%s and %s do not fit in %d groups",
                 images,
                 weights,
@@ -42,14 +43,19 @@ final class ConvolutionOperators {
         Tensor x = window.isSymmetric() ? images : Window.pad(images, window.before, window.after, images.number(0));
         Size[] shape = window.steps(images, weights.size(0));
         if (groups > 1 && weights.size(1).is(1) && window.rank() < 3) {
-            Size[] byChannel = Size.joined(new Size[] {channels, weights.size(0).floorDiv(groups)}, weights.shape(2, weights.rank()));
+            Size[] byChannel = Size.joined(
+                    new Size[] {channels, weights.size(0).floorDiv(groups)}, weights.shape(2, weights.rank()));
             Tensor filters = Shaping.swapAxes(weights.reshape(byChannel), 0, 1);
             return withBias(apply(Primitive.DEPTHWISE_CONV_2D, window, window.isSymmetric(), x, filters, shape), bias);
         }
         Primitive primitive = window.rank() < 3 ? Primitive.CONV_2D : Primitive.CONV_3D;
         shape[1] = shape[1].floorDiv(groups);
         return withBias(
-                byGroups(x, weights, groups, (part, filters) -> apply(primitive, window, window.isSymmetric(), part, filters, shape)),
+                byGroups(
+                        x,
+                        weights,
+                        groups,
+                        (part, filters) -> apply(primitive, window, window.isSymmetric(), part, filters, shape)),
                 bias);
     }
 
@@ -78,7 +84,11 @@ final class ConvolutionOperators {
         }
         Primitive primitive = rank < 3 ? Primitive.DECONV_2D : Primitive.DECONV_3D;
         Size[] shape = Size.joined(new Size[] {x.size(0), weights.size(1)}, full);
-        Tensor reached = byGroups(x, weights, groups(node, weights), (part, filters) -> apply(primitive, window, false, part, filters, shape));
+        Tensor reached = byGroups(
+                x,
+                weights,
+                groups(node, weights),
+                (part, filters) -> apply(primitive, window, false, part, filters, shape));
         return withBias(Window.pad(reached, before, after, x.number(0)), node.input(2, null));
     }
 
@@ -89,7 +99,10 @@ final class ConvolutionOperators {
     private static long groups(OnnxNode node, Tensor weights) {
         long groups = node.integer("group", 1);
         Refusal.unless(
-                groups == 1 || groups > 1 && weights.size(0).value("the number of filters") % groups == 0 && !weights.isEmpty(),
+                groups == 1
+                        || groups > 1
+                                && weights.size(0).value("the number of filters") % groups == 0
+                                && !weights.isEmpty(),
                 "%s does not make %d groups",
                 weights,
                 groups);
@@ -99,14 +112,18 @@ final class ConvolutionOperators {
     private static Tensor byGroups(Tensor x, Tensor weights, long groups, BinaryOperator<Tensor> convolution) {
         return Shaping.concat(
                 LongStream.range(0, groups)
-                        .mapToObj(group -> convolution.apply(Indexing.part(x, 1, group, groups), Indexing.part(weights, 0, group, groups)))
+                        .mapToObj(group -> convolution.apply(
+                                Indexing.part(x, 1, group, groups), Indexing.part(weights, 0, group, groups)))
                         .collect(Collectors.toList()),
                 1);
     }
 
-    private static Tensor apply(Primitive primitive, Window window, boolean pads, Tensor x, Tensor weights, Size[] shape) {
-        Application application = window.configure(new Application(primitive, window.lift(x), window.lift(weights)), pads);
-        return window.results(application.integers(ONNX_LAYOUTS), List.of(x.type), shape).get(0);
+    private static Tensor apply(
+            Primitive primitive, Window window, boolean pads, Tensor x, Tensor weights, Size[] shape) {
+        Application application =
+                window.configure(new Application(primitive, window.lift(x), window.lift(weights)), pads);
+        return window.results(application.integers(ONNX_LAYOUTS), List.of(x.type), shape)
+                .get(0);
     }
 
     private static Tensor withBias(Tensor sums, Tensor bias) {

@@ -36,7 +36,8 @@ final class Einsum {
         for (int i = 0; i < written.length; i++) {
             int unnamed = inputs.get(i).rank() - written[i].replace("...", "").length();
             terms.add(expand(written[i], unnamed));
-            Refusal.unless(terms.get(i).length() == inputs.get(i).rank(), "\"%s\" does not fit %s", written[i], inputs.get(i));
+            Refusal.unless(
+                    terms.get(i).length() == inputs.get(i).rank(), "\"%s\" does not fit %s", written[i], inputs.get(i));
             broadcastRank = Math.max(broadcastRank, unnamed);
         }
         String all = String.join("", terms);
@@ -53,11 +54,15 @@ final class Einsum {
 
     private static String expand(String term, int unnamed) {
         Refusal.unless(term.matches("[a-zA-Z]*(\\.\\.\\.)?[a-zA-Z]*"), "\"%s\" is no term of an equation", term);
-        return term.replace("...", text(IntStream.range(0, unnamed).map(axis -> LAST_BROADCAST_AXIS + unnamed - 1 - axis)));
+        return term.replace(
+                "...", text(IntStream.range(0, unnamed).map(axis -> LAST_BROADCAST_AXIS + unnamed - 1 - axis)));
     }
 
     private static String implicitOutput(String all) {
-        return "..." + text(all.chars().filter(it -> it < LAST_BROADCAST_AXIS && all.indexOf(it) == all.lastIndexOf(it)).sorted());
+        return "..."
+                + text(all.chars()
+                        .filter(it -> it < LAST_BROADCAST_AXIS && all.indexOf(it) == all.lastIndexOf(it))
+                        .sorted());
     }
 
     private Einsum withoutRepeats() {
@@ -65,8 +70,13 @@ final class Einsum {
             int first = letters.indexOf(letter);
             int last = letters.lastIndexOf(letter);
             if (first != last) {
-                int[] others = IntStream.range(0, letters.length()).filter(axis -> axis != first && axis != last).toArray();
-                Tensor moved = Shaping.permute(tensor, IntStream.concat(IntStream.of(first, last), IntStream.of(others)).toArray());
+                int[] others = IntStream.range(0, letters.length())
+                        .filter(axis -> axis != first && axis != last)
+                        .toArray();
+                Tensor moved = Shaping.permute(
+                        tensor,
+                        IntStream.concat(IntStream.of(first, last), IntStream.of(others))
+                                .toArray());
                 Tensor counter = tensor.program.iota(tensor.size(first));
                 Tensor diagonal = Indexing.gatherAt(moved, Shaping.stack(List.of(counter, counter), 1));
                 return new Einsum(diagonal, letter + text(IntStream.of(others).map(letters::charAt))).withoutRepeats();
@@ -103,7 +113,9 @@ final class Einsum {
     }
 
     private Size[] sizes(String some) {
-        return some.chars().mapToObj(letter -> tensor.size(letters.indexOf(letter))).toArray(Size[]::new);
+        return some.chars()
+                .mapToObj(letter -> tensor.size(letters.indexOf(letter)))
+                .toArray(Size[]::new);
     }
 
     private static String among(String some, String others) {

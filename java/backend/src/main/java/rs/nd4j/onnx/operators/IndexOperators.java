@@ -23,15 +23,22 @@ final class IndexOperators {
 
     static void define(OperatorTable table) {
         table.add("Gather", IndexOperators::gather).with("axis");
-        table.add("GatherElements", node -> Indexing.gatherAt(node.input(0), elementCoordinates(node))).with("axis");
+        table.add("GatherElements", node -> Indexing.gatherAt(node.input(0), elementCoordinates(node)))
+                .with("axis");
         table.add("GatherND", IndexOperators::gatherNd).with("batch_dims");
-        table.add("ScatterElements", node -> scatter(node, elementCoordinates(node))).with("axis reduction");
+        table.add("ScatterElements", node -> scatter(node, elementCoordinates(node)))
+                .with("axis reduction");
         table.add("ScatterND", node -> scatter(node, coordinates(node, 0))).with("reduction");
         table.add("OneHot", IndexOperators::oneHot).with("axis");
         table.add("NonZero", IndexOperators::nonZero);
         table.addMany("TopK", IndexOperators::topK).with("axis largest sorted k");
-        table.add("ReverseSequence", node -> reverseSequence(
-                        node.input(0), node.input(1), node.integer("time_axis", 0), node.integer("batch_axis", 1)))
+        table.add(
+                        "ReverseSequence",
+                        node -> reverseSequence(
+                                node.input(0),
+                                node.input(1),
+                                node.integer("time_axis", 0),
+                                node.integer("batch_axis", 1)))
                 .with("time_axis batch_axis");
     }
 
@@ -117,7 +124,8 @@ final class IndexOperators {
         Size depth = Size.of(node.scalar(1));
         Tensor classes = Indexing.wrap(node.input(0).cast(DataType.INT64), depth.scalar(node.program));
         int axis = Shaping.unsqueeze(classes, 0).axis(node.integer("axis", -1));
-        Tensor isHot = Shaping.unsqueeze(classes, axis).equalTo(Shaping.along(node.program.iota(depth), axis, classes.rank() + 1));
+        Tensor isHot = Shaping.unsqueeze(classes, axis)
+                .equalTo(Shaping.along(node.program.iota(depth), axis, classes.rank() + 1));
         return isHot.choose(Indexing.at(node.input(2), 0, 1), Indexing.at(node.input(2), 0, 0));
     }
 
@@ -131,7 +139,8 @@ final class IndexOperators {
         Size[] strides = new Size[x.rank()];
         Arrays.setAll(strides, axis -> Size.product(x.shape(axis + 1, x.rank())).max(Size.ONE));
         Size[] lengths = Arrays.stream(x.shape()).map(Size.ONE::max).toArray(Size[]::new);
-        Tensor coordinates = found.over(node.program.vector(strides)).combine(Primitive.FLOOR_MOD, node.program.vector(lengths));
+        Tensor coordinates =
+                found.over(node.program.vector(strides)).combine(Primitive.FLOOR_MOD, node.program.vector(lengths));
         return Indexing.slice(Shaping.swapAxes(coordinates, 0, 1), 1, Size.ZERO, Size.of(-1));
     }
 

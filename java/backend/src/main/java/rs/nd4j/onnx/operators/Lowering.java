@@ -108,7 +108,9 @@ public final class Lowering {
         Lowering inner = new Lowering(model, this, opsets, arguments, prefix, depth + 1);
         inner.bindInitializers(graph);
         inner.lowerAll(graph.nodes);
-        return graph.outputs.stream().map(output -> inner.find(output.name, "a branch")).collect(Collectors.toList());
+        return graph.outputs.stream()
+                .map(output -> inner.find(output.name, "a branch"))
+                .collect(Collectors.toList());
     }
 
     private void bindInitializers(GraphProto graph) {
@@ -179,7 +181,8 @@ public final class Lowering {
         if (!isComplete) {
             return List.of();
         }
-        String name = prefix + node.outputs.stream().filter(it -> !it.isEmpty()).findFirst().orElse(node.operator);
+        String name = prefix
+                + node.outputs.stream().filter(it -> !it.isEmpty()).findFirst().orElse(node.operator);
         model.program.nameNextTensorsAfter(name);
         List<Tensor> results = function != null
                 ? call(function, name, inputs, attributes)
@@ -207,12 +210,13 @@ public final class Lowering {
 
     private Map<String, AttributeProto> resolve(Map<String, AttributeProto> attributes) {
         Map<String, AttributeProto> resolved = new LinkedHashMap<>();
-        attributes.forEach((name, attribute) ->
-                resolved.computeIfAbsent(name, key -> attribute.reference.isEmpty() ? attribute : arguments.get(attribute.reference)));
+        attributes.forEach((name, attribute) -> resolved.computeIfAbsent(
+                name, key -> attribute.reference.isEmpty() ? attribute : arguments.get(attribute.reference)));
         return resolved;
     }
 
-    private List<Tensor> call(FunctionProto function, String name, List<Tensor> inputs, Map<String, AttributeProto> given) {
+    private List<Tensor> call(
+            FunctionProto function, String name, List<Tensor> inputs, Map<String, AttributeProto> given) {
         Map<String, AttributeProto> attributes = new HashMap<>(function.defaults);
         attributes.putAll(given);
         Map<String, Long> versions = function.opsets.containsKey("") ? function.opsets : opsets;
@@ -225,6 +229,8 @@ public final class Lowering {
             }
         }
         body.lowerAll(function.nodes);
-        return function.outputs.stream().map(output -> body.find(output, function.operator)).collect(Collectors.toList());
+        return function.outputs.stream()
+                .map(output -> body.find(output, function.operator))
+                .collect(Collectors.toList());
     }
 }

@@ -66,16 +66,20 @@ final class NormalizationOperators {
         Tensor x = node.input(0);
         int channels = x.axis(1);
         if (!node.flag("training_mode")) {
-            List<Tensor> inputs = IntStream.of(0, 3, 4, 1, 2).mapToObj(i -> node.input(i).cast(x.type)).collect(Collectors.toList());
+            List<Tensor> inputs = IntStream.of(0, 3, 4, 1, 2)
+                    .mapToObj(i -> node.input(i).cast(x.type))
+                    .collect(Collectors.toList());
             return List.of(new Application(Primitive.BATCH_NORM, inputs)
                     .integers(1, 1, channels)
                     .floats(node.real("epsilon", EPSILON))
                     .result(x.shape()));
         }
-        Moments moments = new Moments(x.widened(), IntStream.range(0, x.rank()).filter(axis -> axis != channels).toArray());
+        Moments moments = new Moments(
+                x.widened(),
+                IntStream.range(0, x.rank()).filter(axis -> axis != channels).toArray());
         double momentum = node.real("momentum", 0.9);
-        BinaryOperator<Tensor> running =
-                (old, now) -> old.times(momentum).plus(now.reshape(old.shape()).cast(old.type).times(1 - momentum));
+        BinaryOperator<Tensor> running = (old, now) ->
+                old.times(momentum).plus(now.reshape(old.shape()).cast(old.type).times(1 - momentum));
         return List.of(
                 perChannel(node, moments.standardised(node)),
                 running.apply(node.input(3), moments.mean),
@@ -90,13 +94,17 @@ final class NormalizationOperators {
     }
 
     private static Tensor instance(OnnxNode node) {
-        return perChannel(node, standardisedRows(node, node.input(0).size(1)).reshape(node.input(0).shape()));
+        return perChannel(
+                node,
+                standardisedRows(node, node.input(0).size(1))
+                        .reshape(node.input(0).shape()));
     }
 
     /** Before opset 21, the gain and the bias had an element for each group. */
     private static Tensor group(OnnxNode node) {
         Size[] shape = node.input(0).shape();
-        Tensor groups = standardisedRows(node, Size.of(node.attribute("num_groups").integer()));
+        Tensor groups =
+                standardisedRows(node, Size.of(node.attribute("num_groups").integer()));
         return node.opset < 21 ? perChannel(node, groups).reshape(shape) : perChannel(node, groups.reshape(shape));
     }
 
@@ -137,10 +145,12 @@ final class NormalizationOperators {
         after[1] = Size.of(size / 2);
         Tensor squares = Shaping.pad(x.apply(Primitive.SQUARE), before, after, x.number(0));
         Tensor sums = LongStream.range(0, size)
-                .mapToObj(offset -> Indexing.slice(squares, 1, Size.of(offset), x.size(1).plus(offset)))
+                .mapToObj(offset ->
+                        Indexing.slice(squares, 1, Size.of(offset), x.size(1).plus(offset)))
                 .reduce(Tensor::plus)
                 .orElseThrow();
         Tensor base = sums.times(node.real("alpha", 1e-4) / size).plus(node.real("bias", 1));
-        return x.over(base.combine(Primitive.POW, x.number(node.real("beta", 0.75)))).cast(node.input(0).type);
+        return x.over(base.combine(Primitive.POW, x.number(node.real("beta", 0.75))))
+                .cast(node.input(0).type);
     }
 }

@@ -43,7 +43,9 @@ final class OnnxNode {
 
     /** At least one. */
     List<Tensor> inputs() {
-        return IntStream.range(0, Math.max(inputs.size(), 1)).mapToObj(this::input).collect(Collectors.toList());
+        return IntStream.range(0, Math.max(inputs.size(), 1))
+                .mapToObj(this::input)
+                .collect(Collectors.toList());
     }
 
     boolean has(int input) {
@@ -86,7 +88,8 @@ final class OnnxNode {
     /** One of these words, of which the first is the default. */
     String choice(String name, String... words) {
         String word = has(name) ? attribute(name).text() : words[0];
-        Refusal.unless(List.of(words).contains(word), "its %s is \"%s\", and not one of %s", name, word, List.of(words));
+        Refusal.unless(
+                List.of(words).contains(word), "its %s is \"%s\", and not one of %s", name, word, List.of(words));
         return word;
     }
 
@@ -101,7 +104,9 @@ final class OnnxNode {
 
     /** A list that older opsets give as an attribute, and newer ones as an input. Null if there is neither. */
     Size[] sizes(String attribute, int input) {
-        return has(attribute) ? Size.all(integers(attribute)) : has(input) ? input(input).sizes() : null;
+        return has(attribute)
+                ? Size.all(integers(attribute))
+                : has(input) ? input(input).sizes() : null;
     }
 
     Size[] requiredSizes(String attribute, int input) {
@@ -119,6 +124,7 @@ final class OnnxNode {
 
     List<Tensor> chosenBranch() {
         Refusal.unless(input(0).isConstant(), "its condition depends on the model's inputs");
-        return lowering.branch(attribute(scalar(0).is(0) ? "else_branch" : "then_branch").graph());
+        return lowering.branch(
+                attribute(scalar(0).is(0) ? "else_branch" : "then_branch").graph());
     }
 }

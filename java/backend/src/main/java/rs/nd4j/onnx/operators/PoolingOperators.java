@@ -59,27 +59,36 @@ final class PoolingOperators {
         roundUp(node, window);
         Size[] shape = window.steps(x, x.size(1));
         if (node.wants(1)) {
-            Refusal.unless(window.rank() == 2 && window.isSymmetric(), "its indices need images with equal padding on both sides");
+            Refusal.unless(
+                    window.rank() == 2 && window.isSymmetric(),
+                    "its indices need images with equal padding on both sides");
             Application pooling = window.configure(new Application(Primitive.MAX_POOL_WITH_ARGMAX, x), true);
-            List<Tensor> both = pooling.integers(0, CHANNELS_FIRST).type(DataType.INT64).results(List.of(x.type, DataType.INT64), shape);
+            List<Tensor> both = pooling.integers(0, CHANNELS_FIRST)
+                    .type(DataType.INT64)
+                    .results(List.of(x.type, DataType.INT64), shape);
             return List.of(both.get(0).cast(images.type), indices(x, both.get(1), node.flag("storage_order")));
         }
         Primitive primitive = window.rank() < 3 ? Primitive.MAX_POOL_2D : Primitive.MAX_POOL_3D;
-        Tensor padded = window.isSymmetric() ? x : Window.pad(x, window.before, window.after, x.number(Double.NEGATIVE_INFINITY));
-        return List.of(pool(primitive, window, window.isSymmetric(), padded, false, shape).cast(images.type));
+        Tensor padded = window.isSymmetric()
+                ? x
+                : Window.pad(x, window.before, window.after, x.number(Double.NEGATIVE_INFINITY));
+        return List.of(pool(primitive, window, window.isSymmetric(), padded, false, shape)
+                .cast(images.type));
     }
 
     /** ND4J counts within each image, and ONNX through the batch. */
     private static Tensor indices(Tensor x, Tensor withinImage, boolean isColumnMajor) {
         Program program = x.program;
-        Tensor image = Indexing.positions(program, x.shape(), 0).times(Size.product(x.shape(1, 4)).scalar(program));
+        Tensor image = Indexing.positions(program, x.shape(), 0)
+                .times(Size.product(x.shape(1, 4)).scalar(program));
         if (!isColumnMajor) {
             return withinImage.plus(image);
         }
         Tensor height = x.size(2).scalar(program);
         Tensor width = x.size(3).scalar(program);
         Tensor pixel = withinImage.combine(Primitive.FLOOR_MOD, height.times(width));
-        Tensor transposed = pixel.combine(Primitive.FLOOR_MOD, width).times(height).plus(pixel.over(width));
+        Tensor transposed =
+                pixel.combine(Primitive.FLOOR_MOD, width).times(height).plus(pixel.over(width));
         return withinImage.minus(pixel).plus(transposed).plus(image);
     }
 
@@ -96,16 +105,22 @@ final class PoolingOperators {
         }
         Size[] none = Size.repeated(Size.ZERO, window.rank());
         Size[] counted = new Size[window.rank()];
-        Arrays.setAll(counted, axis -> countsPadding ? window.padded(x, axis).minus(extra[axis]) : x.size(Window.LEADING_AXES + axis));
+        Arrays.setAll(
+                counted,
+                axis -> countsPadding ? window.padded(x, axis).minus(extra[axis]) : x.size(Window.LEADING_AXES + axis));
         Tensor ones = Shaping.broadcastTo(x.number(1), Size.joined(Size.all(1, 1), counted));
-        Tensor mask = Window.pad(ones, countsPadding ? none : window.before, countsPadding ? extra : window.after, x.number(0));
+        Tensor mask = Window.pad(
+                ones, countsPadding ? none : window.before, countsPadding ? extra : window.after, x.number(0));
         Size[] plane = Size.joined(Size.all(1, 1), Arrays.copyOfRange(shape, Window.LEADING_AXES, shape.length));
-        Tensor means = pool(primitive, window, false, Window.pad(x, window.before, window.after, x.number(0)), false, shape);
+        Tensor means =
+                pool(primitive, window, false, Window.pad(x, window.before, window.after, x.number(0)), false, shape);
         return means.over(pool(primitive, window, false, mask, false, plane));
     }
 
-    private static Tensor pool(Primitive primitive, Window window, boolean pads, Tensor x, boolean countsPadding, Size[] shape) {
+    private static Tensor pool(
+            Primitive primitive, Window window, boolean pads, Tensor x, boolean countsPadding, Size[] shape) {
         Application pooling = window.configure(new Application(primitive, window.lift(x)), pads);
-        return window.results(pooling.integers(countsPadding ? 1 : 0, CHANNELS_FIRST), List.of(x.type), shape).get(0);
+        return window.results(pooling.integers(countsPadding ? 1 : 0, CHANNELS_FIRST), List.of(x.type), shape)
+                .get(0);
     }
 }

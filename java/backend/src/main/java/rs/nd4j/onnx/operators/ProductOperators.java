@@ -14,7 +14,8 @@ final class ProductOperators {
     static void define(OperatorTable table) {
         table.add("MatMul", node -> matmul(node.input(0), node.input(1)));
         table.add("Gemm", ProductOperators::gemm).with("alpha beta transA transB");
-        table.add("Einsum", node -> Einsum.lower(node.attribute("equation").text(), node.inputs())).with("equation");
+        table.add("Einsum", node -> Einsum.lower(node.attribute("equation").text(), node.inputs()))
+                .with("equation");
     }
 
     /** As in NumPy. */
@@ -31,7 +32,10 @@ final class ProductOperators {
         Size depth = a.size(transposesA ? -2 : -1);
         Size other = b.size(transposesB ? -1 : -2);
         Refusal.unless(
-                a.type == b.type && (!Size.areKnown(depth, other) || depth.equals(other)), "%s and %s do not multiply", a, b);
+                a.type == b.type && (!Size.areKnown(depth, other) || depth.equals(other)),
+                "%s and %s do not multiply",
+                a,
+                b);
         Size[] batch = Shaping.broadcast(a.shape(0, a.rank() - 2), b.shape(0, b.rank() - 2));
         Size[] matrix = {a.size(transposesA ? -1 : -2), b.size(transposesB ? -2 : -1)};
         return new Application(Primitive.MATMUL, a, b)

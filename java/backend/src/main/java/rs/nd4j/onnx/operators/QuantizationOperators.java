@@ -16,7 +16,8 @@ final class QuantizationOperators {
     private QuantizationOperators() {}
 
     static void define(OperatorTable table) {
-        table.add("QuantizeLinear", QuantizationOperators::quantize).with("axis block_size output_dtype precision saturate");
+        table.add("QuantizeLinear", QuantizationOperators::quantize)
+                .with("axis block_size output_dtype precision saturate");
         table.add("DequantizeLinear", QuantizationOperators::dequantize).with("axis block_size output_dtype");
         table.addMany("DynamicQuantizeLinear", node -> quantizeByRange(node.input(0)));
         table.add("MatMulInteger", QuantizationOperators::matmul);
@@ -40,7 +41,8 @@ final class QuantizationOperators {
     }
 
     private static Tensor quantize(OnnxNode node) {
-        DataType precision = node.type("precision", node.input(1).type.isFPType() ? node.input(1).type : DataType.DOUBLE);
+        DataType precision =
+                node.type("precision", node.input(1).type.isFPType() ? node.input(1).type : DataType.DOUBLE);
         Tensor steps = node.input(0).cast(precision).over(spread(node, 1, precision));
         Tensor rounded = (precision == DataType.DOUBLE ? steps : steps.cast(DataType.FLOAT)).apply(Primitive.RINT);
         return node.has(2)
@@ -50,7 +52,10 @@ final class QuantizationOperators {
 
     private static Tensor saturate(Tensor x, DataType type) {
         Refusal.unless(type.isIntType(), "it quantises to %s", type);
-        return x.apply(Primitive.CLIP, Tensor.limited(type, Double.NEGATIVE_INFINITY), Tensor.limited(type, Double.POSITIVE_INFINITY))
+        return x.apply(
+                        Primitive.CLIP,
+                        Tensor.limited(type, Double.NEGATIVE_INFINITY),
+                        Tensor.limited(type, Double.POSITIVE_INFINITY))
                 .cast(type);
     }
 
@@ -90,7 +95,8 @@ final class QuantizationOperators {
     }
 
     private static Tensor convolve(OnnxNode node) {
-        return ConvolutionOperators.convolve(node, centred(node, 0, DataType.DOUBLE, 1), centred(node, 1, DataType.DOUBLE, 0), null)
+        return ConvolutionOperators.convolve(
+                        node, centred(node, 0, DataType.DOUBLE, 1), centred(node, 1, DataType.DOUBLE, 0), null)
                 .cast(DataType.INT32);
     }
 }

@@ -25,7 +25,8 @@ final class RecurrentOperators {
     private static final int LONGEST_UNROLLED = 1024;
     private static final String ATTRIBUTES = "activations direction hidden_size layout";
     private static final String USUAL = "Only the default activations.";
-    private static final String UNROLLED = USUAL + " The sequence must have a fixed length, of at most " + LONGEST_UNROLLED + ".";
+    private static final String UNROLLED =
+            USUAL + " The sequence must have a fixed length, of at most " + LONGEST_UNROLLED + ".";
 
     private static final int WEIGHTS = 1;
     private static final int RECURRENT_WEIGHTS = 2;
@@ -63,10 +64,13 @@ final class RecurrentOperators {
     }
 
     /** A layer gives the outputs of all steps, and then its last states. */
-    private static List<Tensor> lower(OnnxNode node, Function<RecurrentOperators, List<Tensor>> layer, String... activations) {
-        List<String> named = node.has("activations") ? node.attribute("activations").texts() : List.of();
+    private static List<Tensor> lower(
+            OnnxNode node, Function<RecurrentOperators, List<Tensor>> layer, String... activations) {
+        List<String> named =
+                node.has("activations") ? node.attribute("activations").texts() : List.of();
         Refusal.unless(
-                IntStream.range(0, named.size()).allMatch(i -> named.get(i).equalsIgnoreCase(activations[i % activations.length])),
+                IntStream.range(0, named.size())
+                        .allMatch(i -> named.get(i).equalsIgnoreCase(activations[i % activations.length])),
                 "its activations %s are not the default ones",
                 named);
         String directions = node.choice("direction", "forward", "reverse", "bidirectional");
@@ -75,22 +79,28 @@ final class RecurrentOperators {
         Tensor x = isBatchFirst ? Shaping.swapAxes(node.input(0), 0, 1) : node.input(0);
         List<List<Tensor>> results = new ArrayList<>();
         for (int direction = 0; direction < (directions.equals("bidirectional") ? 2 : 1); direction++) {
-            UnaryOperator<Tensor> order = direction == 1 || directions.equals("reverse") ? it -> reversed(node, it) : it -> it;
-            List<Tensor> outputs = new ArrayList<>(layer.apply(new RecurrentOperators(node, direction, order.apply(x))));
+            UnaryOperator<Tensor> order =
+                    direction == 1 || directions.equals("reverse") ? it -> reversed(node, it) : it -> it;
+            List<Tensor> outputs =
+                    new ArrayList<>(layer.apply(new RecurrentOperators(node, direction, order.apply(x))));
             outputs.set(0, order.apply(outputs.get(0)));
             results.add(outputs);
         }
         List<Tensor> outputs = new ArrayList<>();
         for (int i = 0; i < results.get(0).size(); i++) {
             int output = i;
-            Tensor both = Shaping.stack(results.stream().map(it -> it.get(output)).collect(Collectors.toList()), i == 0 ? 1 : 0);
-            outputs.add(!isBatchFirst ? both : i == 0 ? Shaping.permute(both, 2, 0, 1, 3) : Shaping.swapAxes(both, 0, 1));
+            Tensor both = Shaping.stack(
+                    results.stream().map(it -> it.get(output)).collect(Collectors.toList()), i == 0 ? 1 : 0);
+            outputs.add(
+                    !isBatchFirst ? both : i == 0 ? Shaping.permute(both, 2, 0, 1, 3) : Shaping.swapAxes(both, 0, 1));
         }
         return outputs;
     }
 
     private static Tensor reversed(OnnxNode node, Tensor sequence) {
-        return node.has(LENGTHS) ? IndexOperators.reverseSequence(sequence, node.input(LENGTHS), 0, 1) : Indexing.reverse(sequence, 0);
+        return node.has(LENGTHS)
+                ? IndexOperators.reverseSequence(sequence, node.input(LENGTHS), 0, 1)
+                : Indexing.reverse(sequence, 0);
     }
 
     /** This direction's part of an input. */
@@ -109,12 +119,17 @@ final class RecurrentOperators {
     /** A tensor times the weights of the input or of the state, plus their bias. */
     private Tensor affine(Tensor input, int weights, UnaryOperator<Tensor> gates) {
         Tensor product = ProductOperators.product(input, false, gates.apply(own(weights)), true);
-        return node.has(BIASES) ? product.plus(gates.apply(Indexing.part(own(BIASES), 0, weights - WEIGHTS, 2))) : product;
+        return node.has(BIASES)
+                ? product.plus(gates.apply(Indexing.part(own(BIASES), 0, weights - WEIGHTS, 2)))
+                : product;
     }
 
     private static Tensor reordered(Tensor gates, int... order) {
         return Shaping.concat(
-                Arrays.stream(order).mapToObj(gate -> Indexing.part(gates, gates.axis(0), gate, order.length)).collect(Collectors.toList()), 0);
+                Arrays.stream(order)
+                        .mapToObj(gate -> Indexing.part(gates, gates.axis(0), gate, order.length))
+                        .collect(Collectors.toList()),
+                0);
     }
 
     /** ONNX orders the gates input, output, forget and cell, and ND4J input, forget, cell and output. */
@@ -152,8 +167,10 @@ final class RecurrentOperators {
         return unrolled((sums, state) -> {
             BiFunction<Tensor, Integer, Tensor> recurrent =
                     (input, gate) -> affine(input, RECURRENT_WEIGHTS, all -> Indexing.part(all, all.axis(0), gate, 3));
-            Tensor update = Indexing.part(sums, 1, 0, 3).plus(recurrent.apply(state, 0)).apply(Primitive.SIGMOID);
-            Tensor reset = Indexing.part(sums, 1, 1, 3).plus(recurrent.apply(state, 1)).apply(Primitive.SIGMOID);
+            Tensor update =
+                    Indexing.part(sums, 1, 0, 3).plus(recurrent.apply(state, 0)).apply(Primitive.SIGMOID);
+            Tensor reset =
+                    Indexing.part(sums, 1, 1, 3).plus(recurrent.apply(state, 1)).apply(Primitive.SIGMOID);
             Tensor recalled = node.flag("linear_before_reset")
                     ? reset.times(recurrent.apply(state, 2))
                     : recurrent.apply(reset.times(state), 2);
@@ -163,20 +180,23 @@ final class RecurrentOperators {
     }
 
     private List<Tensor> simple() {
-        return unrolled((sums, state) -> sums.plus(affine(state, RECURRENT_WEIGHTS, all -> all)).apply(Primitive.TANH));
+        return unrolled((sums, state) ->
+                sums.plus(affine(state, RECURRENT_WEIGHTS, all -> all)).apply(Primitive.TANH));
     }
 
     /** The cell makes the next state of the input's weighted sums and the last state. */
     private List<Tensor> unrolled(BinaryOperator<Tensor> cell) {
         long steps = x.size(0).value("the length of the sequence");
-        Refusal.unless(steps >= 1 && steps <= LONGEST_UNROLLED, "it has %d steps, and not 1 to %d", steps, LONGEST_UNROLLED);
+        Refusal.unless(
+                steps >= 1 && steps <= LONGEST_UNROLLED, "it has %d steps, and not 1 to %d", steps, LONGEST_UNROLLED);
         Tensor sums = affine(x, WEIGHTS, all -> all);
         Tensor state = firstState(FIRST_OUTPUT);
         List<Tensor> outputs = new ArrayList<>();
         for (int step = 0; step < steps; step++) {
             Tensor next = cell.apply(Indexing.at(sums, 0, step), state);
             if (node.has(LENGTHS)) {
-                Tensor isRunning = Shaping.along(node.input(LENGTHS), 0, 2).greaterThan(node.input(LENGTHS).number(step));
+                Tensor isRunning = Shaping.along(node.input(LENGTHS), 0, 2)
+                        .greaterThan(node.input(LENGTHS).number(step));
                 outputs.add(isRunning.choose(next, x.number(0)));
                 state = isRunning.choose(next, state);
             } else {

@@ -26,9 +26,16 @@ final class ReductionOperators {
         reduction(table, "ReduceMax", ReductionOperators::max);
         reduction(table, "ReduceMin", (x, axes) -> reduce(x, axes, Primitive.REDUCE_MIN, Double.POSITIVE_INFINITY));
         reduction(table, "ReduceL1", (x, axes) -> sum(x.apply(Primitive.ABS), axes));
-        reduction(table, "ReduceL2", (x, axes) -> inReals(x, real -> sum(real.apply(Primitive.SQUARE), axes).apply(Primitive.SQRT)));
+        reduction(
+                table,
+                "ReduceL2",
+                (x, axes) -> inReals(
+                        x, real -> sum(real.apply(Primitive.SQUARE), axes).apply(Primitive.SQRT)));
         reduction(table, "ReduceSumSquare", (x, axes) -> sum(x.times(x), axes));
-        reduction(table, "ReduceLogSum", (x, axes) -> inReals(x, real -> sum(real, axes).apply(Primitive.LOG)));
+        reduction(
+                table,
+                "ReduceLogSum",
+                (x, axes) -> inReals(x, real -> sum(real, axes).apply(Primitive.LOG)));
         reduction(table, "ReduceLogSumExp", (x, axes) -> inReals(x, real -> logSumExp(real, axes)));
         table.add("ArgMax", node -> position(node, Primitive.ARG_MAX)).with("axis keepdims select_last_index");
         table.add("ArgMin", node -> position(node, Primitive.ARG_MIN)).with("axis keepdims select_last_index");
@@ -43,7 +50,9 @@ final class ReductionOperators {
         Tensor x = node.input(0);
         Size[] listed = node.sizes("axes", 1);
         AxisSet axes = AxisSet.orFirst(
-                listed == null || listed.length == 0 ? null : listed, node.flag("noop_with_empty_axes") ? 0 : x.rank(), x.rank());
+                listed == null || listed.length == 0 ? null : listed,
+                node.flag("noop_with_empty_axes") ? 0 : x.rank(),
+                x.rank());
         Size[] kept = axes.spread(Size.repeated(Size.ONE, axes.count()), x.shape());
         Tensor reduced = axes.isKnown() ? reducer.apply(x, axes.values()) : overOpenAxes(x, axes, reducer);
         return reduced.reshape(node.integer("keepdims", 1) != 0 ? kept : axes.removeFrom(kept));
@@ -54,7 +63,9 @@ final class ReductionOperators {
         Size[] mask = axes.mask();
         Size[] pairs = new Size[2 * x.rank()];
         Arrays.setAll(pairs, i -> mask[i / 2].equalTo(i % 2).choose(x.size(i / 2), Size.ONE));
-        return reducer.apply(x.reshape(pairs), IntStream.range(0, x.rank()).map(axis -> 2 * axis + 1).toArray());
+        return reducer.apply(
+                x.reshape(pairs),
+                IntStream.range(0, x.rank()).map(axis -> 2 * axis + 1).toArray());
     }
 
     private static Tensor reduce(Tensor x, int[] axes, Primitive reduction, double ofNothing) {
@@ -83,7 +94,9 @@ final class ReductionOperators {
     private static Tensor logSumExp(Tensor x, int[] axes) {
         Tensor largest = max(x, axes);
         Tensor shift = largest.apply(Primitive.IS_INF).choose(x.number(0), largest);
-        return sum(x.minus(shift).apply(Primitive.EXP), axes).apply(Primitive.LOG).plus(shift);
+        return sum(x.minus(shift).apply(Primitive.EXP), axes)
+                .apply(Primitive.LOG)
+                .plus(shift);
     }
 
     /** In FLOAT at least, as what lies between may not fit the type of the input. */

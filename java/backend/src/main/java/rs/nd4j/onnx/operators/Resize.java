@@ -57,7 +57,9 @@ final class Resize {
             numerator = listed(SCALES, entry, entries);
             denominator = oldLength.number(1);
             Tensor length = crops() ? oldLength.times(edge(1).minus(edge(0))) : oldLength;
-            newSize = numerator.is(1) && !crops() ? oldSize : Size.of(length.times(numerator).apply(Primitive.FLOOR));
+            newSize = numerator.is(1) && !crops()
+                    ? oldSize
+                    : Size.of(length.times(numerator).apply(Primitive.FLOOR));
         } else if (policy.equals("stretch")) {
             newSize = sizes()[entry];
             numerator = real(newSize);
@@ -83,7 +85,8 @@ final class Resize {
     private static Tensor lower(OnnxNode node) {
         Refusal.unless(node.opset >= 11, "its form before opset 11 is not supported");
         Tensor x = node.input(0);
-        int[] axes = AxisSet.orFirst(node.has("axes") ? Size.all(node.integers("axes")) : null, x.rank(), x.rank()).values();
+        int[] axes = AxisSet.orFirst(node.has("axes") ? Size.all(node.integers("axes")) : null, x.rank(), x.rank())
+                .values();
         for (int entry = 0; entry < axes.length; entry++) {
             x = new Resize(node, axes, entry).apply(x);
         }
@@ -127,11 +130,13 @@ final class Resize {
             return x;
         }
         Tensor places = places();
-        Tensor resized = mode.equals("nearest") ? Indexing.gather(x, indices(nearest(places)), axis) : interpolate(x, places);
+        Tensor resized =
+                mode.equals("nearest") ? Indexing.gather(x, indices(nearest(places)), axis) : interpolate(x, places);
         if (!crops()) {
             return resized;
         }
-        return Shaping.along(isInside(places), axis, x.rank()).choose(resized, x.number(node.real("extrapolation_value", 0)));
+        return Shaping.along(isInside(places), axis, x.rank())
+                .choose(resized, x.number(node.real("extrapolation_value", 0)));
     }
 
     /** For each new element, its coordinate among the old ones. */
@@ -143,7 +148,9 @@ final class Resize {
         Tensor spread = counter.times(last).over(newLength.plus(-1).max(counter.number(1)));
         switch (transformation) {
             case "half_pixel_symmetric":
-                return centres.plus(oldLength.minus(newLength.times(denominator).over(numerator)).times(0.5));
+                return centres.plus(oldLength
+                        .minus(newLength.times(denominator).over(numerator))
+                        .times(0.5));
             case "pytorch_half_pixel":
                 return isSingle.choose(counter.number(0), centres);
             case "align_corners":
@@ -152,7 +159,8 @@ final class Resize {
                 return counter.times(denominator).over(numerator);
             case "tf_crop_and_resize":
                 Tensor middle = edge(0).plus(edge(1)).times(0.5).times(last);
-                return isSingle.choose(middle, spread.times(edge(1).minus(edge(0))).plus(edge(0).times(last)));
+                return isSingle.choose(
+                        middle, spread.times(edge(1).minus(edge(0))).plus(edge(0).times(last)));
             default:
                 return centres;
         }
@@ -172,7 +180,8 @@ final class Resize {
     }
 
     private Tensor isInside(Tensor places) {
-        return places.atLeast(places.number(0)).combine(Primitive.AND, oldLength.plus(-1).atLeast(places));
+        return places.atLeast(places.number(0))
+                .combine(Primitive.AND, oldLength.plus(-1).atLeast(places));
     }
 
     /** Beyond an end, the last element goes on. */
@@ -185,7 +194,8 @@ final class Resize {
         Refusal.unless(x.type.isFPType(), "it interpolates the integers %s", x);
         Tensor one = places.number(1);
         Tensor shrinking = node.flag("antialias") ? numerator.over(denominator).min(one) : one;
-        Size reach = Size.of(places.number(mode.equals("linear") ? 1 : 2).over(shrinking).apply(Primitive.CEIL));
+        Size reach = Size.of(
+                places.number(mode.equals("linear") ? 1 : 2).over(shrinking).apply(Primitive.CEIL));
         Tensor offsets = node.program.iota(reach.times(2)).cast(DataType.FLOAT).minus(real(reach.plus(-1)));
         Tensor taps = Shaping.unsqueeze(offsets, 1).plus(places.apply(Primitive.FLOOR));
         Tensor weights = filter(taps.minus(places).apply(Primitive.ABS).times(shrinking));
@@ -194,7 +204,9 @@ final class Resize {
         }
         Tensor shares = weights.over(weights.reduce(Primitive.SUM, true, 0)).cast(x.type);
         Size[] alongAxis = Size.joined(shares.shape(), Size.repeated(Size.ONE, x.rank() - axis - 1));
-        return Indexing.gather(x, indices(taps), axis).times(shares.reshape(alongAxis)).reduce(Primitive.SUM, false, axis);
+        return Indexing.gather(x, indices(taps), axis)
+                .times(shares.reshape(alongAxis))
+                .reduce(Primitive.SUM, false, axis);
     }
 
     /** The triangle, or Keys' cubic. */
@@ -203,9 +215,14 @@ final class Resize {
             return ActivationOperators.relu(distance.number(1).minus(distance));
         }
         double a = node.real("cubic_coeff_a", -0.75);
-        Tensor near = distance.times(a + 2).plus(-(a + 3)).times(distance).times(distance).plus(1);
+        Tensor near = distance.times(a + 2)
+                .plus(-(a + 3))
+                .times(distance)
+                .times(distance)
+                .plus(1);
         Tensor capped = distance.min(distance.number(2));
-        Tensor far = capped.plus(-5).times(capped).plus(8).times(capped).plus(-4).times(a);
+        Tensor far =
+                capped.plus(-5).times(capped).plus(8).times(capped).plus(-4).times(a);
         return distance.greaterThan(distance.number(1)).choose(far, near);
     }
 }

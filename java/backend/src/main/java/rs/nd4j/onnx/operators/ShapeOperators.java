@@ -22,9 +22,16 @@ final class ShapeOperators {
         table.add("Squeeze", ShapeOperators::squeeze).with("axes").limitedBy("Without axes, the sizes must be fixed.");
         table.add("Unsqueeze", ShapeOperators::unsqueeze).with("axes");
         table.add("Transpose", ShapeOperators::transpose).with("perm");
-        table.add("Concat", node -> Shaping.concat(node.inputs(), node.attribute("axis").integer())).with("axis");
-        table.add("Expand", node -> Shaping.broadcastTo(
-                node.input(0), Shaping.broadcast(node.input(0).shape(), node.input(1).sizes())));
+        table.add(
+                        "Concat",
+                        node -> Shaping.concat(
+                                node.inputs(), node.attribute("axis").integer()))
+                .with("axis");
+        table.add(
+                "Expand",
+                node -> Shaping.broadcastTo(
+                        node.input(0),
+                        Shaping.broadcast(node.input(0).shape(), node.input(1).sizes())));
         table.add("Tile", ShapeOperators::tile);
         table.add("DepthToSpace", ShapeOperators::depthToSpace).with("blocksize mode");
         table.add("SpaceToDepth", ShapeOperators::spaceToDepth).with("blocksize mode");
@@ -40,14 +47,18 @@ final class ShapeOperators {
         Size[] given = Arrays.stream(asked).filter(size -> !size.is(-1)).toArray(Size[]::new);
         Refusal.unless(given.length >= asked.length - 1, "the shape %s has more than one -1", Arrays.toString(asked));
         Size rest = rest(x.shape(), given);
-        Size[] result = Arrays.stream(asked).map(size -> size.is(-1) ? rest : size).toArray(Size[]::new);
-        return Size.areKnown(result) || given.length == asked.length ? x.reshape(result) : Shaping.reshape(x, asked, result);
+        Size[] result =
+                Arrays.stream(asked).map(size -> size.is(-1) ? rest : size).toArray(Size[]::new);
+        return Size.areKnown(result) || given.length == asked.length
+                ? x.reshape(result)
+                : Shaping.reshape(x, asked, result);
     }
 
     /** The size that completes a shape, if it is known once equal sizes are cancelled. Otherwise null. */
     private static Size rest(Size[] shape, Size[] given) {
         List<Size> dividend = new ArrayList<>(List.of(shape));
-        Size divisor = Size.product(Arrays.stream(given).filter(size -> !dividend.remove(size)).toArray(Size[]::new));
+        Size divisor = Size.product(
+                Arrays.stream(given).filter(size -> !dividend.remove(size)).toArray(Size[]::new));
         Size elements = Size.product(dividend.toArray(Size[]::new));
         return divisor.is(1) || Size.areKnown(elements, divisor) ? elements.floorDiv(divisor) : null;
     }
@@ -62,7 +73,8 @@ final class ShapeOperators {
         Size[] axes = node.sizes("axes", 1);
         if (axes == null || axes.length == 0) {
             long[] shape = Size.values("without axes, the sizes of " + x, x.shape());
-            return x.reshape(Size.all(Arrays.stream(shape).filter(size -> size != 1).toArray()));
+            return x.reshape(
+                    Size.all(Arrays.stream(shape).filter(size -> size != 1).toArray()));
         }
         return x.reshape(new AxisSet(axes, x.rank()).removeFrom(x.shape()));
     }
@@ -76,7 +88,9 @@ final class ShapeOperators {
     private static Tensor transpose(OnnxNode node) {
         Tensor x = node.input(0);
         long[] reversed = LongStream.rangeClosed(1, x.rank()).map(axis -> -axis).toArray();
-        return Shaping.permute(x, Arrays.stream(node.integers("perm", reversed)).mapToInt(x::axis).toArray());
+        return Shaping.permute(
+                x,
+                Arrays.stream(node.integers("perm", reversed)).mapToInt(x::axis).toArray());
     }
 
     private static Tensor tile(OnnxNode node) {
@@ -95,7 +109,8 @@ final class ShapeOperators {
         Tensor blocks = node.choice("mode", "DCR", "CRD").equals("DCR")
                 ? Shaping.permute(x.reshape(x.shapeWith(1, block, block, channels)), 0, 3, 4, 1, 5, 2)
                 : Shaping.permute(x.reshape(x.shapeWith(1, channels, block, block)), 0, 1, 4, 2, 5, 3);
-        return blocks.reshape(x.size(0), channels, x.size(2).times(block), x.size(3).times(block));
+        return blocks.reshape(
+                x.size(0), channels, x.size(2).times(block), x.size(3).times(block));
     }
 
     private static Tensor spaceToDepth(OnnxNode node) {

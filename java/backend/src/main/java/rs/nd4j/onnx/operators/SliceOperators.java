@@ -27,7 +27,10 @@ final class SliceOperators {
         Size[] steps = node.has(4) ? node.input(4).sizes() : Size.repeated(Size.ONE, starts.length);
         AxisSet axes = AxisSet.orFirst(node.sizes("axes", 3), starts.length, x.rank());
         return Indexing.slice(
-                x, axes.spread(starts, 0), axes.spread(node.requiredSizes("ends", 2), Long.MAX_VALUE), axes.spread(steps, 1));
+                x,
+                axes.spread(starts, 0),
+                axes.spread(node.requiredSizes("ends", 2), Long.MAX_VALUE),
+                axes.spread(steps, 1));
     }
 
     /** Without a list of lengths, the last part may be shorter than the others. */
@@ -64,7 +67,11 @@ final class SliceOperators {
         Size[] after = axes.spread(Arrays.copyOfRange(counts, counts.length / 2, counts.length), 0);
         String mode = node.choice("mode", "constant", "edge", "reflect", "wrap");
         if (mode.equals("constant")) {
-            return Shaping.pad(x, before, after, node.input(2, x.number(node.real("value", 0))).reshape());
+            return Shaping.pad(
+                    x,
+                    before,
+                    after,
+                    node.input(2, x.number(node.real("value", 0))).reshape());
         }
         for (int axis = 0; axis < x.rank(); axis++) {
             if (!before[axis].is(0) || !after[axis].is(0)) {
@@ -76,10 +83,12 @@ final class SliceOperators {
 
     /** With elements of its own, of which negative counts first take some away. */
     private static Tensor extend(Tensor whole, int axis, Size before, Size after, String mode) {
-        Tensor x = Indexing.slice(whole, axis, before.negated().max(Size.ZERO), whole.size(axis).plus(after.min(Size.ZERO)));
+        Tensor x = Indexing.slice(
+                whole, axis, before.negated().max(Size.ZERO), whole.size(axis).plus(after.min(Size.ZERO)));
         Program program = x.program;
         Size last = x.size(axis).plus(-1);
-        Tensor places = program.iota(whole.size(axis).plus(before).plus(after)).minus(before.max(Size.ZERO).scalar(program));
+        Tensor places = program.iota(whole.size(axis).plus(before).plus(after))
+                .minus(before.max(Size.ZERO).scalar(program));
         Tensor sources;
         if (mode.equals("edge")) {
             sources = places.max(places.number(0)).min(last.scalar(program));

@@ -41,7 +41,12 @@ final class Window {
 
     /** An attribute whose entries are at least their default. */
     static long[] list(OnnxNode node, String name, int length, long least) {
-        return checked(name, node.integers(name, LongStream.generate(() -> least).limit(length).toArray()), length, least);
+        return checked(
+                name,
+                node.integers(
+                        name, LongStream.generate(() -> least).limit(length).toArray()),
+                length,
+                least);
     }
 
     private static long[] checked(String name, long[] values, int length, long least) {
@@ -83,7 +88,11 @@ final class Window {
     Window over(Tensor x) {
         for (int axis = 0; axis < rank() && keepsSize(); axis++) {
             Size length = x.size(LEADING_AXES + axis);
-            sharePadding(axis, span(axis, length.ceilDiv(Size.of(strides[axis]))).minus(length).max(Size.ZERO));
+            sharePadding(
+                    axis,
+                    span(axis, length.ceilDiv(Size.of(strides[axis])))
+                            .minus(length)
+                            .max(Size.ZERO));
         }
         return this;
     }
@@ -95,7 +104,12 @@ final class Window {
     /** The shape of a result with so many channels. */
     Size[] steps(Tensor x, Size channels) {
         Size[] steps = new Size[rank()];
-        Arrays.setAll(steps, axis -> padded(x, axis).plus(-extent(axis)).floorDiv(strides[axis]).plus(1));
+        Arrays.setAll(
+                steps,
+                axis -> padded(x, axis)
+                        .plus(-extent(axis))
+                        .floorDiv(strides[axis])
+                        .plus(1));
         return Size.joined(new Size[] {x.size(0), channels}, steps);
     }
 

@@ -34,9 +34,13 @@ class ExamplesTest {
 
     /** Its pieces are single letters. */
     private void writeModel() throws IOException {
-        Files.write(Files.createDirectory(folder.resolve("onnx")).resolve("model.onnx"), TinyEncoder.build(false).content());
+        Files.write(
+                Files.createDirectory(folder.resolve("onnx")).resolve("model.onnx"),
+                TinyEncoder.build(false).content());
         List<String> pieces = new ArrayList<>(List.of("[PAD]", "[UNK]", "[CLS]", "[SEP]"));
-        "etaoinsrhldcumfpgw".chars().forEach(letter -> pieces.addAll(List.of(Character.toString(letter), "##" + (char) letter)));
+        "etaoinsrhldcumfpgw"
+                .chars()
+                .forEach(letter -> pieces.addAll(List.of(Character.toString(letter), "##" + (char) letter)));
         Files.write(folder.resolve("vocab.txt"), pieces);
     }
 
@@ -58,7 +62,9 @@ class ExamplesTest {
     void searchFindsASentenceByItself() throws Throwable {
         writeModel();
         String sentence = "Tomatoes need full sun and regular watering.";
-        List<String> lines = printedBy(() -> SemanticSearch.main(sentence.split(" "))).lines().collect(Collectors.toList());
+        List<String> lines = printedBy(() -> SemanticSearch.main(sentence.split(" ")))
+                .lines()
+                .collect(Collectors.toList());
         assertEquals(List.of(sentence, " 1.00  " + sentence), lines.subList(0, 2));
     }
 
@@ -87,12 +93,17 @@ class ExamplesTest {
         });
         hub.start();
         try {
-            PretrainedModel model = new PretrainedModel("some/model", URI.create("http://127.0.0.1:" + hub.getAddress().getPort() + "/"), folder);
+            PretrainedModel model = new PretrainedModel(
+                    "some/model",
+                    URI.create("http://127.0.0.1:" + hub.getAddress().getPort() + "/"),
+                    folder);
             assertThrows(IOException.class, () -> model.file("vocab.txt"));
             assertEquals("whole", Files.readString(model.file("vocab.txt")));
             assertEquals("whole", Files.readString(model.file("vocab.txt")));
             assertEquals(2, requests.size());
-            assertTrue(assertThrows(IOException.class, () -> model.file("absent")).getMessage().contains("404"));
+            assertTrue(assertThrows(IOException.class, () -> model.file("absent"))
+                    .getMessage()
+                    .contains("404"));
         } finally {
             hub.stop(0);
         }

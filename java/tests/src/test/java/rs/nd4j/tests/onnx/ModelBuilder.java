@@ -17,8 +17,19 @@ final class ModelBuilder {
     static final int OPSET = 24;
 
     /** By their codes in ONNX. */
-    static final List<DataType> TYPES = Arrays.asList(null, DataType.FLOAT, DataType.UINT8, DataType.INT8, DataType.UINT16,
-            DataType.INT16, DataType.INT32, DataType.INT64, null, DataType.BOOL, DataType.FLOAT16, DataType.DOUBLE);
+    static final List<DataType> TYPES = Arrays.asList(
+            null,
+            DataType.FLOAT,
+            DataType.UINT8,
+            DataType.INT8,
+            DataType.UINT16,
+            DataType.INT16,
+            DataType.INT32,
+            DataType.INT64,
+            null,
+            DataType.BOOL,
+            DataType.FLOAT16,
+            DataType.DOUBLE);
 
     private static final int IR_VERSION = 10;
 
@@ -80,7 +91,8 @@ final class ModelBuilder {
 
     /** Without its data. */
     static Onnx.TensorProto.Builder tensor(String name, INDArray array) {
-        Onnx.TensorProto.Builder tensor = Onnx.TensorProto.newBuilder().setName(name).setDataType(TYPES.indexOf(array.dataType()));
+        Onnx.TensorProto.Builder tensor =
+                Onnx.TensorProto.newBuilder().setName(name).setDataType(TYPES.indexOf(array.dataType()));
         Arrays.stream(array.shape()).forEach(tensor::addDims);
         return tensor;
     }
@@ -88,7 +100,8 @@ final class ModelBuilder {
     /** In row-major order, and little-endian. */
     static byte[] bytes(INDArray array) {
         byte[] file = array.isEmpty() ? new byte[0] : Nd4j.toNpyByteArray(array.dup('c'));
-        return Arrays.copyOfRange(file, file.length - (int) array.length() * array.dataType().width(), file.length);
+        return Arrays.copyOfRange(
+                file, file.length - (int) array.length() * array.dataType().width(), file.length);
     }
 
     /** From {@code outputs <- Operator inputs attribute=value}, with _ for a name that is left out. */

@@ -61,7 +61,10 @@ class ModelsTest {
         Peer.assertAgrees(model, graph, TinyEncoder.inputs(3, 9));
 
         String plan = Nd4jRust.describePlan(graph, TinyEncoder.inputs(2, 4), "last_hidden_state");
-        for (String step : List.of("attention+mask(", "normalise_rows(", isQuantised ? "quantised_dense+bias+gelu(" : "dense+bias+gelu(")) {
+        for (String step : List.of(
+                "attention+mask(",
+                "normalise_rows(",
+                isQuantised ? "quantised_dense+bias+gelu(" : "dense+bias+gelu(")) {
             assertTrue(plan.contains("= " + step), plan);
         }
         assertEquals(isQuantised, plan.contains("= quantise("), plan);
@@ -72,11 +75,16 @@ class ModelsTest {
         SameDiff graph = TinyEncoder.build(false).load();
         List<SDVariable> weights = OnnxImport.makeTrainable(graph);
         assertEquals(11, weights.size(), weights::toString);
-        Map<String, INDArray> before = weights.stream().collect(Collectors.toMap(SDVariable::name, it -> it.getArr().dup()));
+        Map<String, INDArray> before = weights.stream()
+                .collect(Collectors.toMap(SDVariable::name, it -> it.getArr().dup()));
 
         // With no head, only the model's own weights can learn whether a sentence starts with an odd word.
-        SDVariable logits = graph.sum("logits", graph.getVariable("last_hidden_state").mean(1), 1).sub(4);
-        graph.loss.sigmoidCrossEntropy("loss", graph.placeHolder("odd", DataType.FLOAT, -1), logits, null).markAsLoss();
+        SDVariable logits = graph.sum(
+                        "logits", graph.getVariable("last_hidden_state").mean(1), 1)
+                .sub(4);
+        graph.loss
+                .sigmoidCrossEntropy("loss", graph.placeHolder("odd", DataType.FLOAT, -1), logits, null)
+                .markAsLoss();
         graph.setTrainingConfig(TrainingConfig.builder()
                 .updater(new Adam(0.02))
                 .dataSetFeatureMapping("input_ids", "attention_mask")
@@ -86,33 +94,51 @@ class ModelsTest {
         INDArray odd = inputs.get("input_ids").getColumn(0).fmod(2).castTo(DataType.FLOAT);
         MultiDataSet examples = new MultiDataSet(
                 new INDArray[] {inputs.get("input_ids"), inputs.get("attention_mask")}, new INDArray[] {odd});
-        LossCurve losses = graph.fit(new SingletonMultiDataSetIterator(examples), 80).lossCurve();
-        assertTrue(losses.meanLoss("loss", 0) > 0.5 && losses.lastMeanLoss("loss") < 0.05, losses.getLossValues()::toString);
-        before.forEach((name, old) -> assertFalse(Arrays.equals(ModelBuilder.bytes(old), ModelBuilder.bytes(graph.getArrForVarName(name))), name));
+        LossCurve losses =
+                graph.fit(new SingletonMultiDataSetIterator(examples), 80).lossCurve();
+        assertTrue(
+                losses.meanLoss("loss", 0) > 0.5 && losses.lastMeanLoss("loss") < 0.05,
+                losses.getLossValues()::toString);
+        before.forEach((name, old) -> assertFalse(
+                Arrays.equals(ModelBuilder.bytes(old), ModelBuilder.bytes(graph.getArrForVarName(name))), name));
 
         File file = folder.resolve("tuned.fb").toFile();
         graph.save(file, true);
-        assertEquals(odd, SameDiff.load(file, true).outputSingle(inputs, "logits").gt(0).castTo(DataType.FLOAT));
+        assertEquals(
+                odd,
+                SameDiff.load(file, true).outputSingle(inputs, "logits").gt(0).castTo(DataType.FLOAT));
     }
 
     @Test
     void statisticsMasksAndScalarsAreNotTrained() throws IOException {
         ModelBuilder model = new ModelBuilder().input("x", DataType.FLOAT, 3, 2);
-        Stream.of("gain", "offset", "mean", "variance").forEach(name -> model.weight(name, Nd4j.ones(DataType.FLOAT, 2)));
+        Stream.of("gain", "offset", "mean", "variance")
+                .forEach(name -> model.weight(name, Nd4j.ones(DataType.FLOAT, 2)));
         model.weight("mask", Nd4j.createFromArray(0, -Float.MAX_VALUE))
                 .weight("two", Nd4j.scalar(2f))
                 .nodes("a <- BatchNormalization x gain offset mean variance", "b <- Mul a two", "y <- Add b mask")
                 .outputs("y");
         assertEquals(
                 Set.of("gain", "offset"),
-                OnnxImport.makeTrainable(model.load()).stream().map(SDVariable::name).collect(Collectors.toSet()));
+                OnnxImport.makeTrainable(model.load()).stream()
+                        .map(SDVariable::name)
+                        .collect(Collectors.toSet()));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"a b", "/layer.0/Add_output_0", "größe·尺寸", "input:0", "onnx::Add_7", "a:b:1", "add", "sd_var"})
+    @ValueSource(
+            strings = {"a b", "/layer.0/Add_output_0", "größe·尺寸", "input:0", "onnx::Add_7", "a:b:1", "add", "sd_var"})
     void namesMayHoldAnyCharactersAndSurviveSaving(String name) throws IOException {
-        ModelBuilder model = new ModelBuilder().input(name, DataType.FLOAT, -1).weight(name + name, PAIR).outputs(name + ":2");
-        model.graph.addNodeBuilder().setOpType("Add").addInput(name).addInput(name + name).addOutput("sum " + name);
+        ModelBuilder model = new ModelBuilder()
+                .input(name, DataType.FLOAT, -1)
+                .weight(name + name, PAIR)
+                .outputs(name + ":2");
+        model.graph
+                .addNodeBuilder()
+                .setOpType("Add")
+                .addInput(name)
+                .addInput(name + name)
+                .addOutput("sum " + name);
         model.graph.addNodeBuilder().setOpType("Neg").addInput("sum " + name).addOutput(name + ":2");
         SameDiff graph = model.load();
         File file = folder.resolve("named.fb").toFile();
@@ -135,9 +161,14 @@ class ModelsTest {
 
     @Test
     void weightsMayBeListedAsInputsAndStoredAsNumbers() throws IOException {
-        ModelBuilder model = ofPair().input("w", DataType.FLOAT, 2).nodes("b <- Cast bytes to=1", "y <- Sum x w b").outputs("y");
-        model.graph.addInitializer(ModelBuilder.tensor("w", PAIR).addFloatData(10).addFloatData(20));
-        model.graph.addInitializer(ModelBuilder.tensor("bytes", PAIR.castTo(DataType.INT8)).addInt32Data(-100).addInt32Data(100));
+        ModelBuilder model = ofPair().input("w", DataType.FLOAT, 2)
+                .nodes("b <- Cast bytes to=1", "y <- Sum x w b")
+                .outputs("y");
+        model.graph.addInitializer(
+                ModelBuilder.tensor("w", PAIR).addFloatData(10).addFloatData(20));
+        model.graph.addInitializer(ModelBuilder.tensor("bytes", PAIR.castTo(DataType.INT8))
+                .addInt32Data(-100)
+                .addInt32Data(100));
         SameDiff graph = model.load();
         assertEquals(List.of("x"), graph.inputs());
         assertArrayEquals(new float[] {-89, 118}, run(graph, "y"));
@@ -145,14 +176,19 @@ class ModelsTest {
 
     @Test
     void weightsMayLieInOtherFilesOfTheFolder() throws IOException {
-        Files.write(Files.createDirectory(folder.resolve("data")).resolve("weights"), ModelBuilder.bytes(Nd4j.createFromArray(0f, 5f, 7f)));
-        Path file = Files.write(folder.resolve("model.onnx"), withExternalWeights("data/weights", 4).content());
+        Files.write(
+                Files.createDirectory(folder.resolve("data")).resolve("weights"),
+                ModelBuilder.bytes(Nd4j.createFromArray(0f, 5f, 7f)));
+        Path file = Files.write(
+                folder.resolve("model.onnx"),
+                withExternalWeights("data/weights", 4).content());
         assertArrayEquals(new float[] {6, 5}, run(OnnxImport.load(file), "y"));
     }
 
     static ModelBuilder withExternalWeights(String location, long offset) {
         ModelBuilder model = ofPair().nodes("y <- Add x w").outputs("y");
-        Onnx.TensorProto.Builder weights = ModelBuilder.tensor("w", PAIR).setDataLocation(Onnx.TensorProto.DataLocation.EXTERNAL);
+        Onnx.TensorProto.Builder weights =
+                ModelBuilder.tensor("w", PAIR).setDataLocation(Onnx.TensorProto.DataLocation.EXTERNAL);
         weights.addExternalDataBuilder().setKey("location").setValue(location);
         weights.addExternalDataBuilder().setKey("offset").setValue(Long.toString(offset));
         model.graph.addInitializer(weights);
@@ -167,23 +203,38 @@ class ModelsTest {
         function(model, "Once").addInput("unused").addNode(leaky);
         Onnx.FunctionProto.Builder twice = function(model, "Twice");
         for (String line : List.of("x <- local.Once in", "out <- local.Once x")) {
-            twice.addNodeBuilder().mergeFrom(ModelBuilder.node(line).build()).addAttributeBuilder().setName("slope").setRefAttrName("slope");
+            twice.addNodeBuilder()
+                    .mergeFrom(ModelBuilder.node(line).build())
+                    .addAttributeBuilder()
+                    .setName("slope")
+                    .setRefAttrName("slope");
         }
         assertArrayEquals(new float[] {1, -0.5f}, run(model.load(), "y"));
     }
 
     /** From {@code in} to {@code out}. */
     static Onnx.FunctionProto.Builder function(ModelBuilder model, String name) {
-        return model.model.addFunctionsBuilder().setDomain("local").setName(name).addInput("in").addOutput("out");
+        return model.model
+                .addFunctionsBuilder()
+                .setDomain("local")
+                .setName(name)
+                .addInput("in")
+                .addOutput("out");
     }
 
     @ParameterizedTest
     @ValueSource(ints = {2, 3})
     void aConditionOnFixedSizesChoosesItsBranch(int length) throws IOException {
-        ModelBuilder model = ofPair().integers("length", length).nodes("shape <- Shape x", "fits <- Equal shape length").outputs("y");
+        ModelBuilder model = ofPair().integers("length", length)
+                .nodes("shape <- Shape x", "fits <- Equal shape length")
+                .outputs("y");
         Onnx.NodeProto.Builder choice = ModelBuilder.node("y <- If fits");
-        choice.addAttributeBuilder().setName("then_branch").setG(new ModelBuilder().nodes("z <- Neg x").outputs("z").graph);
-        choice.addAttributeBuilder().setName("else_branch").setG(new ModelBuilder().nodes("z <- Abs x").outputs("z").graph);
+        choice.addAttributeBuilder()
+                .setName("then_branch")
+                .setG(new ModelBuilder().nodes("z <- Neg x").outputs("z").graph);
+        choice.addAttributeBuilder()
+                .setName("else_branch")
+                .setG(new ModelBuilder().nodes("z <- Abs x").outputs("z").graph);
         model.graph.addNode(choice);
         assertArrayEquals(new float[] {length == 2 ? -1 : 1, 2}, run(model.load(), "y"));
     }
@@ -200,7 +251,8 @@ class ModelsTest {
                 (shape, index) -> graph.outputSingle(Map.of("x", Nd4j.ones(shape), "index", Nd4j.scalar(index)), "y");
         assertEquals(Nd4j.ones(5), run.apply(new long[] {5, 2}, -2L));
         for (long[] shape : new long[][] {{5, 3}, {5, 1}}) {
-            String message = assertThrows(RuntimeException.class, () -> run.apply(shape, 0L)).getMessage();
+            String message = assertThrows(RuntimeException.class, () -> run.apply(shape, 0L))
+                    .getMessage();
             assertTrue(message.contains("x/check of the declared shape"), message);
         }
         for (long index : new long[] {2, -3}) {
@@ -213,7 +265,10 @@ class ModelsTest {
     void aModelOutlivesTheWorkspaceInWhichItWasLoaded() throws IOException {
         SameDiff graph;
         try (MemoryWorkspace workspace = Nd4j.getWorkspaceManager().getAndActivateWorkspace("onnx")) {
-            graph = ofPair().weight("w", PAIR).nodes("y <- Add x w").outputs("y").load();
+            graph = ofPair().weight("w", PAIR)
+                    .nodes("y <- Add x w")
+                    .outputs("y")
+                    .load();
         }
         assertArrayEquals(new float[] {2, -4}, run(graph, "y"));
     }

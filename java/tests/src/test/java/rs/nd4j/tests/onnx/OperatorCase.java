@@ -27,7 +27,18 @@ import org.nd4j.linalg.factory.Nd4j;
 final class OperatorCase {
     private static final Pattern INPUT = Pattern.compile("(\\w)(?:\\[(.*)])?(?:\\{(.*)}|\\((.*)\\))?");
     private static final Map<Character, DataType> TYPES = Map.of(
-            'h', DataType.FLOAT16, 'b', DataType.BOOL, 'u', DataType.UINT8, 's', DataType.INT8, 'i', DataType.INT32, 'l', DataType.INT64);
+            'h',
+            DataType.FLOAT16,
+            'b',
+            DataType.BOOL,
+            'u',
+            DataType.UINT8,
+            's',
+            DataType.INT8,
+            'i',
+            DataType.INT32,
+            'l',
+            DataType.INT64);
 
     final String operator;
 
@@ -53,9 +64,12 @@ final class OperatorCase {
 
     private static Stream<OperatorCase> parse(String line) {
         List<List<String>> parts = Arrays.stream((line + " | ").split("\\|"))
-                .map(part -> part.isBlank() ? List.<String>of() : List.of(part.strip().split(" ")))
+                .map(part -> part.isBlank()
+                        ? List.<String>of()
+                        : List.of(part.strip().split(" ")))
                 .collect(Collectors.toList());
-        String attributes = parts.get(0).stream().filter(word -> word.contains("=")).collect(Collectors.joining(" "));
+        String attributes =
+                parts.get(0).stream().filter(word -> word.contains("=")).collect(Collectors.joining(" "));
         return parts.get(0).stream()
                 .filter(word -> !word.contains("="))
                 .map(operator -> new OperatorCase(operator, attributes, parts.get(1), parts.get(2)));
@@ -90,11 +104,18 @@ final class OperatorCase {
             } else if (!input.equals("_")) {
                 INDArray array = array(input, real, random);
                 arrays.put(name, array);
-                model.input(name, array.dataType(), Arrays.stream(array.shape()).map(size -> isOpen ? -1 : size).toArray());
+                model.input(
+                        name,
+                        array.dataType(),
+                        Arrays.stream(array.shape())
+                                .map(size -> isOpen ? -1 : size)
+                                .toArray());
             }
         }
-        String[] outputs = IntStream.range(0, number("outputs", 1)).mapToObj(i -> "y" + i).toArray(String[]::new);
-        return model.nodes(String.join(" ", outputs) + " <- " + operator + " " + String.join(" ", names) + " " + attributes)
+        String[] outputs =
+                IntStream.range(0, number("outputs", 1)).mapToObj(i -> "y" + i).toArray(String[]::new);
+        return model.nodes(String.join(" ", outputs) + " <- " + operator + " " + String.join(" ", names) + " "
+                        + attributes)
                 .outputs(outputs);
     }
 
@@ -120,10 +141,14 @@ final class OperatorCase {
             return Nd4j.create(type, shape);
         }
         INDArray flat = listed == null
-                ? Nd4j.createFromArray(LongStream.range(0, length).mapToDouble(i -> draw(kind, random)).toArray())
+                ? Nd4j.createFromArray(LongStream.range(0, length)
+                        .mapToDouble(i -> draw(kind, random))
+                        .toArray())
                 : kind == 'l'
                         ? Nd4j.createFromArray(integers(listed))
-                        : Nd4j.createFromArray(Arrays.stream(listed.split(",")).mapToDouble(Double::parseDouble).toArray());
+                        : Nd4j.createFromArray(Arrays.stream(listed.split(","))
+                                .mapToDouble(Double::parseDouble)
+                                .toArray());
         return flat.castTo(type).reshape(shape);
     }
 

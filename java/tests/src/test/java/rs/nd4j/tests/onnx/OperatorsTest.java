@@ -63,11 +63,13 @@ class OperatorsTest {
         double step = 1e-6;
         Nd4j.getRandom().setSeed(1);
         Map<String, INDArray> inputs = new HashMap<>();
-        SameDiff graph = example.build(!example.is("fixed"), DataType.DOUBLE, inputs).load();
+        SameDiff graph =
+                example.build(!example.is("fixed"), DataType.DOUBLE, inputs).load();
         Map<String, INDArray> arrays = new HashMap<>(inputs);
         arrays.values().removeIf(array -> array.dataType() != DataType.DOUBLE);
         OnnxImport.makeTrainable(graph).forEach(weight -> arrays.put(weight.name(), weight.getArr()));
-        INDArray mix = Nd4j.randn(DataType.DOUBLE, graph.outputSingle(inputs, "y0").shape());
+        INDArray mix =
+                Nd4j.randn(DataType.DOUBLE, graph.outputSingle(inputs, "y0").shape());
         graph.sum("loss", graph.getVariable("y0").mul(graph.constant(mix))).markAsLoss();
 
         graph.createGradFunction(arrays.keySet().toArray(String[]::new));
@@ -81,7 +83,8 @@ class OperatorsTest {
             array.addi(direction);
             INDArray gradient = gradients.get(name);
             double expected = (above - below) / (2 * step);
-            double actual = gradient == null ? 0 : gradient.mul(direction).sumNumber().doubleValue() / step;
+            double actual =
+                    gradient == null ? 0 : gradient.mul(direction).sumNumber().doubleValue() / step;
             assertEquals(expected, actual, 1e-6 * (1 + Math.abs(expected)), name);
         });
     }
@@ -89,7 +92,8 @@ class OperatorsTest {
     /** {@code If} takes graphs, and is among the tests of whole models. */
     @Test
     void everyOperatorHasACase() throws IOException {
-        Set<String> untested = OperatorTable.ALL.operators().stream().map(it -> it.name).collect(Collectors.toSet());
+        Set<String> untested =
+                OperatorTable.ALL.operators().stream().map(it -> it.name).collect(Collectors.toSet());
         cases().forEach(example -> untested.remove(example.operator));
         assertEquals(Set.of("If"), untested);
     }
@@ -98,7 +102,8 @@ class OperatorsTest {
     void theDocsListTheOperators() throws IOException {
         String header = "| Operator | Attributes | Limits |\n|---|---|---|\n";
         String page = Files.readString(PAGE);
-        String current = page.substring(0, page.indexOf(header)) + header
+        String current = page.substring(0, page.indexOf(header))
+                + header
                 + OperatorTable.ALL.operators().stream().map(OperatorsTest::row).collect(Collectors.joining());
         if (System.getenv("UPDATE") != null) {
             Files.writeString(PAGE, current);

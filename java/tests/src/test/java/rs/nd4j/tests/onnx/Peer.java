@@ -20,7 +20,8 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** ONNX Runtime, which says what a model should give. */
 final class Peer {
-    private static final OrtEnvironment ENVIRONMENT = OrtEnvironment.getEnvironment(OrtLoggingLevel.ORT_LOGGING_LEVEL_FATAL);
+    private static final OrtEnvironment ENVIRONMENT =
+            OrtEnvironment.getEnvironment(OrtLoggingLevel.ORT_LOGGING_LEVEL_FATAL);
 
     private static final Map<DataType, OnnxJavaType> TYPES = Map.of(
             DataType.FLOAT, OnnxJavaType.FLOAT,
@@ -46,7 +47,8 @@ final class Peer {
             try (OrtSession session = ENVIRONMENT.createSession(model.content(), options);
                     OrtSession.Result results = session.run(tensors)) {
                 assertEquals(new ArrayList<>(session.getOutputNames()), graph.outputs());
-                results.forEach(result -> assertSame((OnnxTensor) result.getValue(), actual.get(result.getKey()), result.getKey()));
+                results.forEach(result ->
+                        assertSame((OnnxTensor) result.getValue(), actual.get(result.getKey()), result.getKey()));
             }
         } finally {
             tensors.values().forEach(OnnxTensor::close);
@@ -55,7 +57,10 @@ final class Peer {
 
     private static OnnxTensor tensor(INDArray array) throws OrtException {
         byte[] bytes = ModelBuilder.bytes(array);
-        ByteBuffer buffer = ByteBuffer.allocateDirect(bytes.length).order(ByteOrder.nativeOrder()).put(bytes).flip();
+        ByteBuffer buffer = ByteBuffer.allocateDirect(bytes.length)
+                .order(ByteOrder.nativeOrder())
+                .put(bytes)
+                .flip();
         return OnnxTensor.createTensor(ENVIRONMENT, buffer, array.shape(), TYPES.get(array.dataType()));
     }
 

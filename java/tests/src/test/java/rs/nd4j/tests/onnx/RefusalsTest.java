@@ -65,14 +65,21 @@ class RefusalsTest {
 
     @Test
     void unknownOpsetsAndTypes() {
-        assertRefused(new ModelBuilder(99).input("x", DataType.FLOAT).nodes("y <- Neg x").outputs("y")::load, "opset 99");
+        assertRefused(
+                new ModelBuilder(99)
+                        .input("x", DataType.FLOAT)
+                        .nodes("y <- Neg x")
+                        .outputs("y")::load,
+                "opset 99");
         assertRefused(model("y <- Cast x to=8")::load, "the type STRING is not supported");
     }
 
     @Test
     void foreignFiles() {
         assertRefused(loading(new byte[0]), "model.onnx", "it is empty");
-        assertRefused(loading("version https://git-lfs.github.com/spec/v1\nsize 9\n".getBytes(StandardCharsets.UTF_8)), "git lfs pull");
+        assertRefused(
+                loading("version https://git-lfs.github.com/spec/v1\nsize 9\n".getBytes(StandardCharsets.UTF_8)),
+                "git lfs pull");
         assertRefused(loading("<!DOCTYPE html><html></html>".getBytes(StandardCharsets.UTF_8)), "no ONNX model");
         assertRefused(loading(Nd4j.toNpyByteArray(Nd4j.ones(9))), "no ONNX model");
         assertRefused(() -> OnnxImport.load(folder), "it is a folder");
@@ -111,17 +118,23 @@ class RefusalsTest {
         Path inner = Files.createDirectory(folder.resolve("model"));
         Files.write(inner.resolve("short"), new byte[7]);
         Map<String, String> causes = new HashMap<>(Map.of(
-                "../private", "outside the model's folder",
-                outside.toString(), "outside the model's folder",
-                "absent", "is missing",
-                "short", "cut short"));
+                "../private",
+                "outside the model's folder",
+                outside.toString(),
+                "outside the model's folder",
+                "absent",
+                "is missing",
+                "short",
+                "cut short"));
         // Windows lets few users make links.
         if (File.separatorChar == '/') {
             Files.createSymbolicLink(inner.resolve("link"), outside);
             causes.put("link", "a link that leaves");
         }
         causes.forEach((location, cause) -> assertRefused(
-                () -> OnnxImport.load(Files.write(inner.resolve("model.onnx"), ModelsTest.withExternalWeights(location, 0).content())),
+                () -> OnnxImport.load(Files.write(
+                        inner.resolve("model.onnx"),
+                        ModelsTest.withExternalWeights(location, 0).content())),
                 cause));
         assertRefused(ModelsTest.withExternalWeights("weights", 0)::load, "from a Path");
     }
@@ -170,11 +183,16 @@ class RefusalsTest {
         } else if (choice == 1 && node.getInputCount() > 0) {
             node.setInput(random.nextInt(node.getInputCount()), node.getInput(random.nextInt(node.getInputCount())));
         } else if (choice == 2 && node.getInputCount() > 0) {
-            long[] values = LongStream.range(0, 1 + random.nextInt(4)).map(i -> extremes[random.nextInt(extremes.length)]).toArray();
+            long[] values = LongStream.range(0, 1 + random.nextInt(4))
+                    .map(i -> extremes[random.nextInt(extremes.length)])
+                    .toArray();
             model.integers("odd", values);
             node.setInput(random.nextInt(node.getInputCount()), "odd");
         } else if (choice == 3 && node.getInputCount() > 0) {
-            model.input("odd", ModelBuilder.TYPES.get(1 + random.nextInt(7)), random.longs(random.nextInt(6), -1, 4).toArray());
+            model.input(
+                    "odd",
+                    ModelBuilder.TYPES.get(1 + random.nextInt(7)),
+                    random.longs(random.nextInt(6), -1, 4).toArray());
             node.setInput(random.nextInt(node.getInputCount()), "odd");
         } else {
             node.clearAttribute().setOpType(cases.get(random.nextInt(cases.size())).operator);
