@@ -45,7 +45,7 @@ impl Dequantised {
         let scaled = either_way(graph, value, Function::Multiply).filter(|&[_, scale]| is_real && fits(scale));
         scaled.map(|[centred, scale]| (centred, Some(scale))).chain([(value, None)]).find_map(|(centred, scale)| {
             let (widened, zero) = match arguments(graph, centred, Function::Subtract) {
-                Some([widened, zero]) => (fits(zero) && is_byte(graph, zero)).then_some((widened, Some(zero)))?,
+                Some([widened, zero]) => (fits(zero) && (!is_real || is_byte(graph, zero))).then_some((widened, Some(zero)))?,
                 None => (centred, None),
             };
             let bytes =

@@ -10,6 +10,7 @@
 mod group;
 mod points;
 mod recheck;
+mod recheck_weights;
 
 use group::TileGroup;
 use points::{Factors, POINTS, Points};
@@ -120,7 +121,7 @@ impl Winograd {
             transform(ToWeights, filters, sums.square(channel), (taps, Square::in_order(0, KERNEL, filters)));
             Ok(())
         })?;
-        if !recheck::mend_weight_gradient([x, gradient], self.padding, &sums, &mut by_channel)? {
+        if !recheck_weights::mend([x, gradient], self.padding, &sums, &mut by_channel)? {
             return Ok(false);
         }
         out.assign(&Tensor::of_slice(&by_channel, &[channels, KERNEL, KERNEL, filters])?.permute(&[1, 2, 0, 3]))?;

@@ -6,26 +6,22 @@
 //! is about a sixth of that root. One that is far smaller may be mostly error, and is not trusted; nor is one whose
 //! energy is out of range, which also confines NaN and the infinities to their windows.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use super::points::{Factors, Points};
+use super::points::Factors;
 use crate::dtype::Real;
 use crate::error::Result;
 use crate::kernel::gemm;
 use crate::memory;
-use crate::parallel;
 use crate::simd::block::copy_slice;
 use crate::simd::gemm::{Gemm, Matrix, MatrixMut, Multiply, tile_columns};
 use crate::simd::vectorize;
 use crate::simd::winograd::{KERNEL, MIN_CHANNELS, Square, TILE};
-use crate::tensor::{Runs, Tensor};
 
 /// A result this many times smaller than the root of its energy is lost. One ordinary result in 200 is, by chance.
-const LOST: f64 = 1024.0;
+pub(super) const LOST: f64 = 1024.0;
 /// One in 13 is faint by chance, so a pixel that is faint for most of a run of filters lies next to far larger ones.
 const FAINT: f64 = 64.0;
 /// How many results are tested at once. No convolution that suits the method has fewer filters.
-const RUN: usize = MIN_CHANNELS;
+pub(super) const RUN: usize = MIN_CHANNELS;
 /// A product sums all of some results in about the time that one in this many take singly.
 const SINGLE_SHARE: usize = 48;
 const PIXELS: usize = TILE * TILE;
@@ -39,7 +35,7 @@ fn stands_out<T: Real>(square: T, energy: T, ratio: f64) -> bool {
 }
 
 #[inline(always)]
-fn is_trusted<T: Real>(result: T, energy: T, ratio: f64) -> bool {
+pub(super) fn is_trusted<T: Real>(result: T, energy: T, ratio: f64) -> bool {
     stands_out(result * result, energy, ratio) | ((result == T::ZERO) & (energy == T::ZERO))
 }
 
@@ -183,7 +179,7 @@ fn sum_if_small<T: Multiply>(factors: &Factors<T>, patch: Patch<T>, filter: usiz
 }
 
 #[inline(always)]
-fn count_untrusted<T: Real>(results: &[T], energies: &[T], ratio: f64) -> usize {
+pub(super) fn count_untrusted<T: Real>(results: &[T], energies: &[T], ratio: f64) -> usize {
     let mut count = 0u32;
     for (&result, &energy) in results.iter().zip(energies) {
         count += u32::from(!is_trusted(result, energy, ratio));
@@ -210,35 +206,21 @@ fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Vectors skip the runs in which nothing is lost.
-#[inline(always)]
-fn for_each_lost<T: Real>(results: &mut [T], energies: &[T], mut body: impl FnMut(usize, &mut T)) {
-    for (number, (run, energies)) in results.chunks_mut(RUN).zip(energies.chunks(RUN)).enumerate() {
-        if run.len() < RUN || count_untrusted(&run[..RUN], &energies[..RUN], LOST) > 0 {
-            for (index, (result, &energy)) in (number * RUN..).zip(run.iter_mut().zip(energies)) {
-                if !is_trusted(*result, energy, LOST) {
-                    body(index, result);
-                }
-            }
-        }
-    }
-}
-
 /// The direct sum for a lost result. It is called off once the terms stand out from the energy: then they only happened
 /// to cancel, and the error is small beside them. Ordinary data shows that within a few terms.
-struct Sum<T> {
+pub(super) struct Sum<T> {
     total: f64,
     squares: T,
     energy: T,
 }
 
 impl<T: Real> Sum<T> {
-    fn new(energy: T) -> Self {
+    pub fn new(energy: T) -> Self {
         Self { total: 0.0, squares: T::ZERO, energy }
     }
 
     #[inline(always)]
-    fn add(&mut self, a: T, b: T) -> Option<()> {
+    pub fn add(&mut self, a: T, b: T) -> Option<()> {
         self.total += a.cast::<f64>() * b.cast::<f64>();
         self.squares += (a * b).powi(2);
         (!stands_out(self.squares, self.energy, LOST)).then_some(())
@@ -246,87 +228,5 @@ impl<T: Real> Sum<T> {
 
     fn total(self) -> T {
         T::of(self.total)
-    }
-}
-
-/// Mends the gradient for the weights, `[channels, taps, filters]`, by the energies among its `sums`. Gives up and returns
-/// false if so much is spoilt that the direct method is quicker.
-pub fn mend_weight_gradient<T: Real>(
-    [x, gradient]: [&Tensor; 2],
-    padding: [usize; 2],
-    sums: &Points<T>,
-    out: &mut [T],
-) -> Result<bool> {
-    let filters = gradient.shape()[3];
-    let summed = AtomicUsize::new(0);
-    let most = out.len() / SINGLE_SHARE;
-    let work = 2 * out.len();
-    parallel::row_runs(out, filters, work, &|first, rows| {
-        memory::with_scratch(2 * Runs::<T>::SCRATCH_LEN, |scratch| {
-            let mut terms = Terms::new([x, gradient], padding, scratch);
-            vectorize!(for (row, results) in (first..).zip(rows.chunks_exact_mut(filters)) {
-                let channel = row / (KERNEL * KERNEL);
-                let tap = row % (KERNEL * KERNEL);
-                let energies = sums.energies(channel);
-                for_each_lost(results, energies, |filter, result| {
-                    if summed.load(Relaxed) <= most
-                        && let Some(sum) =
-                            terms.sum_if_small([tap / KERNEL, tap % KERNEL], [channel, filter], energies[filter])
-                    {
-                        *result = sum;
-                        summed.fetch_add(1, Relaxed);
-                    }
-                });
-            });
-            Ok(())
-        })
-    })?;
-    Ok(summed.into_inner() <= most)
-}
-
-/// The products that add up to the gradient for a weight.
-struct Terms<'a, T> {
-    /// The images and the incoming gradient.
-    operands: [&'a Tensor<'a>; 2],
-    readers: [Runs<'a, T>; 2],
-    padding: [usize; 2],
-}
-
-impl<'a, T: Real> Terms<'a, T> {
-    fn new(operands: [&'a Tensor<'a>; 2], padding: [usize; 2], scratch: &'a mut [u64]) -> Self {
-        let mut slots = scratch.chunks_mut(Runs::<T>::SCRATCH_LEN);
-        let readers =
-            operands.map(|each| Runs::new(each, each.layout().strides()[2], slots.next().unwrap_or_default()));
-        Self { operands, readers, padding }
-    }
-
-    #[inline(never)]
-    fn sum_if_small(&mut self, tap: [usize; 2], channels: [usize; 2], energy: T) -> Option<T> {
-        let [x, gradient] = self.operands;
-        let padding = self.padding;
-        let [rows, columns] = [0, 1].map(|axis| {
-            let end = (x.shape()[axis + 1] + padding[axis]).saturating_sub(tap[axis]).min(gradient.shape()[axis + 1]);
-            padding[axis].saturating_sub(tap[axis])..end
-        });
-        let offset = |operand: &Tensor, index: [usize; 4]| {
-            index.iter().zip(operand.layout().strides()).map(|(&index, stride)| index as isize * stride).sum()
-        };
-        let mut sum = Sum::new(energy);
-        // The images take turns, as a few of them may have nearly all of the gradient. The middle rows come first, as
-        // a background is often zero.
-        let middle = rows.start + rows.len() / 2;
-        for row in (middle..rows.end).chain(rows.start..middle) {
-            for image in 0..x.shape()[0] {
-                for column in columns.clone().step_by(Runs::<T>::MAX_LEN) {
-                    let len = Runs::<T>::MAX_LEN.min(columns.end - column);
-                    let [inputs, gradients] = &mut self.readers;
-                    let under = [image, row + tap[0] - padding[0], column + tap[1] - padding[1], channels[0]];
-                    let inputs = inputs.read(offset(x, under), len);
-                    let gradients = gradients.read(offset(gradient, [image, row, column, channels[1]]), len);
-                    inputs.iter().zip(gradients).try_for_each(|(&x, &gradient)| sum.add(x, gradient))?;
-                }
-            }
-        }
-        Some(sum.total())
     }
 }

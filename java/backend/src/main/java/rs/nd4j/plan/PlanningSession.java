@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.nd4j.autodiff.listeners.At;
 import org.nd4j.autodiff.listeners.Listener;
+import org.nd4j.autodiff.listeners.debugging.ControlflowListener;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.config.ExecutionResult;
 import org.nd4j.autodiff.samediff.config.SDValue;
@@ -113,7 +114,7 @@ public final class PlanningSession extends InferenceSession {
     private Translation translate(List<String> outputs, Map<String, INDArray> placeholders, List<Listener> listeners)
             throws NoPlan {
         refuseIf("false".equalsIgnoreCase(System.getProperty(SWITCH)), SWITCH + " is false");
-        refuseIf(listeners != null && !listeners.isEmpty(), "the graph has listeners");
+        refuseIf(listeners != null && !listeners.stream().allMatch(PlanningSession::seesOnlyControlFlow), "the graph has listeners");
         refuseIf(sameDiff.isDebugMode() || sameDiff.isEagerMode(), "the graph is in debug or eager mode");
         refuseIf(Watchers.needOpObjects(), "nd4j-api's profiler or verbose mode is on");
         refuseIf(getMmgr().getClass() != ArrayCacheMemoryMgr.class, "the session has a memory manager of its own");
@@ -125,6 +126,11 @@ public final class PlanningSession extends InferenceSession {
             }
         }
         return translations().get(sameDiff, outputs);
+    }
+
+    /** SameDiff adds such a listener whenever the outputs are given as a list. No plan has an op that it counts. */
+    private static boolean seesOnlyControlFlow(Listener listener) {
+        return listener.getClass() == ControlflowListener.class;
     }
 
     private static void refuseIf(boolean condition, String reason) throws NoPlan {

@@ -11,6 +11,7 @@ import java.util.Optional;
 /** A backend and its settings. */
 enum Backend {
     RUST("rust", Map.of()),
+    ONNX_RUNTIME("rust", Map.of(GraphWorkloads.ON_PEER, "true")),
     NATIVE_ONEDNN("onednn", Map.of()),
     NATIVE_PASSIVE("avx2", Map.of("OMP_WAIT_POLICY", "PASSIVE")),
     NATIVE_ON_ONE_THREAD("avx2", Map.of("OMP_NUM_THREADS", "1"));

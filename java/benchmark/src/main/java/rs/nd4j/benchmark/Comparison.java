@@ -15,8 +15,8 @@ public final class Comparison {
     private static final Path PAGE = Path.of("docs/performance.md");
     private static final Path CHART = Path.of("docs/performance.svg");
 
-    /** These figures stand alone instead of in a mean, so one slow spell of the host would decide them. */
-    private static final Map<String, Integer> ROUNDS = Map.of("start", 5, "hardware", 5);
+    /** These figures stand alone, or lie close to 1x, so one slow spell of the host would decide them. */
+    private static final Map<String, Integer> ROUNDS = Map.of("start", 5, "hardware", 5, Results.GRAPHS, 3);
 
     private final long seed = Long.getLong("benchmark.seed", 0);
     private final Results results = new Results();
@@ -49,6 +49,9 @@ public final class Comparison {
             case "hardware":
             case "crowded":
                 compare(workloads, List.of());
+                break;
+            case Results.GRAPHS:
+                compare(workloads, List.of(Backend.ONNX_RUNTIME));
                 break;
             case "contended":
                 Process neighbour = Backend.RUST.java(BusyNeighbour.class).start();

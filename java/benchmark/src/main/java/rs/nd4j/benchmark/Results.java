@@ -11,6 +11,9 @@ final class Results {
     /** In these groups the rival is nd4j-rust on one thread. */
     static final Set<String> SHARED_CORES = Set.of("crowded", "contended");
 
+    /** In this one it is ONNX Runtime. */
+    static final String GRAPHS = "graph";
+
     private final Map<String, Figure> ours = new LinkedHashMap<>();
     private final Map<String, Figure> theirs = new LinkedHashMap<>();
 
@@ -68,7 +71,7 @@ final class Results {
         return theirs.keySet().stream()
                 .map(Workload::groupOf)
                 .distinct()
-                .filter(group -> !group.equals(Measurement.PEAK_MEMORY))
+                .filter(group -> !group.equals(Measurement.PEAK_MEMORY) && !group.equals(GRAPHS))
                 .collect(Collectors.toList());
     }
 

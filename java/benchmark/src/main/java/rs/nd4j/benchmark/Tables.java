@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.stream.Collectors;
@@ -27,6 +28,7 @@ final class Tables {
                 "| Workload | One thread | Default threads | Times faster |",
                 timesOf(Results.SHARED_CORES.stream().sorted()));
         put(tables, "| Workload | PyTorch | nd4j-rust | Times faster |", besidePyTorch());
+        put(tables, "| Workload | ONNX Runtime | nd4j-rust | Times faster |", timesOf(Stream.of(Results.GRAPHS)));
         put(
                 tables,
                 "| Group | nd4j-native's peak | nd4j-rust's peak |",
@@ -112,6 +114,9 @@ final class Tables {
     }
 
     static String times(double ratio) {
+        if (ratio < 1.995) {
+            return String.format(Locale.ROOT, "%.2fx", ratio);
+        }
         return (ratio < 9.95 ? Math.round(10 * ratio) / 10.0 + "" : Math.round(ratio)) + "x";
     }
 

@@ -20,6 +20,7 @@ final class Workload {
     static List<Workload> all() {
         List<Workload> all = new ArrayList<>(ModelWorkloads.all());
         all.addAll(NetworkWorkloads.all());
+        all.addAll(GraphWorkloads.all());
         all.addAll(ArrayWorkloads.all());
         all.addAll(MachineWorkloads.all());
         return all;

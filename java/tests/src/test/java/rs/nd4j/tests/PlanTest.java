@@ -33,6 +33,7 @@ import org.nd4j.linalg.api.ops.impl.layers.convolution.config.Conv2DConfig;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.config.PaddingMode;
 import org.nd4j.linalg.api.ops.impl.layers.convolution.config.Pooling2DConfig;
 import org.nd4j.linalg.api.ops.random.custom.RandomNormal;
+import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.dataset.MultiDataSet;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.config.Sgd;
@@ -148,6 +149,30 @@ class PlanTest {
         y.rename("old");
         assertEquals("TransformStrict.exp", steps(sd.math.exp("y", x), inputs));
         assertEquals(copy, first);
+    }
+
+    @Test
+    void everyWayToAskForOutputsUsesThePlan() {
+        SDVariable hidden = dense(x);
+        SDVariable y = sd.nn.tanh("y", hidden);
+        sd.setTrainingConfig(TrainingConfig.builder().updater(new Sgd(0.1)).dataSetFeatureMapping("x").markLabelsUnused().build());
+        List<Runnable> calls = List.of(
+                () -> y.eval(inputs),
+                () -> sd.outputSingle(inputs, "y"),
+                () -> sd.output(inputs, "y"),
+                () -> sd.output(inputs, List.of("y")),
+                () -> sd.batchOutput().inputs(inputs).output("y").output(),
+                () -> sd.output(new DataSet(inputs.get("x"), null), "y"));
+        for (Runnable call : calls) {
+            sd.getSessions().clear();
+            call.run();
+            // Op by op, a session holds every result.
+            String held = sd.getSessions().values().iterator().next().getNodeValueOutputs().keySet().toString();
+            assertFalse(held.contains('"' + hidden.name() + '"'), "call " + calls.indexOf(call) + ": " + held);
+        }
+        sd.getSessions().clear();
+        Plans.opByOp(() -> y.eval(inputs));
+        assertTrue(sd.getSessions().values().iterator().next().getNodeValueOutputs().keySet().toString().contains('"' + hidden.name() + '"'));
     }
 
     @Test

@@ -13,6 +13,7 @@ import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.VariableType;
+import org.nd4j.autodiff.samediff.array.ThreadSafeArrayHolder;
 import org.nd4j.linalg.api.ops.impl.layers.recurrent.LSTMLayer;
 
 /** Writes the inputs of a program, and all that its outputs need, into a new graph. */
@@ -26,7 +27,10 @@ public final class Emitter {
     /** The names of variables and ops that are in use, each with the last number that was put behind it. */
     private final Map<String, Integer> taken = new HashMap<>();
 
-    private Emitter() {}
+    private Emitter() {
+        // The default holders keep a second copy of each array, for devices that a CPU backend does not have.
+        graph.setArrayHolders(new ThreadSafeArrayHolder(false), new ThreadSafeArrayHolder(false), false);
+    }
 
     public static SameDiff emit(Program program, Map<String, Tensor> outputs) {
         Emitter emitter = new Emitter();

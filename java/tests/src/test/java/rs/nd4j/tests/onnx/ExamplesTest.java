@@ -26,6 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import rs.nd4j.examples.FineTuning;
 import rs.nd4j.examples.PretrainedModel;
 import rs.nd4j.examples.SemanticSearch;
+import rs.nd4j.models.Bert;
 
 /** The examples, on a small model in the place of the pretrained one. */
 class ExamplesTest {
@@ -36,7 +37,7 @@ class ExamplesTest {
     private void writeModel() throws IOException {
         Files.write(
                 Files.createDirectory(folder.resolve("onnx")).resolve("model.onnx"),
-                TinyEncoder.build(false).content());
+                Bert.TINY.build(false).content());
         List<String> pieces = new ArrayList<>(List.of("[PAD]", "[UNK]", "[CLS]", "[SEP]"));
         "etaoinsrhldcumfpgw"
                 .chars()

@@ -34,6 +34,8 @@ import org.nd4j.linalg.dataset.adapter.SingletonMultiDataSetIterator;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.config.Adam;
 import rs.nd4j.Nd4jRust;
+import rs.nd4j.models.Bert;
+import rs.nd4j.models.ModelBuilder;
 import rs.nd4j.onnx.OnnxImport;
 
 /** Whole models, and files as exporters write them. */
@@ -54,13 +56,13 @@ class ModelsTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void anEncoderRunsFusedAtAnyBatchAndLength(boolean isQuantised) throws Exception {
-        ModelBuilder model = TinyEncoder.build(isQuantised);
-        SameDiff graph = model.load();
+        ModelBuilder model = Bert.TINY.build(isQuantised);
+        SameDiff graph = Imports.load(model);
         assertArrayEquals(new long[] {-1, -1}, graph.getVariable("input_ids").placeholderShape());
-        Peer.assertAgrees(model, graph, TinyEncoder.inputs(1, 5));
-        Peer.assertAgrees(model, graph, TinyEncoder.inputs(3, 9));
+        Peer.assertAgrees(model, graph, Bert.TINY.inputs(1, 5));
+        Peer.assertAgrees(model, graph, Bert.TINY.inputs(3, 9));
 
-        String plan = Nd4jRust.describePlan(graph, TinyEncoder.inputs(2, 4), "last_hidden_state");
+        String plan = Nd4jRust.describePlan(graph, Bert.TINY.inputs(2, 4), "last_hidden_state");
         for (String step : List.of(
                 "attention+mask(",
                 "normalise_rows(",
@@ -72,16 +74,15 @@ class ModelsTest {
 
     @Test
     void aFineTunedModelLearnsAndCanBeSaved() throws IOException {
-        SameDiff graph = TinyEncoder.build(false).load();
+        SameDiff graph = Imports.load(Bert.TINY.build(false));
         List<SDVariable> weights = OnnxImport.makeTrainable(graph);
-        assertEquals(11, weights.size(), weights::toString);
+        assertEquals(18, weights.size(), weights::toString);
         Map<String, INDArray> before = weights.stream()
                 .collect(Collectors.toMap(SDVariable::name, it -> it.getArr().dup()));
 
         // With no head, only the model's own weights can learn whether a sentence starts with an odd word.
         SDVariable logits = graph.sum(
-                        "logits", graph.getVariable("last_hidden_state").mean(1), 1)
-                .sub(4);
+                        "logits", graph.getVariable("last_hidden_state").mean(1), 1);
         graph.loss
                 .sigmoidCrossEntropy("loss", graph.placeHolder("odd", DataType.FLOAT, -1), logits, null)
                 .markAsLoss();
@@ -90,7 +91,7 @@ class ModelsTest {
                 .dataSetFeatureMapping("input_ids", "attention_mask")
                 .dataSetLabelMapping("odd")
                 .build());
-        Map<String, INDArray> inputs = TinyEncoder.inputs(32, 4);
+        Map<String, INDArray> inputs = Bert.TINY.inputs(32, 4);
         INDArray odd = inputs.get("input_ids").getColumn(0).fmod(2).castTo(DataType.FLOAT);
         MultiDataSet examples = new MultiDataSet(
                 new INDArray[] {inputs.get("input_ids"), inputs.get("attention_mask")}, new INDArray[] {odd});
@@ -120,7 +121,7 @@ class ModelsTest {
                 .outputs("y");
         assertEquals(
                 Set.of("gain", "offset"),
-                OnnxImport.makeTrainable(model.load()).stream()
+                OnnxImport.makeTrainable(Imports.load(model)).stream()
                         .map(SDVariable::name)
                         .collect(Collectors.toSet()));
     }
@@ -140,7 +141,7 @@ class ModelsTest {
                 .addInput(name + name)
                 .addOutput("sum " + name);
         model.graph.addNodeBuilder().setOpType("Neg").addInput("sum " + name).addOutput(name + ":2");
-        SameDiff graph = model.load();
+        SameDiff graph = Imports.load(model);
         File file = folder.resolve("named.fb").toFile();
         graph.save(file, false);
         for (SameDiff either : List.of(graph, SameDiff.load(file, false))) {
@@ -150,10 +151,9 @@ class ModelsTest {
 
     @Test
     void outputsMayBeInputsWeightsOrEachOtherAndNodesMayBeOutOfOrder() throws IOException {
-        SameDiff graph = ofPair().weight("w", PAIR.mul(3))
+        SameDiff graph = Imports.load(ofPair().weight("w", PAIR.mul(3))
                 .nodes("b <- Identity a", "a <- Neg x", "c <- Neg x")
-                .outputs("x", "w", "a", "b", "c")
-                .load();
+                .outputs("x", "w", "a", "b", "c"));
         assertArrayEquals(new float[] {1, -2}, run(graph, "x"));
         assertArrayEquals(new float[] {3, -6}, run(graph, "w"));
         Stream.of("a", "b", "c").forEach(name -> assertArrayEquals(new float[] {-1, 2}, run(graph, name)));
@@ -169,7 +169,7 @@ class ModelsTest {
         model.graph.addInitializer(ModelBuilder.tensor("bytes", PAIR.castTo(DataType.INT8))
                 .addInt32Data(-100)
                 .addInt32Data(100));
-        SameDiff graph = model.load();
+        SameDiff graph = Imports.load(model);
         assertEquals(List.of("x"), graph.inputs());
         assertArrayEquals(new float[] {-89, 118}, run(graph, "y"));
     }
@@ -209,7 +209,7 @@ class ModelsTest {
                     .setName("slope")
                     .setRefAttrName("slope");
         }
-        assertArrayEquals(new float[] {1, -0.5f}, run(model.load(), "y"));
+        assertArrayEquals(new float[] {1, -0.5f}, run(Imports.load(model), "y"));
     }
 
     /** From {@code in} to {@code out}. */
@@ -236,17 +236,16 @@ class ModelsTest {
                 .setName("else_branch")
                 .setG(new ModelBuilder().nodes("z <- Abs x").outputs("z").graph);
         model.graph.addNode(choice);
-        assertArrayEquals(new float[] {length == 2 ? -1 : 1, 2}, run(model.load(), "y"));
+        assertArrayEquals(new float[] {length == 2 ? -1 : 1, 2}, run(Imports.load(model), "y"));
     }
 
     @Test
     void anInputOfAnotherShapeAndAnIndexOutOfRangeAreRefused() throws IOException {
-        SameDiff graph = new ModelBuilder()
+        SameDiff graph = Imports.load(new ModelBuilder()
                 .input("x", DataType.FLOAT, -1, 2)
                 .input("index", DataType.INT64)
                 .nodes("y <- Gather x index axis=1")
-                .outputs("y")
-                .load();
+                .outputs("y"));
         BiFunction<long[], Long, INDArray> run =
                 (shape, index) -> graph.outputSingle(Map.of("x", Nd4j.ones(shape), "index", Nd4j.scalar(index)), "y");
         assertEquals(Nd4j.ones(5), run.apply(new long[] {5, 2}, -2L));
@@ -265,10 +264,9 @@ class ModelsTest {
     void aModelOutlivesTheWorkspaceInWhichItWasLoaded() throws IOException {
         SameDiff graph;
         try (MemoryWorkspace workspace = Nd4j.getWorkspaceManager().getAndActivateWorkspace("onnx")) {
-            graph = ofPair().weight("w", PAIR)
+            graph = Imports.load(ofPair().weight("w", PAIR)
                     .nodes("y <- Add x w")
-                    .outputs("y")
-                    .load();
+                    .outputs("y"));
         }
         assertArrayEquals(new float[] {2, -4}, run(graph, "y"));
     }

@@ -22,6 +22,7 @@ import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.models.ModelBuilder;
 
 /** A model of one node, from a line of {@code operators.txt}. */
 final class OperatorCase {
@@ -82,7 +83,7 @@ final class OperatorCase {
     boolean hasRealInputAndResult() {
         Map<String, INDArray> arrays = new HashMap<>();
         try {
-            SameDiff graph = build(false, DataType.DOUBLE, arrays).load();
+            SameDiff graph = Imports.load(build(false, DataType.DOUBLE, arrays));
             INDArray result = graph.outputSingle(arrays, "y0");
             boolean isReal = result.dataType() == DataType.DOUBLE && !result.isEmpty();
             return isReal && arrays.values().stream().anyMatch(array -> array.dataType() == DataType.DOUBLE);

@@ -20,6 +20,7 @@ import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.models.ModelBuilder;
 import rs.nd4j.onnx.OnnxImport;
 import rs.nd4j.onnx.operators.Operator;
 import rs.nd4j.onnx.operators.OperatorTable;
@@ -41,7 +42,7 @@ class OperatorsTest {
         for (boolean isOpen : example.is("fixed") ? List.of(false) : List.of(false, true)) {
             Map<String, INDArray> inputs = new HashMap<>();
             ModelBuilder model = example.build(isOpen, DataType.FLOAT, inputs);
-            SameDiff graph = model.load();
+            SameDiff graph = Imports.load(model);
             Peer.assertAgrees(model, graph, inputs);
 
             File file = folder.resolve("saved.fb").toFile();
@@ -64,7 +65,7 @@ class OperatorsTest {
         Nd4j.getRandom().setSeed(1);
         Map<String, INDArray> inputs = new HashMap<>();
         SameDiff graph =
-                example.build(!example.is("fixed"), DataType.DOUBLE, inputs).load();
+                Imports.load(example.build(!example.is("fixed"), DataType.DOUBLE, inputs));
         Map<String, INDArray> arrays = new HashMap<>(inputs);
         arrays.values().removeIf(array -> array.dataType() != DataType.DOUBLE);
         OnnxImport.makeTrainable(graph).forEach(weight -> arrays.put(weight.name(), weight.getArr()));

@@ -17,6 +17,7 @@ import java.util.Map;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import rs.nd4j.models.ModelBuilder;
 
 /** ONNX Runtime, which says what a model should give. */
 final class Peer {

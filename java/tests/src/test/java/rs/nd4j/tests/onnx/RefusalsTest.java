@@ -22,6 +22,7 @@ import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.factory.Nd4j;
+import rs.nd4j.models.ModelBuilder;
 import rs.nd4j.onnx.OnnxImport;
 import rs.nd4j.onnx.OnnxImportException;
 
@@ -54,7 +55,7 @@ class RefusalsTest {
                 "y <- Gelu x approximate=sigmoid");
         model.graph.getNodeBuilder(0).setName("/decoder/Loop");
         assertRefused(
-                model::load,
+                () -> Imports.load(model),
                 "Loop: the operator is not supported: node \"/decoder/Loop\"",
                 "com.microsoft.FastGelu: the operator is not supported: the node that gives [b]",
                 "Relu: the attributes [sharpness] are not supported",
@@ -66,12 +67,12 @@ class RefusalsTest {
     @Test
     void unknownOpsetsAndTypes() {
         assertRefused(
-                new ModelBuilder(99)
+                () -> Imports.load(new ModelBuilder(99)
                         .input("x", DataType.FLOAT)
                         .nodes("y <- Neg x")
-                        .outputs("y")::load,
+                        .outputs("y")),
                 "opset 99");
-        assertRefused(model("y <- Cast x to=8")::load, "the type STRING is not supported");
+        assertRefused(() -> Imports.load(model("y <- Cast x to=8")), "the type STRING is not supported");
     }
 
     @Test
@@ -95,21 +96,21 @@ class RefusalsTest {
 
     @Test
     void cyclesAndEndlessFunctions() {
-        assertRefused(model("a <- Add x y", "y <- Neg a")::load, "cycle");
-        assertRefused(model("y <- Neg x", "y <- Abs x")::load, "\"y\" is computed twice");
+        assertRefused(() -> Imports.load(model("a <- Add x y", "y <- Neg a")), "cycle");
+        assertRefused(() -> Imports.load(model("y <- Neg x", "y <- Abs x")), "\"y\" is computed twice");
         ModelBuilder recursive = model("y <- local.F x");
         ModelsTest.function(recursive, "F")
                 .addNode(ModelBuilder.node("a <- local.F in"))
                 .addNode(ModelBuilder.node("out <- local.F in"));
-        assertRefused(recursive::load, "nest more than 64 deep");
+        assertRefused(() -> Imports.load(recursive), "nest more than 64 deep");
     }
 
     @Test
     void absurdSizes() {
         ModelBuilder claims = model("y <- Add x w").weight("w", Nd4j.ones(3));
         claims.graph.getInitializerBuilder(0).addDims(1L << 40);
-        assertRefused(claims::load, "weight \"w\"", "bytes of data, and it has 12");
-        assertRefused(model("y <- ConstantOfShape s").integers("s", 1L << 25, 1L << 25)::load, "impossible tensor");
+        assertRefused(() -> Imports.load(claims), "weight \"w\"", "bytes of data, and it has 12");
+        assertRefused(() -> Imports.load(model("y <- ConstantOfShape s").integers("s", 1L << 25, 1L << 25)), "impossible tensor");
     }
 
     @Test
@@ -136,7 +137,7 @@ class RefusalsTest {
                         inner.resolve("model.onnx"),
                         ModelsTest.withExternalWeights(location, 0).content())),
                 cause));
-        assertRefused(ModelsTest.withExternalWeights("weights", 0)::load, "from a Path");
+        assertRefused(() -> Imports.load(ModelsTest.withExternalWeights("weights", 0)), "from a Path");
     }
 
     /** Each mutant is a graph or a refusal, and never another exception. */

@@ -1,23 +1,19 @@
-package rs.nd4j.tests.onnx;
+package rs.nd4j.models;
 
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import onnx.Onnx;
-import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.shade.protobuf.ByteString;
-import rs.nd4j.onnx.OnnxImport;
 
-/** Writes small ONNX files with the Protocol Buffers classes that nd4j-api brings. */
-final class ModelBuilder {
-    static final int OPSET = 24;
+/** Writes ONNX files with the Protocol Buffers classes that nd4j-api brings. */
+public final class ModelBuilder {
+    public static final int OPSET = 24;
 
     /** By their codes in ONNX. */
-    static final List<DataType> TYPES = Arrays.asList(
+    public static final List<DataType> TYPES = Arrays.asList(
             null,
             DataType.FLOAT,
             DataType.UINT8,
@@ -33,19 +29,19 @@ final class ModelBuilder {
 
     private static final int IR_VERSION = 10;
 
-    final Onnx.ModelProto.Builder model = Onnx.ModelProto.newBuilder().setIrVersion(IR_VERSION);
-    final Onnx.GraphProto.Builder graph = model.getGraphBuilder().setName("test");
+    public final Onnx.ModelProto.Builder model = Onnx.ModelProto.newBuilder().setIrVersion(IR_VERSION);
+    public final Onnx.GraphProto.Builder graph = model.getGraphBuilder().setName("model");
 
-    ModelBuilder() {
+    public ModelBuilder() {
         this(OPSET);
     }
 
-    ModelBuilder(int opset) {
+    public ModelBuilder(int opset) {
         model.addOpsetImportBuilder().setVersion(opset);
     }
 
     /** A -1 leaves a dimension open. */
-    ModelBuilder input(String name, DataType type, long... shape) {
+    public ModelBuilder input(String name, DataType type, long... shape) {
         Onnx.TensorShapeProto.Builder dimensions = graph.addInputBuilder()
                 .setName(name)
                 .getTypeBuilder()
@@ -61,36 +57,32 @@ final class ModelBuilder {
         return this;
     }
 
-    ModelBuilder weight(String name, INDArray array) {
+    public ModelBuilder weight(String name, INDArray array) {
         graph.addInitializer(tensor(name, array).setRawData(ByteString.copyFrom(bytes(array))));
         return this;
     }
 
-    ModelBuilder integers(String name, long... values) {
+    public ModelBuilder integers(String name, long... values) {
         return weight(name, Nd4j.createFromArray(values));
     }
 
     /** Each line is as for {@link #node}. */
-    ModelBuilder nodes(String... lines) {
+    public ModelBuilder nodes(String... lines) {
         Arrays.stream(lines).map(ModelBuilder::node).forEach(graph::addNode);
         return this;
     }
 
-    ModelBuilder outputs(String... names) {
+    public ModelBuilder outputs(String... names) {
         Arrays.stream(names).forEach(name -> graph.addOutputBuilder().setName(name));
         return this;
     }
 
-    byte[] content() {
+    public byte[] content() {
         return model.build().toByteArray();
     }
 
-    SameDiff load() throws IOException {
-        return OnnxImport.load(new ByteArrayInputStream(content()));
-    }
-
     /** Without its data. */
-    static Onnx.TensorProto.Builder tensor(String name, INDArray array) {
+    public static Onnx.TensorProto.Builder tensor(String name, INDArray array) {
         Onnx.TensorProto.Builder tensor =
                 Onnx.TensorProto.newBuilder().setName(name).setDataType(TYPES.indexOf(array.dataType()));
         Arrays.stream(array.shape()).forEach(tensor::addDims);
@@ -98,14 +90,14 @@ final class ModelBuilder {
     }
 
     /** In row-major order, and little-endian. */
-    static byte[] bytes(INDArray array) {
+    public static byte[] bytes(INDArray array) {
         byte[] file = array.isEmpty() ? new byte[0] : Nd4j.toNpyByteArray(array.dup('c'));
         return Arrays.copyOfRange(
                 file, file.length - (int) array.length() * array.dataType().width(), file.length);
     }
 
     /** From {@code outputs <- Operator inputs attribute=value}, with _ for a name that is left out. */
-    static Onnx.NodeProto.Builder node(String line) {
+    public static Onnx.NodeProto.Builder node(String line) {
         String[] sides = line.split(" <- ");
         String[] words = sides[1].strip().split(" +");
         int dot = words[0].lastIndexOf('.');
