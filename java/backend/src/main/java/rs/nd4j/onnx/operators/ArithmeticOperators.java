@@ -14,7 +14,7 @@ final class ArithmeticOperators {
 
     static void define(OperatorTable table) {
         for (String name :
-                "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor Log Not Reciprocal Sign Sin Sinh Sqrt Tan"
+                "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Expm1 Floor Log Not Reciprocal Sign Sin Sinh Sqrt Tan"
                         .split(" ")) {
             table.add(name, unary(Primitive.valueOf(name.toUpperCase(Locale.ROOT))));
         }

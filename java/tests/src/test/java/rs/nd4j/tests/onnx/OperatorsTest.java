@@ -90,13 +90,19 @@ class OperatorsTest {
         });
     }
 
-    /** {@code If} takes graphs, and is among the tests of whole models. */
+    @Test
+    void expm1IsExactNearZero() throws IOException {
+        SameDiff graph = Imports.load(new ModelBuilder(29).input("x", DataType.DOUBLE).nodes("y <- Expm1 x").outputs("y"));
+        assertEquals(Math.expm1(1e-9), graph.outputSingle(Map.of("x", Nd4j.scalar(1e-9)), "y").getDouble(0), 1e-24);
+    }
+
+    /** {@code If} is among the tests of whole models, and the peer has no {@code Expm1}. */
     @Test
     void everyOperatorHasACase() throws IOException {
         Set<String> untested =
                 OperatorTable.ALL.operators().stream().map(it -> it.name).collect(Collectors.toSet());
         cases().forEach(example -> untested.remove(example.operator));
-        assertEquals(Set.of("If"), untested);
+        assertEquals(Set.of("Expm1", "If"), untested);
     }
 
     @Test
