@@ -54,12 +54,15 @@ fn docs_list_every_op() {
     let named = ops.iter().filter(|op| op.table == Table::Custom).count();
     let mut page = format!(
         "# Ops\n\nThe backend has {named} named ops, listed by family, and {} numbered ones, listed by table. \
-         Any other op throws an exception\nthat names it. Parameters stand in nd4j-native's order.\n\n\
+         Any other op throws an exception\nthat names it. Parameters stand in nd4j-native's order. A *named* op is a \
+         `DynamicCustomOp`, and is found by its name.\nA *numbered* op is one of nd4j-api's older classes, such as \
+         `Tanh` or `Sum`, and is found by its table and its number.\n\n\
          The last column says what SameDiff's [gradient](gradients.md) through an op is: `yes` if there is one, `zero` if \
          the op is\nflat, and `none` if differentiating through it is refused. A result that is not floating-point passes \
          no gradient, and needs none.\n\n\
-         This page is generated from the ops' declarations; see [adding an op](adding-an-op.md).\n",
-        ops.len() - named
+         This page is generated from the ops' declarations; see [adding an op](adding-an-op.md).\n\n{}",
+        ops.len() - named,
+        include_str!("groups.md")
     );
     for ops in ops.chunk_by(|a, b| section(a) == section(b)) {
         let first_column = if ops[0].table == Table::Custom { "Aliases" } else { "Number" };

@@ -111,3 +111,13 @@ fn single_powers_and_remainders_are_rounded_from_the_exact_ones() {
     check_pairs(fmod, |x, y| x % y);
     check_pairs(remainder, libm::remainder);
 }
+
+#[test]
+fn the_normal_distribution_is_within_an_epsilon_of_1() {
+    use nd4j_rust::simd::math::normal_cdf;
+    for x in (-80_000..=80_000).map(|step| step as f32 / 10_000.0).chain([f32::MIN, f32::MAX]) {
+        let exact = 0.5 * libm::erfc(-f64::from(x) / std::f64::consts::SQRT_2);
+        assert!((f64::from(normal_cdf(x)) - exact).abs() <= f32::EPSILON.into(), "at {x}");
+        assert!((normal_cdf(f64::from(x)) - exact).abs() <= f64::EPSILON, "at {x}");
+    }
+}

@@ -79,6 +79,13 @@ natives! {
         memory::trim_cache(bytes.max(0) as usize);
     }
 
+    fn rest(_) {
+        parallel::end_idle_threads();
+        memory::drop_all_packings();
+        memory::set_cache_limit(0);
+        memory::release_all();
+    }
+
     fn releaseAll(_) {
         memory::release_all();
     }

@@ -63,7 +63,7 @@ impl Activation {
             Self::Sigmoid => each!(widest: |x| math::sigmoid(x)),
             Self::Tanh => each!(widest: |x| math::tanh(x)),
             Self::Swish => each!(widest: |x| activation::swish(x)),
-            Self::Gelu => each!(widest: |x| T::of(0.5) * x * (T::ONE + math::erf(x * T::FRAC_1_SQRT_2()))),
+            Self::Gelu => each!(widest: |x| x * math::normal_cdf(x)),
             Self::TanhGelu => each!(widest: |x| activation::precise_gelu(x)),
             Self::SigmoidGelu => each!(widest: |x| activation::gelu(x)),
         }

@@ -5,12 +5,33 @@ use std::ops::Range;
 use super::finish::Finish;
 use super::map::costly;
 use super::narrow::{in_parts, operand, packed};
-use crate::dtype::DType;
+use crate::dtype::{DType, Number};
 use crate::error::{Result, mismatch};
 use crate::memory;
 use crate::simd::gemm::narrow::{self, Output, Store, Update};
 use crate::simd::vectorize;
 use crate::tensor::{Tensor, TensorMut};
+
+/// The scale and the zero point that spread UINT8 over the range of `x` and 0. NaN is skipped.
+pub fn calibrate(x: &[f32]) -> [f32; 2] {
+    const LANES: usize = 64;
+    let (runs, rest) = x.as_chunks::<LANES>();
+    let [mut least, mut largest] = [[0.0; LANES]; 2];
+    vectorize!(widest: {
+        let [mut low, mut high] = [least, largest];
+        for run in runs {
+            for lane in 0..LANES {
+                low[lane] = run[lane].smaller(low[lane]);
+                high[lane] = run[lane].larger(high[lane]);
+            }
+        }
+        [least, largest] = [low, high];
+    });
+    let least = least.iter().chain(rest).fold(0.0, |least, x| x.smaller(least));
+    let range = largest.iter().chain(rest).fold(0.0, |largest, x| x.larger(largest)) - least;
+    let scale = if range == 0.0 { 1.0 } else { range / f32::from(u8::MAX) };
+    [scale, -(least / scale).round_ties_even()]
+}
 
 /// `clamp(rint(x / scale) + zero_point)`, into either type of byte, which must hold the range. NaN gives 0.
 pub fn quantise(x: &Tensor, scale: f32, zero_point: f32, [low, high]: [f32; 2], out: &mut TensorMut) -> Result {
@@ -87,18 +108,38 @@ impl Store for Dequantising<'_> {
         self.output.prefetch(rows, columns);
     }
 
-    /// Σ(x - a)(w - b) = Σxw - bΣx - aΣ(w - b)
     fn store(&mut self, rows: Range<usize>, columns: Range<usize>, sums: &mut [u32], stride: usize) {
-        let &Correction { x_zero, weight_zeros, weight_sums, scales } = self.correction;
+        let tile = &mut sums[..rows.len() * stride];
+        let row_sums = self.row_sums.get(rows.clone()).unwrap_or_default();
         let own = self.first_column + columns.start..self.first_column + columns.end;
-        let by_column = weight_zeros[own.clone()].iter().zip(&weight_sums[own.clone()]).zip(&scales[own]);
-        vectorize!(widest: for (row, sums) in rows.clone().zip(sums.chunks_mut(stride)) {
-            let row_sum = self.row_sums.get(row).copied().unwrap_or(0);
-            for (sum, ((zero, weight_sum), scale)) in sums.iter_mut().zip(by_column.clone()) {
-                let excess = zero.wrapping_mul(row_sum).wrapping_add(x_zero.wrapping_mul(*weight_sum));
-                *sum = (sum.cast_signed().wrapping_sub(excess) as f32 * scale).to_bits();
+        match stride {
+            32 => self.correction.apply::<32>(tile, row_sums, own),
+            16 => self.correction.apply::<16>(tile, row_sums, own),
+            8 => self.correction.apply::<8>(tile, row_sums, own),
+            _ => unreachable!("no micro-kernel has tiles of {stride} columns"),
+        }
+        self.output.store(rows, columns, sums, stride);
+    }
+}
+
+impl Correction<'_> {
+    /// Σ(x - a)(w - b) = Σxw - bΣx - aΣ(w - b). With a constant width, each column's terms stay in registers.
+    fn apply<const WIDTH: usize>(&self, tile: &mut [u32], row_sums: &[i32], columns: Range<usize>) {
+        #[inline(always)]
+        fn padded<T: Copy + Default, const WIDTH: usize>(values: &[T]) -> [T; WIDTH] {
+            values.try_into().unwrap_or_else(|_| std::array::from_fn(|i| values.get(i).copied().unwrap_or_default()))
+        }
+        vectorize!(widest: {
+            let zeros = padded::<_, WIDTH>(&self.weight_zeros[columns.clone()]);
+            let weight_sums = padded::<_, WIDTH>(&self.weight_sums[columns.clone()]);
+            let scales = padded::<_, WIDTH>(&self.scales[columns]);
+            for (row, sums) in tile.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
+                let row_sum = row_sums.get(row).copied().unwrap_or(0);
+                for lane in 0..WIDTH {
+                    let excess = zeros[lane].wrapping_mul(row_sum).wrapping_add(self.x_zero.wrapping_mul(weight_sums[lane]));
+                    sums[lane] = (sums[lane].cast_signed().wrapping_sub(excess) as f32 * scales[lane]).to_bits();
+                }
             }
         });
-        self.output.store(rows, columns, sums, stride);
     }
 }

@@ -32,6 +32,12 @@ const PIECES_PER_THREAD: usize = 8;
 /// Pieces are made before they are dealt, so this bounds their memory.
 const MOST_PIECES_AT_ONCE: usize = 4096;
 
+/// Ends all idle threads. A later job starts new ones.
+pub fn end_idle_threads() {
+    pool::end_workers();
+    team::end_idle();
+}
+
 /// How many threads this much work can occupy.
 #[inline]
 pub fn threads_for(work: usize) -> usize {

@@ -22,6 +22,7 @@ const STALL: Duration = Duration::from_micros(500);
 const REST_FACTOR: u32 = 32;
 const LONGEST_REST: Duration = Duration::from_millis(100);
 
+static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 /// 0 until it is set or first needed.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 /// The program's threads that are in a job.
@@ -125,7 +126,6 @@ fn linger() {
 
 /// Starts the workers on first use, and anew when their number has changed. `None` if the system refuses them.
 fn current_pool() -> Option<Arc<ThreadPool>> {
-    static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
     let workers = (threads() - 1).max(1);
     let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
     if pool.as_ref().is_none_or(|pool| pool.current_num_threads() != workers) {
@@ -133,6 +133,11 @@ fn current_pool() -> Option<Arc<ThreadPool>> {
         *pool = builder.thread_name(|number| format!("nd4j-rust-{number}")).build().ok().map(Arc::new);
     }
     pool.clone()
+}
+
+/// Ends the workers, once no job uses them.
+pub(super) fn end_workers() {
+    *POOL.lock().unwrap_or_else(PoisonError::into_inner) = None;
 }
 
 /// Microseconds since the first call.

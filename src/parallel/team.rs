@@ -13,6 +13,11 @@ use crate::error::{Error, Result};
 /// The teams that are asleep, from the longest unused on.
 static IDLE: Mutex<Vec<ThreadPool>> = Mutex::new(Vec::new());
 
+/// Ends the threads of the idle teams.
+pub(super) fn end_idle() {
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner).clear();
+}
+
 /// Runs `body` in a rayon pool of up to `wanted` threads, while this one waits.
 pub fn in_team<R: Send>(wanted: usize, body: impl FnOnce() -> R + Send) -> Result<R> {
     with_share(|share| {

@@ -11,6 +11,15 @@ fn expect_bytes(name: &'static str, dtype: DType) -> Result {
     Ok(())
 }
 
+/// The scale and the zero point that spread UINT8 over the range of `x` and 0.
+#[op(table = Internal)]
+fn calibrate(call: Call, x: Tensor) -> Outcome {
+    x.expect_dtype(DType::F32)?;
+    call.step([&x], Spec::new(DType::F32, &[2]), |[x], out| {
+        out.assign(&Tensor::of_slice(&quantised::calibrate(&x.values()?), &[2])?)
+    })
+}
+
 /// `clamp(rint(x / scale) + zero_point)`, as bytes of the type with this code.
 #[op(table = Internal)]
 fn quantise(call: Call, x: Tensor, scale: Tensor, zero_point: Tensor, range: [f64; 2], code: i64) -> Outcome {

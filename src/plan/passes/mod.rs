@@ -29,8 +29,13 @@ pub fn run_all(graph: &mut Graph) {
             }
         }
     };
-    let recognisers: [Rewrite; 4] =
-        [activations::recognise, normalisation::recognise, normalisation::absorb, attention::recognise];
+    let recognisers: [Rewrite; 5] = [
+        activations::recognise,
+        normalisation::recognise,
+        normalisation::absorb,
+        attention::recognise,
+        quantised::recognise_calibration,
+    ];
     rewrite_all(graph, candidates(graph).collect(), &recognisers);
     let fusers: [Rewrite; 5] =
         [quantised::recognise_product, quantised::absorb_scale, layers::recognise, layers::absorb, scaling::fold];

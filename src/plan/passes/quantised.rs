@@ -1,6 +1,6 @@
 //! Recognises the rounding of FLOAT to bytes, and products of bytes that were widened and centred first.
 
-use super::formula::{arguments, either_way};
+use super::formula::{argument, arguments, either_way};
 use super::layers::Layer;
 use super::lies_along;
 use super::product::{Product, transposed_if};
@@ -45,7 +45,9 @@ impl Dequantised {
         let scaled = either_way(graph, value, Function::Multiply).filter(|&[_, scale]| is_real && fits(scale));
         scaled.map(|[centred, scale]| (centred, Some(scale))).chain([(value, None)]).find_map(|(centred, scale)| {
             let (widened, zero) = match arguments(graph, centred, Function::Subtract) {
-                Some([widened, zero]) => (fits(zero) && (!is_real || is_byte(graph, zero))).then_some((widened, Some(zero)))?,
+                Some([widened, zero]) => {
+                    (fits(zero) && (!is_real || is_byte(graph, zero))).then_some((widened, Some(zero)))?
+                }
                 None => (centred, None),
             };
             let bytes =
@@ -69,8 +71,12 @@ fn is_byte(graph: &Graph, value: Value) -> bool {
         let is_small = |number: &f64| number.fract() == 0.0 && number.abs() < 256.0;
         return constant.values::<f64>().is_ok_and(|numbers| numbers.iter().all(is_small));
     }
-    let flat = input_of(graph, value, "reshape").unwrap_or(value);
-    input_of(graph, flat, "cast").is_some_and(|narrow| has_bytes(graph, narrow))
+    has_bytes(graph, narrowest(graph, input_of(graph, value, "reshape").unwrap_or(value)))
+}
+
+/// The bytes that a value was widened from, or else the value.
+fn narrowest(graph: &Graph, value: Value) -> Value {
+    input_of(graph, value, "cast").filter(|&narrow| has_bytes(graph, narrow)).unwrap_or(value)
 }
 
 fn cast(graph: &mut Graph, value: Value, dtype: DType) -> Option<Value> {
@@ -108,7 +114,7 @@ pub fn recognise_product(graph: &mut Graph, value: Value) -> Option<()> {
     let wide = cast(graph, matrix, DType::I32)?;
     let centred = graph.add(Application::new("subtract", [wide, weight_zeros]))?;
     let quantisation = Quantisation {
-        x_zero: by_column(graph, x.zero, 0.0, DType::I32, 1)?,
+        x_zero: x.zero.map(|zero| narrowest(graph, zero)).or_else(|| by_column(graph, None, 0.0, DType::I32, 1))?,
         weight_zeros,
         weight_sums: graph.add(Application::new("reduce_sum", [centred]).integers([0]))?,
         scales: by_column(graph, weights.scale, 1.0, DType::F32, columns)?,
@@ -137,6 +143,30 @@ pub fn absorb_scale(graph: &mut Graph, value: Value) -> Option<()> {
     })?;
     let quantisation = rescaled(graph, layer.quantisation?, scale)?;
     graph.redefine(value, Layer { quantisation: Some(quantisation), ..layer }.application())
+}
+
+/// The zero point of ONNX's `DynamicQuantizeLinear`, `-rint(least / scale)`, and with it the scale.
+pub fn recognise_calibration(graph: &mut Graph, zero_point: Value) -> Option<()> {
+    let rounded = argument(graph, zero_point, Function::Negate)?;
+    let [least, scale] = arguments(graph, input_of(graph, rounded, "TransformStrict.rint")?, Function::Divide)?;
+    let inputs = |value, op| graph.node(value).filter(|node| node.op.name == op).map(|node| &node.inputs[..]);
+    let &[is_flat, one, share] = inputs(scale, "Where")? else { return None };
+    let [range, steps] = arguments(graph, share, Function::Divide)?;
+    let [largest, subtrahend] = arguments(graph, range, Function::Subtract)?;
+    let &[tested, zero] = inputs(is_flat, "equals")? else { return None };
+    let extreme = |value, function, reduction| {
+        let [reduced, _] = arguments(graph, value, function).filter(|&[_, bound]| bound == zero)?;
+        input_of(graph, reduced, reduction).filter(|_| graph.shape(value).is_empty())
+    };
+    let x = extreme(least, Function::Minimum, "ReduceSame.reduce_min")?;
+    let fits = extreme(largest, Function::Maximum, "ReduceSame.reduce_max") == Some(x)
+        && [subtrahend, tested] == [least, range]
+        && [zero, one, steps].map(|it| graph.number(it)) == [0.0, 1.0, 255.0].map(Some);
+    let both = graph.add(fits.then(|| Application::new("Internal.calibrate", [x]))?)?;
+    // The masks make it drop its one axis.
+    let element = |index| Application::new("strided_slice", [both]).integers([0, 0, 0, 0, 1, index, index + 1, 1]);
+    graph.redefine(scale, element(0))?;
+    graph.redefine(zero_point, element(1))
 }
 
 /// `cast(clip(rint(x / scale) + zero_point))`, with one scale for all elements.

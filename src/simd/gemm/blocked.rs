@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::blocking::{ASIDE_ROWS, Cache, PACKED_A_BYTES, PACKED_A_ROWS, TRANSPOSED_A_ROWS, repays_packing};
+use super::blocking::{
+    ASIDE_ROWS, Cache, PACKED_A_BYTES, PACKED_A_ROWS, STREAMED_ROW_BYTES, TRANSPOSED_A_ROWS, repays_packing, streams_b,
+};
 use super::packed::pack_block;
-use super::tile::{Band, PanelRow, TILE_ROWS, tile_vectors};
+use super::tile::{Band, Lookahead, PanelRow, TILE_ROWS, tile_vectors};
 use super::{Gemm, Left, MatrixMut, Right};
 use crate::dtype::{Number, Real};
 use crate::memory::ALIGNMENT;
@@ -55,10 +57,12 @@ pub unsafe fn multiply<V: Vector>(gemm: &Gemm<V::Element>, cache: Cache, scratch
     let (for_a, aside) = rest.split_at_mut(PACKED_A_BYTES / element);
     let mut space = Space { for_a, for_b };
     let most_terms = cache.most_terms(&gemm.a);
+    let most_columns =
+        if streams_b(gemm) { STREAMED_ROW_BYTES / element } else { cache.most_columns::<V::Element>(most_terms) };
     let is_direct = gemm.c.has_dense_rows();
 
     for rows in even_steps(m, if is_direct { m } else { ASIDE_ROWS }) {
-        for columns in steps(n, cache.most_columns::<V::Element>(most_terms)) {
+        for columns in steps(n, most_columns) {
             let place = gemm.c.block.skip(rows.start, columns.start);
             let c = match is_direct {
                 true => Block { column_stride: 1, ..place },
@@ -101,6 +105,7 @@ impl<T: Real> Pass<'_, T> {
         let b = unsafe { self.block_of_b(tile_vectors::<V>() * V::LANES, space.for_b) };
         let beta = if terms.start == 0 { gemm.beta } else { T::ONE };
         let finishes = terms.end == gemm.a.sizes().1 && !gemm.epilogue.is_none();
+        let next_block = self.next_block();
         let together = match gemm.a {
             Left::Matrix(a) if a.has_dense_rows() => rows.len(),
             Left::Matrix(_) => TRANSPOSED_A_ROWS,
@@ -118,6 +123,9 @@ impl<T: Real> Pass<'_, T> {
                     depth: terms.len(),
                     width: columns.len(),
                     has_next: first + 2 * TILE_ROWS <= rows.len(),
+                    lookahead: next_block.map_or_else(Lookahead::default, |distance| {
+                        Lookahead::share::<V>(first / TILE_ROWS, rows.len().div_ceil(TILE_ROWS), terms.len(), distance)
+                    }),
                     alpha: gemm.alpha,
                     beta,
                 };
@@ -131,6 +139,20 @@ impl<T: Real> Pass<'_, T> {
                 }
             }
         }
+    }
+
+    /// The elements from this pass's block of a streamed B to the next one, which may be another part's.
+    #[inline(always)]
+    fn next_block(&self) -> Option<usize> {
+        let Right::Packed(b) = self.gemm.b else { return None };
+        let panels = self.columns.len().div_ceil(b.width);
+        let is_last_pass = self.terms.end == b.sizes().0;
+        let distance = match is_last_pass {
+            true => panels * b.step - self.terms.start * b.width,
+            false => self.terms.len() * b.width,
+        };
+        let exists = distance < b.part(self.terms.clone(), self.columns.clone()).values.len();
+        (exists && streams_b(self.gemm)).then_some(distance)
     }
 
     /// This pass's part of B as panels of this width, packed into `space` as far as that is needed.

@@ -1,7 +1,7 @@
 //! The sizes of a product's blocks, and what it costs to pack them.
 
 use super::tile::TILE_ROWS;
-use super::{Gemm, Left, Matrix};
+use super::{Gemm, Left, Matrix, Right};
 use crate::dtype::Real;
 use crate::memory::ALIGNMENT;
 use crate::simd::{Level, level};
@@ -26,6 +26,17 @@ const COMPACT_BYTES: usize = 32 << 10;
 
 /// Beyond this size, A comes from main memory each time that it is read.
 const HUGE_BYTES: usize = 20 << 20;
+
+/// With more rows, waiting for B is a small part of the time, and narrow blocks would go over A too often.
+const MOST_STREAMING_ROWS: usize = 48 * TILE_ROWS;
+/// A block of a B that is streamed is this wide, so that the next one fits beside it, and few are not asked for.
+pub const STREAMED_ROW_BYTES: usize = 256;
+
+/// Whether each block of B is asked for while the one before it is multiplied.
+#[inline]
+pub fn streams_b<T: Real>(gemm: &Gemm<T>) -> bool {
+    matches!((gemm.a, gemm.b), (Left::Matrix(a), Right::Packed(_)) if a.has_dense_rows() && a.rows <= MOST_STREAMING_ROWS)
+}
 
 /// The cache in which a block of B stays.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

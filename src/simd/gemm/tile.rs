@@ -42,6 +42,27 @@ pub struct PanelRow<T> {
     pub ragged: Block<T>,
 }
 
+/// The part of B's next block that a band asks for as it goes. Kept weights come from main memory, and with few rows
+/// the first band would otherwise wait for them about as long as all the others compute.
+#[derive(Clone, Copy, Default)]
+pub struct Lookahead {
+    /// The elements from the start of each panel to where its tile starts asking.
+    pub distance: usize,
+    pub lines_per_round: usize,
+}
+
+impl Lookahead {
+    /// The even share of this band among `bands`, for a next block that is so many elements from this one.
+    #[inline(always)]
+    pub fn share<V: Vector>(band: usize, bands: usize, depth: usize, next_block: usize) -> Self {
+        let all_lines = (UNROLLED * tile_vectors::<V>() * size_of::<V>()).div_ceil(ALIGNMENT);
+        let each = all_lines.div_ceil(bands);
+        let earlier = all_lines.min(band * each);
+        let skipped = earlier * (depth / UNROLLED) * (ALIGNMENT / size_of::<V::Element>());
+        Self { distance: next_block + skipped, lines_per_round: each.min(all_lines - earlier) }
+    }
+}
+
 /// A few dense rows of A, a block of B, and the dense rows where their product goes.
 pub struct Band<T> {
     pub a: Block<T>,
@@ -51,6 +72,7 @@ pub struct Band<T> {
     pub width: usize,
     /// Whether another band follows. Asking for memory that is not mapped is slow.
     pub has_next: bool,
+    pub lookahead: Lookahead,
     pub alpha: T,
     pub beta: T,
 }
@@ -140,9 +162,14 @@ impl<T: Real> Band<T> {
         unsafe {
             let zero = V::splat(T::ZERO);
             let (mut sums, whole) = ([[zero; VECTORS]; ROWS], self.depth - self.depth % UNROLLED);
+            let mut coming = b.start.wrapping_add(self.lookahead.distance);
             // With several terms in a round, the addresses cost next to nothing.
             for round in 0..whole / UNROLLED {
                 ahead.iter().for_each(|row| prefetch_far(row.wrapping_add(round * UNROLLED)));
+                for _ in 0..self.lookahead.lines_per_round {
+                    prefetch_far(coming);
+                    coming = coming.wrapping_byte_add(ALIGNMENT);
+                }
                 for step in 0..UNROLLED {
                     let term = round * UNROLLED + step;
                     add_term(&mut sums, a, term, b.at(term, 0));

@@ -1,7 +1,7 @@
 //! The error function and its complement.
 
-use super::exponential::exp_m1_by_terms;
-use super::{Fit, by_type, exp, nearest_whole};
+use super::exponential::{exp_m1_by_terms, exp_of_moderate};
+use super::{Fit, by_type, exp, nearest_whole, polynomial};
 use crate::dtype::Real;
 
 /// `erf(x) / x - 1` in `x²`, for `|x| <= 1`.
@@ -52,6 +52,26 @@ pub fn erf<T: Real>(x: T) -> T {
     let near = near_zero(size);
     let far = T::ONE - exp(-size * size) * scaled_tail(size);
     (if size < T::ONE { near } else { far }).copysign(x)
+}
+
+/// The logarithm of the normal distribution's upper tail from 0 to 6, fitted for the error of the tail itself.
+#[rustfmt::skip]
+const LOG_TAIL: [f64; 9] = [
+    -6.9314712e-1, -7.9788842e-1, -3.1827012e-1, -3.6486249e-2, 5.0552637e-3, -2.2837867e-4, -6.982568e-5,
+    1.4209456e-5, -8.4227942e-7,
+];
+
+/// The normal distribution function, `(1 + erf(x / √2)) / 2`, within an epsilon of 1 as that sum is. So FLOAT needs
+/// none of the care that [`erf`] takes over small results.
+#[inline(always)]
+pub fn normal_cdf<T: Real>(x: T) -> T {
+    if size_of::<T>() > 4 {
+        return T::of(0.5) * (T::ONE + erf(x * T::FRAC_1_SQRT_2()));
+    }
+    let end = T::of(6.0);
+    let tail = exp_of_moderate(polynomial(end.smaller(x.abs()), &LOG_TAIL, LOG_TAIL.len()));
+    let tail = if x.abs() > end { T::ZERO } else { tail };
+    if x < T::ZERO { tail } else { T::ONE - tail }
 }
 
 /// `1 - erf(x)`, within 5 ULP.

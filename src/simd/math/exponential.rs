@@ -69,6 +69,13 @@ pub fn exp<T: Real>(x: T) -> T {
     halved_exp(x, 0.0)
 }
 
+/// `e^x` for `|x| <= 40`.
+#[inline(always)]
+pub(super) fn exp_of_moderate<T: Real>(x: T) -> T {
+    let (n, p) = exp_parts(x);
+    T::two_to(n) * (p + T::ONE)
+}
+
 /// `e^x - 1` for `|x| <= 40`.
 #[inline(always)]
 fn exp_m1_of_small<T: Real>(x: T) -> T {

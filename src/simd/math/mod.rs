@@ -7,7 +7,7 @@ mod error_function;
 mod exponential;
 
 pub use circular::{REDUCIBLE, acos, asin, atan, atan2, cos, sin, tan};
-pub use error_function::{erf, erfc};
+pub use error_function::{erf, erfc, normal_cdf};
 pub use exponential::{acosh, asinh, atanh, cosh, exp, exp_m1, ln, ln_1p, power, sigmoid, sinh, softplus, tanh};
 
 use crate::dtype::Real;

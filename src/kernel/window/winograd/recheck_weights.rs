@@ -16,7 +16,7 @@ use crate::simd::winograd::KERNEL;
 use crate::tensor::{Runs, Tensor, TensorMut};
 
 const TAPS: usize = KERNEL * KERNEL;
-/// A product sums all results in about the time that one in this many take singly.
+/// A product sums all results in about the time that one in this many take singly, if their terms are mostly zero.
 const SINGLE_SHARE: usize = 8;
 /// Beyond one in this many, results are not lost by chance, and looking at their first terms settles few.
 const CHANCE_SHARE: usize = 64;
@@ -24,8 +24,8 @@ const CHANCE_SHARE: usize = 64;
 const PROBED_IMAGES: usize = 8;
 /// The planes of so many elements are held at once, but at least one row.
 const PLANES_LEN: usize = 256 << 10;
-/// The partial sums of a dot product: four of the widest vectors.
-const LANES: usize = 64;
+/// The terms of a dot product that one word of bits stands for.
+const LANES: usize = u64::BITS as usize;
 
 /// A lost result.
 struct Suspect<T> {
@@ -38,10 +38,14 @@ struct Suspect<T> {
 }
 
 /// Mends the gradient for the weights, `[channels, taps, filters]`, by the energies among its `sums`. Gives up and
-/// returns false if so much is spoilt that the direct method is quicker, or if a sum is not finite.
+/// returns false if so much is spoilt that the direct method is quicker, or if an energy is not finite.
 pub fn mend<T: Real>(operands: [&Tensor; 2], padding: [usize; 2], sums: &Points<T>, out: &mut [T]) -> Result<bool> {
     let filters = sums.columns();
     let Some(mut suspects) = find_suspects(sums, out)? else { return Ok(false) };
+    // The planes' zeros would hide an infinity, or turn one outside a sum's window into NaN.
+    if suspects.iter().any(|suspect| !suspect.energy.is_finite()) {
+        return Ok(false);
+    }
     if suspects.len() <= out.len() / CHANCE_SHARE {
         clear_by_first_terms(operands, padding, &mut suspects)?;
         suspects.retain(|suspect| suspect.total.is_some());
@@ -50,9 +54,7 @@ pub fn mend<T: Real>(operands: [&Tensor; 2], padding: [usize; 2], sums: &Points<
         sum_directly(operands, padding, &mut suspects)?;
     }
     for &Suspect { channel, tap, filter, total, .. } in &suspects {
-        // The planes' zeros would turn an infinity outside a sum's window into NaN.
-        let Some(total) = total.filter(|total| total.is_finite()) else { return Ok(false) };
-        out[(channel * TAPS + tap) * filters + filter] = T::of(total);
+        out[(channel * TAPS + tap) * filters + filter] = T::of(total.expect("the cleared ones were removed"));
     }
     Ok(true)
 }
@@ -140,7 +142,7 @@ fn sum_directly<T: Real>([x, gradient]: [&Tensor; 2], padding: [usize; 2], suspe
     let batch = (most_rows / (height + KERNEL - 1)).clamp(1, images);
     let shape = [batch, band + KERNEL - 1, plane_width];
     let len: usize = shape.iter().product();
-    // Whole vectors of zeros follow each plane, and there is room to shift it.
+    // Whole words of zeros follow each plane, and there is room to shift it.
     let stride = (len + (KERNEL - 1) * (plane_width + 1)).next_multiple_of(LANES) + LANES;
     let mut planes = Buffer::<T>::dirty(stride * (channels + filters))?;
     for (image, top) in
@@ -151,12 +153,13 @@ fn sum_directly<T: Real>([x, gradient]: [&Tensor; 2], padding: [usize; 2], suspe
         let first = [image, top, 0];
         copy_planes(x, first, [0, padding[0], padding[1]], shape, shape, inputs)?;
         copy_planes(gradient, first, [0; 3], [batch, band, width], shape, slopes)?;
-        let (inputs, slopes) = (&*inputs, &*slopes);
-        parallel::row_runs(suspects, 1, suspects.len() * len / 4, &|_, suspects| {
-            let len = len.next_multiple_of(LANES);
-            vectorize!(widest: for Suspect { channel, tap, filter, total, .. } in suspects.iter_mut() {
+        let bits = nonzero_bits(&planes)?;
+        let plane =
+            |index: usize| Plane { values: &planes[index * stride..][..stride], bits: &bits[index * stride / LANES..] };
+        parallel::row_runs(suspects, 1, suspects.len() * len / 16, &|_, suspects| {
+            vectorize!(for Suspect { channel, tap, filter, total, .. } in suspects.iter_mut() {
                 let shift = *tap / KERNEL * plane_width + *tap % KERNEL;
-                let sum = dot(&inputs[*channel * stride + shift..][..len], &slopes[*filter * stride..][..len]);
+                let sum = plane(*channel).dot(shift, plane(channels + *filter), len.div_ceil(LANES));
                 *total = total.map(|total| total + sum);
             });
             Ok(())
@@ -189,18 +192,43 @@ fn copy_planes<T: Real>(
     })
 }
 
-#[inline(always)]
-fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
-    let mut sums = [T::ZERO; LANES];
-    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
+fn nonzero_bits<T: Real>(values: &[T]) -> Result<Buffer<u64>> {
+    let mut bits = Buffer::dirty(values.len() / LANES)?;
+    parallel::row_runs(&mut bits, 1, values.len(), &|first, words| {
+        vectorize!(for (word, values) in words.iter_mut().zip(&values.as_chunks::<LANES>().0[first..]) {
+            let half = |from: usize| {
+                (0..32).fold(0_u32, |bits, lane| bits | u32::from(values[from + lane] != T::ZERO) << lane)
+            };
+            *word = u64::from(half(0)) | u64::from(half(32)) << 32;
+        });
+        Ok(())
+    })?;
+    Ok(bits)
+}
+
+/// One channel of a band, with a bit for each element that is not zero.
+#[derive(Clone, Copy)]
+struct Plane<'a, T> {
+    values: &'a [T],
+    bits: &'a [u64],
+}
+
+impl<T: Real> Plane<'_, T> {
+    /// Of so many words of elements, with this plane's from `shift` on. Only the terms that are not zero are fetched.
+    #[inline(always)]
+    fn dot(self, shift: usize, other: Self, words: usize) -> f64 {
+        let own = &self.bits[shift / LANES..][..=words];
+        let bit = shift % LANES;
+        let overlap = |word: usize| (own[word] >> bit | own[word + 1] << 1 << (LANES - 1 - bit)) & other.bits[word];
+        let mut sum = 0.0;
+        for word in 0..words {
+            let mut terms = overlap(word);
+            while terms != 0 {
+                let place = word * LANES + terms.trailing_zeros() as usize;
+                sum += self.values[shift + place].cast::<f64>() * other.values[place].cast::<f64>();
+                terms &= terms - 1;
+            }
         }
+        sum
     }
-    for half in [32, 16, 8] {
-        for lane in 0..half {
-            sums[lane] += sums[lane + half];
-        }
-    }
-    sums[..8].iter().map(|sum| sum.cast::<f64>()).sum()
 }

@@ -21,6 +21,11 @@ const KC: usize = 256;
 /// it again, and their sums take no more room than it does.
 const MC: usize = 192;
 
+/// With no more rows than this, waiting for B would take as long as multiplying it. Its blocks are then narrow, and each
+/// is asked for while the one before it is multiplied.
+const MOST_STREAMING_ROWS: usize = 64;
+const STREAMED_COLUMNS: usize = 64;
+
 struct BlockSizes {
     mc: usize,
     nc: usize,
@@ -35,7 +40,7 @@ impl BlockSizes {
         // B's share of the L2 cache. A and C stream through the rest.
         let b_words = K::L2_BYTES * 5 / 8 / size_of::<u32>();
         // One pass over the block takes at most half of that, so that 1024 terms of BFLOAT16 can stay whole.
-        let nc = even(n, b_words / 2 / KC, K::NR);
+        let nc = even(n, if m <= MOST_STREAMING_ROWS { STREAMED_COLUMNS } else { b_words / 2 / KC }, K::NR);
         // Where the whole block stays, each panel of A is finished before the next, and few sums have to wait.
         let mc = if depth * nc <= b_words { K::MR } else { even(m, MC, K::MR) };
         Self { mc, nc, kc }
@@ -72,7 +77,12 @@ pub fn multiply<K: MicroKernel>(kernel: &K, a: Operand, b: &PackedB, first_colum
                             sum_rows::<K>(a_panel, row_sums);
                         }
                         for (index, columns) in cut(columns.clone(), K::NR).enumerate() {
-                            let (b_panel, column_sums) = b.panel((first_column + columns.start) / K::NR, K::NR);
+                            let panel = (first_column + columns.start) / K::NR;
+                            let (b_panel, column_sums) = b.panel(panel, K::NR);
+                            if m <= MOST_STREAMING_ROWS {
+                                let share = |row: usize| (words.start + words.len() * row / m) * K::NR;
+                                b.prefetch(panel + nc / K::NR, share(rows.start)..share(rows.end));
+                            }
                             // After a single pass nothing waits, so all tiles take the same place in the L1 cache.
                             let sums = &mut sums[if depth > kc { index * tile_len } else { 0 }..][..tile_len];
                             if is_last {

@@ -1,9 +1,12 @@
 //! The right operand in the form that a micro-kernel reads.
 
+use std::ops::Range;
+
 use super::{CHUNK, Kernel, Operand, Store};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::memory::{Buffer, Packing};
+use crate::simd::vector::prefetch_far;
 
 /// A packed copy of B, which any number of threads and products can share.
 pub struct PackedB {
@@ -61,6 +64,13 @@ impl PackedB {
         let fits = m == rows && k == self.shape[0] && first_column + columns <= self.shape[1];
         assert!(fits && first_column.is_multiple_of(self.kernel.tile_shape()[1]), "the matrices do not fit together");
         self.kernel.multiply(a, self, first_column, c)
+    }
+
+    /// Asks for these words of a panel, if there is one.
+    #[inline]
+    pub(super) fn prefetch(&self, panel: usize, words: Range<usize>) {
+        let words = self.words.get(panel * self.panel_len..).and_then(|panel| panel.get(words)).unwrap_or_default();
+        words.iter().step_by(CHUNK).for_each(|word| prefetch_far(word));
     }
 
     /// A panel's words, and the sums of its columns.

@@ -29,9 +29,17 @@ final class Library {
     static void load() {
         Library library = new Library();
         String explicit = System.getProperty(PROPERTY);
-        boolean loaded = explicit != null
-                ? library.loadFile(new File(explicit))
-                : library.loadInstalled() || library.loadBundled();
+        boolean loaded;
+        try {
+            loaded = explicit != null
+                    ? library.loadFile(new File(explicit))
+                    : library.loadInstalled() || library.loadBundled();
+        } catch (IllegalCallerException denied) {
+            Module module = Library.class.getModule();
+            library.advice = "Start Java with --enable-native-access="
+                    + (module.isNamed() ? module.getName() + "," : "") + "ALL-UNNAMED.";
+            loaded = library.failed("loading native code", denied.getMessage());
+        }
         if (!loaded) {
             throw library.failure();
         }

@@ -56,6 +56,9 @@ public final class Natives {
     /** Releases the cached bytes beyond these, this once. */
     public static native void trimCache(long bytes);
 
+    /** Ends the worker threads, and gives the system all that is only kept for speed. A later op starts anew. */
+    public static native void rest();
+
     /** Gives the system all freed blocks, and the scratch space that no op is using. */
     public static native void releaseAll();
 

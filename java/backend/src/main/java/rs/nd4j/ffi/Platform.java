@@ -9,9 +9,14 @@ import java.util.Locale;
 
 /** Names the platform as the jar's folders do. */
 final class Platform {
-    private static final String MUSL = "linux-musl";
-    private static final List<String> SUPPORTED =
-            List.of("linux-x86_64", "linux-aarch64", "macos-x86_64", "macos-aarch64", "windows-x86_64");
+    private static final List<String> SUPPORTED = List.of(
+            "linux-x86_64",
+            "linux-aarch64",
+            "linux-musl-x86_64",
+            "linux-musl-aarch64",
+            "macos-x86_64",
+            "macos-aarch64",
+            "windows-x86_64");
 
     private Platform() {}
 
@@ -22,7 +27,7 @@ final class Platform {
         } else if (os.startsWith("windows")) {
             os = "windows";
         } else if (os.equals("linux") && runsOnMusl()) {
-            os = MUSL;
+            os = "linux-musl";
         }
         return os + "-"
                 + System.getProperty("os.arch").replace("amd64", "x86_64").replace("arm64", "aarch64");
@@ -30,10 +35,6 @@ final class Platform {
 
     /** What to do about a jar that has no library for this platform. */
     static String advice(String platform) {
-        if (platform.startsWith(MUSL)) {
-            return "nd4j-rust and JavaCPP, which ND4J uses, need glibc, and this JVM runs on musl, as in Alpine. "
-                    + "Use an image with glibc, such as Debian or Ubuntu.";
-        }
         if (SUPPORTED.contains(platform)) {
             return "This jar was built for other platforms. Use the jar from `./gradlew release`, which has them all, "
                     + "or run `./gradlew publishToMavenLocal` on this platform.";

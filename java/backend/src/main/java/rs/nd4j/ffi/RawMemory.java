@@ -5,7 +5,10 @@ import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import sun.misc.Unsafe;
 
-/** All of the backend's unchecked memory access. Callers check bounds and keep the memory's owner reachable. */
+/**
+ * All of the backend's unchecked memory access, before Java 22; {@code src/java22} has its twin. Callers check bounds
+ * and keep the memory's owner reachable.
+ */
 public final class RawMemory {
     private static final Unsafe UNSAFE;
     private static final long BUFFER_ADDRESS;
@@ -89,12 +92,12 @@ public final class RawMemory {
         UNSAFE.copyMemory(from, to, bytes);
     }
 
-    /** Copies the first bytes of an array of any primitive type. */
+    /** Copies the first bytes of an array of any primitive type but boolean. */
     public static void copyFromArray(Object array, long to, long bytes) {
         UNSAFE.copyMemory(array, firstElement(array), null, to, bytes);
     }
 
-    /** Fills the first bytes of an array of any primitive type. */
+    /** Fills the first bytes of an array of any primitive type but boolean. */
     public static void copyToArray(long from, Object array, long bytes) {
         UNSAFE.copyMemory(null, from, array, firstElement(array), bytes);
     }

@@ -17,6 +17,7 @@ import jdk.jfr.RecordingState;
 import jdk.jfr.StackTrace;
 import jdk.jfr.Threshold;
 import jdk.jfr.Timespan;
+import rs.nd4j.compat.Undeployment;
 import rs.nd4j.ffi.OpCall;
 import rs.nd4j.memory.NativeMemory;
 
@@ -40,14 +41,18 @@ final class FlightEvents implements FlightRecorderListener, OpCall.Observer {
     static synchronized void listen() {
         if (!listening) {
             listening = true;
-            FlightRecorder.addListener(new FlightEvents());
+            FlightEvents listener = new FlightEvents();
+            FlightRecorder.addListener(listener);
+            Undeployment.whenClosed(() -> FlightRecorder.removeListener(listener));
         }
     }
 
     @Override
     public void recorderInitialized(FlightRecorder recorder) {
         EVENTS.forEach(FlightRecorder::register);
-        FlightRecorder.addPeriodicEvent(MemoryEvent.class, FlightEvents::emitMemory);
+        Runnable hook = FlightEvents::emitMemory;
+        FlightRecorder.addPeriodicEvent(MemoryEvent.class, hook);
+        Undeployment.whenClosed(() -> FlightRecorder.removePeriodicEvent(hook));
         recorder.getRecordings().forEach(this::recordingStateChanged);
     }
 

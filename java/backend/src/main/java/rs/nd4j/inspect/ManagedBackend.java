@@ -4,6 +4,7 @@ import java.lang.management.ManagementFactory;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import rs.nd4j.compat.Undeployment;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.memory.NativeMemory;
 
@@ -24,11 +25,20 @@ final class ManagedBackend implements BackendMXBean {
     private static boolean registerAs(String name) {
         try {
             ManagementFactory.getPlatformMBeanServer().registerMBean(new ManagedBackend(), new ObjectName(name));
+            Undeployment.whenClosed(() -> unregister(name));
             return true;
         } catch (InstanceAlreadyExistsException taken) {
             return false;
         } catch (JMException refused) {
             throw new IllegalStateException("Cannot register " + name, refused);
+        }
+    }
+
+    private static void unregister(String name) {
+        try {
+            ManagementFactory.getPlatformMBeanServer().unregisterMBean(new ObjectName(name));
+        } catch (JMException gone) {
+            // The server has done so itself.
         }
     }
 

@@ -4,6 +4,8 @@ import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.util.concurrent.TimeUnit;
+import rs.nd4j.compat.Undeployment;
+import rs.nd4j.ffi.Natives;
 
 /**
  * Releases native resources whose owners were collected. Unlike with {@link java.lang.ref.Cleaner}, allocating threads
@@ -63,7 +65,7 @@ final class Reclaimer {
 
     private static void serve() {
         try {
-            while (true) {
+            while (!Undeployment.check()) {
                 drainForOnePeriod();
                 try {
                     NativeMemory.endPeriod();
@@ -71,6 +73,7 @@ final class Reclaimer {
                     // That is for the program's own threads to report, and the next period may find room.
                 }
             }
+            Natives.rest();
         } catch (InterruptedException shuttingDown) {
             // Allocating threads go on draining the queue.
             Thread.currentThread().interrupt();

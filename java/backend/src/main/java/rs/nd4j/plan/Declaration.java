@@ -15,8 +15,10 @@ final class Declaration {
     /** The name of the op that computes it, or null. */
     final String op;
 
+    private final Variable variable;
+
     Declaration(SameDiff graph, String name) throws NoPlan {
-        Variable variable = graph.getVariables().get(name);
+        variable = graph.getVariables().get(name);
         if (variable == null) {
             throw new NoPlan("there is no variable \"" + name + "\"");
         }
@@ -39,10 +41,12 @@ final class Declaration {
         return kind == VariableType.ARRAY;
     }
 
-    boolean isCurrent(SameDiff graph) {
-        Variable variable = graph.getVariables().get(name);
-        return variable != null
-                && variable.getVariable().getVariableType() == kind
+    boolean isIn(SameDiff graph) {
+        return graph.getVariables().get(name) == variable;
+    }
+
+    boolean isUnchanged() {
+        return variable.getVariable().getVariableType() == kind
                 && variable.getVariable().dataType() == type
                 && Objects.equals(variable.getOutputOfOp(), op)
                 && GraphOp.orEmpty(variable.getControlDeps()).isEmpty();

@@ -45,6 +45,7 @@ public final class PlanningSession extends InferenceSession {
 
     private Replay lastReplay;
     private boolean hasWarned;
+    private int editsWhenMended;
 
     public PlanningSession(SameDiff graph) {
         super(graph);
@@ -81,7 +82,11 @@ public final class PlanningSession extends InferenceSession {
             Collection<String> required,
             List<Listener> listeners,
             At at) {
-        OpMends.mendAll(sameDiff);
+        // An op adds its outputs last, so each new one shows here.
+        if (editsWhenMended != Edits.ofVariables(sameDiff)) {
+            editsWhenMended = Edits.ofVariables(sameDiff);
+            OpMends.mendAll(sameDiff);
+        }
         Exception failure = null;
         if (otherPlaceholders != null && otherPlaceholders.isEmpty() && (required == null || required.isEmpty())) {
             try {
@@ -114,7 +119,9 @@ public final class PlanningSession extends InferenceSession {
     private Translation translate(List<String> outputs, Map<String, INDArray> placeholders, List<Listener> listeners)
             throws NoPlan {
         refuseIf("false".equalsIgnoreCase(System.getProperty(SWITCH)), SWITCH + " is false");
-        refuseIf(listeners != null && !listeners.stream().allMatch(PlanningSession::seesOnlyControlFlow), "the graph has listeners");
+        refuseIf(
+                listeners != null && !listeners.stream().allMatch(PlanningSession::seesOnlyControlFlow),
+                "the graph has listeners");
         refuseIf(sameDiff.isDebugMode() || sameDiff.isEagerMode(), "the graph is in debug or eager mode");
         refuseIf(Watchers.needOpObjects(), "nd4j-api's profiler or verbose mode is on");
         refuseIf(getMmgr().getClass() != ArrayCacheMemoryMgr.class, "the session has a memory manager of its own");

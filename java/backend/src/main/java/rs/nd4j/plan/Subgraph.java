@@ -21,8 +21,12 @@ final class Subgraph {
     /** The input of each identity, by its output. */
     private final Map<String, String> aliases = new HashMap<>();
 
+    /** As of when the graph was last seen to hold all the variables. */
+    private volatile int edits;
+
     /** Walks without recursion, as a graph may be thousands of ops deep. */
     Subgraph(SameDiff graph, List<String> outputs) throws NoPlan {
+        edits = Edits.ofVariables(graph);
         Map<String, GraphOp> entered = new HashMap<>();
         Set<String> finished = new HashSet<>();
         Deque<String> pending = new ArrayDeque<>(outputs);
@@ -72,11 +76,13 @@ final class Subgraph {
     }
 
     boolean isCurrent(SameDiff graph) {
+        int editsNow = Edits.ofVariables(graph);
         for (Declaration variable : variables.values()) {
-            if (!variable.isCurrent(graph)) {
+            if (!variable.isUnchanged() || editsNow != edits && !variable.isIn(graph)) {
                 return false;
             }
         }
+        edits = editsNow;
         for (GraphOp node : nodes) {
             if (!node.isCurrent(graph)) {
                 return false;

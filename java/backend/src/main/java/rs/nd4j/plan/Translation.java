@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
+import org.nd4j.autodiff.samediff.ArrayHolder;
 import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.VariableType;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
@@ -100,7 +101,9 @@ final class Translation {
 
     private static INDArray array(Declaration input, SameDiff graph, Map<String, INDArray> placeholders) throws NoPlan {
         boolean isGiven = input.kind == VariableType.PLACEHOLDER;
-        INDArray array = isGiven ? placeholders.get(input.name) : graph.getArrForVarName(input.name);
+        ArrayHolder stored =
+                input.kind == VariableType.CONSTANT ? graph.getConstantArrays() : graph.getVariablesArrays();
+        INDArray array = isGiven ? placeholders.get(input.name) : stored.getArray(input.name);
         if (array == null) {
             throw new NoPlan("variable \"" + input.name + "\" has no array");
         }

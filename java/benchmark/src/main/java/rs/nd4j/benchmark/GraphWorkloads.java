@@ -37,8 +37,10 @@ final class GraphWorkloads {
     }
 
     private static Workload miniLm(String name, boolean isQuantised, int batch, int tokens) {
-        return new Workload("graph/" + name, data ->
-                inference(Bert.MINI_LM.build(isQuantised).content(), Bert.MINI_LM.inputs(batch, data.near(tokens))));
+        return new Workload(
+                "graph/" + name,
+                data -> inference(
+                        Bert.MINI_LM.build(isQuantised).content(), Bert.MINI_LM.inputs(batch, data.near(tokens))));
     }
 
     private static Supplier<?> inference(byte[] model, Map<String, INDArray> inputs) {
@@ -67,9 +69,13 @@ final class GraphWorkloads {
             session = environment.createSession(model, options);
             for (Map.Entry<String, INDArray> input : inputs.entrySet()) {
                 INDArray array = input.getValue();
-                tensors.put(input.getKey(), array.isR()
-                        ? OnnxTensor.createTensor(environment, array.data().asNioFloat(), array.shape())
-                        : OnnxTensor.createTensor(environment, array.data().asNioLong(), array.shape()));
+                tensors.put(
+                        input.getKey(),
+                        array.isR()
+                                ? OnnxTensor.createTensor(
+                                        environment, array.data().asNioFloat(), array.shape())
+                                : OnnxTensor.createTensor(
+                                        environment, array.data().asNioLong(), array.shape()));
             }
         }
 
@@ -77,7 +83,8 @@ final class GraphWorkloads {
         public INDArray get() {
             try (OrtSession.Result result = session.run(tensors)) {
                 if (first == null) {
-                    first = Nd4j.createFromArray(((OnnxTensor) result.get(0)).getFloatBuffer().array());
+                    first = Nd4j.createFromArray(
+                            ((OnnxTensor) result.get(0)).getFloatBuffer().array());
                 }
                 return first;
             } catch (OrtException failure) {

@@ -40,7 +40,9 @@ public final class Bert {
                 .input("attention_mask", DataType.INT64, -1, -1)
                 .input("token_type_ids", DataType.INT64, -1, -1)
                 .weight("words", Nd4j.randn(DataType.FLOAT, words, width))
-                .weight("positions", Nd4j.randn(DataType.FLOAT, 1, POSITIONS, width).muli(0.1))
+                .weight(
+                        "positions",
+                        Nd4j.randn(DataType.FLOAT, 1, POSITIONS, width).muli(0.1))
                 .weight("one", Nd4j.scalar(1f))
                 .weight("half", Nd4j.scalar(0.5f))
                 .weight("root2", Nd4j.scalar((float) Math.sqrt(2)))
@@ -120,11 +122,14 @@ public final class Bert {
         private void normalisedSum(String name, String a, String b) {
             weight(name + ".gain", Nd4j.randn(DataType.FLOAT, width).muli(0.1).addi(1));
             weight(name + ".offset", Nd4j.randn(DataType.FLOAT, width).muli(0.1));
-            nodes(("#.sum <- Add " + a + " " + b).replace("#", name), "# <- LayerNormalization #.sum #.gain #.offset".replace("#", name));
+            nodes(
+                    ("#.sum <- Add " + a + " " + b).replace("#", name),
+                    "# <- LayerNormalization #.sum #.gain #.offset".replace("#", name));
         }
 
         private void dense(String name, String x, int inputs, int outputs) {
-            INDArray weights = Nd4j.rand(DataType.FLOAT, inputs, outputs).subi(0.5).muli(2);
+            INDArray weights =
+                    Nd4j.rand(DataType.FLOAT, inputs, outputs).subi(0.5).muli(2);
             double scale = Math.sqrt(3.0 / inputs);
             weight(name + ".bias", Nd4j.randn(DataType.FLOAT, outputs).muli(0.1));
             List<String> lines = new ArrayList<>();
@@ -137,7 +142,10 @@ public final class Bert {
                     lines.add("$.bytes $.step $.origin <- DynamicQuantizeLinear $");
                 }
                 lines.add("#.whole <- MatMulInteger $.bytes onnx::MatMul_# $.origin #.zero");
-                lines.addAll(List.of("#.real <- Cast #.whole to=1", "#.scales <- Mul $.step #.scale", "#.sums <- Mul #.real #.scales"));
+                lines.addAll(List.of(
+                        "#.real <- Cast #.whole to=1",
+                        "#.scales <- Mul $.step #.scale",
+                        "#.sums <- Mul #.real #.scales"));
             } else {
                 weight("onnx::MatMul_" + name, weights.muli(scale));
                 lines.add("#.sums <- MatMul $ onnx::MatMul_#");

@@ -25,16 +25,19 @@ public final class ResNet {
         for (int filters : new int[] {64, 64, 128, 128, 256, 256, 512, 512}) {
             int stride = filters / channels;
             String branch = convolve(node("Relu " + convolve(x, channels, filters, 3, stride)), filters, filters, 3, 1);
-            x = node("Relu " + node("Add " + branch + " " + (stride == 1 ? x : convolve(x, channels, filters, 1, stride))));
+            x = node("Relu "
+                    + node("Add " + branch + " " + (stride == 1 ? x : convolve(x, channels, filters, 1, stride))));
             channels = filters;
         }
         String features = node("Flatten " + node("GlobalAveragePool " + x));
-        return model.nodes("logits <- Gemm " + features + " " + weights(CLASSES, channels) + " transB=1").outputs("logits");
+        return model.nodes("logits <- Gemm " + features + " " + weights(CLASSES, channels) + " transB=1")
+                .outputs("logits");
     }
 
     private String convolve(String x, int channels, int filters, int size, int stride) {
         String parameters = weights(filters, channels, size, size);
-        return node(String.format(Locale.ROOT, "Conv %s %s strides=%3$d,%3$d pads=%4$d,%4$d,%4$d,%4$d", x, parameters, stride, size / 2));
+        return node(String.format(
+                Locale.ROOT, "Conv %s %s strides=%3$d,%3$d pads=%4$d,%4$d,%4$d,%4$d", x, parameters, stride, size / 2));
     }
 
     /** The names of new weights and of their bias. */

@@ -12,17 +12,21 @@ public final class Deployments {
     private Deployments() {}
 
     public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
+        for (ClassLoader loader : List.of(newLoader(), newLoader(), newLoader())) {
+            runSmokeTest(loader);
+        }
+    }
+
+    static URLClassLoader newLoader() throws IOException {
         List<URL> classPath = new ArrayList<>();
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
             classPath.add(new File(entry).toURI().toURL());
         }
-        List<ClassLoader> loaders = new ArrayList<>();
-        for (int i = 0; i < 3; i++) {
-            loaders.add(new URLClassLoader(classPath.toArray(new URL[0]), ClassLoader.getPlatformClassLoader()));
-        }
-        for (ClassLoader loader : loaders) {
-            Thread.currentThread().setContextClassLoader(loader);
-            loader.loadClass("example.App").getMethod("main", String[].class).invoke(null, (Object) arguments);
-        }
+        return new URLClassLoader(classPath.toArray(new URL[0]), ClassLoader.getPlatformClassLoader());
+    }
+
+    static void runSmokeTest(ClassLoader loader) throws ReflectiveOperationException {
+        Thread.currentThread().setContextClassLoader(loader);
+        loader.loadClass("example.App").getMethod("main", String[].class).invoke(null, (Object) new String[0]);
     }
 }

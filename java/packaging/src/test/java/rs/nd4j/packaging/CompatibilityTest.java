@@ -30,11 +30,29 @@ class CompatibilityTest {
     }
 
     @Test
+    void needsNoUnsafeOnJdk25() throws IOException {
+        passesWithoutWarnings(new Jvm(folder)
+                .onJdk(25)
+                .with("--sun-misc-unsafe-memory-access=deny")
+                .with(Page.installing("Java 24 and later").options()));
+    }
+
+    @Test
+    void deniedNativeAccessGetsAdvice() throws IOException {
+        Jvm jvm = new Jvm(folder).onJdk(25).with("--illegal-native-access=deny");
+        jvm.firstOp()
+                .fails(
+                        "It tried:",
+                        "Start Java with "
+                                + Page.installing("Java 24 and later").options()[0]);
+    }
+
+    @Test
     void runsAsAModule() throws IOException {
         passesWithoutWarnings(new Jvm(folder)
                 .onJdk(25)
                 .withoutBackend()
-                .with("--module-path=" + Build.published(".jar"), "--sun-misc-unsafe-memory-access=allow")
+                .with("--module-path=" + Build.published(".jar"))
                 .with(Page.installing("Modules").options()));
     }
 

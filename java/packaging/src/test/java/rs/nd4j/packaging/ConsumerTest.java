@@ -17,8 +17,13 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Projects outside the checkout, whose build files and commands are those of the docs. */
 class ConsumerTest {
-    private static final List<String> PAGES_WITH_COMMANDS =
-            List.of("README.md", "CONTRIBUTING.md", "docs/conformance.md", "docs/performance.md", "docs/spark.md");
+    private static final List<String> PAGES_WITH_COMMANDS = List.of(
+            "README.md",
+            "CONTRIBUTING.md",
+            "docs/conformance.md",
+            "docs/onnx.md",
+            "docs/performance.md",
+            "docs/spark.md");
 
     @TempDir
     Path folder;
@@ -46,6 +51,10 @@ class ConsumerTest {
         Files.writeString(project.resolve("pom.xml"), pom);
         start(project, page.commands().get(0)).succeeds();
         start(project, page.commands().get(1)).succeeds(Jvm.PASSED);
+        List<String> strict = new ArrayList<>(page.commands().get(1));
+        strict.set(0, Build.program("java25"));
+        strict.add(1, "--sun-misc-unsafe-memory-access=deny");
+        new Run(project, Map.of("XDG_CACHE_HOME", folder.toString()), strict).succeeds(Jvm.PASSED);
     }
 
     @Test

@@ -124,8 +124,20 @@ class LoadingTest {
 
     @Test
     @EnabledOnOs(OS.LINUX)
-    void muslIsExplained() throws IOException {
-        jvm.start("rs.nd4j.packaging.OnMusl").fails("It tried:", "this JVM runs on musl", "Use an image with glibc");
+    void muslGetsALibraryOfItsOwn() throws IOException {
+        Path jar = Files.copy(Build.published(".jar"), folder.resolve("glibc-only.jar"));
+        String library = Build.LIBRARY.replace("linux", "linux-musl");
+        try (FileSystem content = FileSystems.newFileSystem(jar, (ClassLoader) null)) {
+            Files.deleteIfExists(content.getPath(library));
+        }
+        jvm.withBackend(jar).start("rs.nd4j.packaging.OnMusl").fails(library, "This jar was built for other platforms");
+    }
+
+    @Test
+    void aClosedClassLoaderIsLetGo() throws IOException {
+        jvm.with("-Drs.nd4j.threads=3")
+                .start("rs.nd4j.packaging.Redeployment")
+                .succeeds(Jvm.PASSED, "Loader: null", "Beans: []", "Threads: 0");
     }
 
     @Test

@@ -21,7 +21,8 @@ class PublicationTest {
     @Test
     void sourcesAndJavadocComeWithTheJar() throws IOException {
         assertTrue(text("-sources.jar", "rs/nd4j/RustBackend.java").contains("class RustBackend"));
-        assertTrue(text("-javadoc.jar", "rs/nd4j/RustBackend.html").contains("ND4J finds nd4j-rust"));
+        assertTrue(text("-javadoc.jar", "rs/nd4j/onnx/OnnxImport.html").contains("ordinary SameDiff graph"));
+        assertFalse(text("-javadoc.jar", "allclasses-index.html").contains("RustBuffer"));
     }
 
     @Test
@@ -47,6 +48,7 @@ class PublicationTest {
     @Test
     void theJarCarriesTheLicencesOfTheLinkedCrates() throws IOException {
         assertEquals(Files.readString(Build.ROOT.resolve("LICENSE")), text(".jar", "META-INF/LICENSE"));
+        assertEquals(Files.readString(Build.ROOT.resolve("NOTICE")), text(".jar", "META-INF/NOTICE"));
         String licences = text(".jar", "META-INF/THIRD-PARTY.txt");
         for (String part : List.of("\nxsf ", "\nfaer ", "\nlibm ", "\nnum-complex ", "in binary form must")) {
             assertTrue(licences.contains(part), part);

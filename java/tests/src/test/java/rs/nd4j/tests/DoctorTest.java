@@ -24,6 +24,7 @@ class DoctorTest {
         assertLine("Threads +3", report);
         assertLine("Garbage limit +300 MiB", report);
         assertLine("nd4j-api +1.0.0-M2.1", report);
+        assertLine("Layer helpers +on", report);
         assertLine("Conflicts +none", report);
         assertLine("ND4J test +ok", report);
     }

@@ -31,12 +31,12 @@ class ManualTest {
     @TempDir
     Path folder;
 
-    /** Blocks that need a cluster or a pretrained model are excerpts of examples that other tests run. */
+    /** Blocks that need a cluster or a pretrained model are excerpts of programs that other tests run. */
     @ParameterizedTest
     @MethodSource
     void javaBlocks(Snippet snippet) throws Exception {
         if (!snippet.isExcerptOf(
-                sources("java/spark/src/main", ".java") + sources("java/examples/src/main", ".java"))) {
+                sources("java/spark/src/main", ".java") + sources("java/tests/src/test", "ModelsTest.java"))) {
             snippet.run(folder);
         }
     }

@@ -155,7 +155,11 @@ class PlanTest {
     void everyWayToAskForOutputsUsesThePlan() {
         SDVariable hidden = dense(x);
         SDVariable y = sd.nn.tanh("y", hidden);
-        sd.setTrainingConfig(TrainingConfig.builder().updater(new Sgd(0.1)).dataSetFeatureMapping("x").markLabelsUnused().build());
+        sd.setTrainingConfig(TrainingConfig.builder()
+                .updater(new Sgd(0.1))
+                .dataSetFeatureMapping("x")
+                .markLabelsUnused()
+                .build());
         List<Runnable> calls = List.of(
                 () -> y.eval(inputs),
                 () -> sd.outputSingle(inputs, "y"),
@@ -167,12 +171,25 @@ class PlanTest {
             sd.getSessions().clear();
             call.run();
             // Op by op, a session holds every result.
-            String held = sd.getSessions().values().iterator().next().getNodeValueOutputs().keySet().toString();
+            String held = sd.getSessions()
+                    .values()
+                    .iterator()
+                    .next()
+                    .getNodeValueOutputs()
+                    .keySet()
+                    .toString();
             assertFalse(held.contains('"' + hidden.name() + '"'), "call " + calls.indexOf(call) + ": " + held);
         }
         sd.getSessions().clear();
         Plans.opByOp(() -> y.eval(inputs));
-        assertTrue(sd.getSessions().values().iterator().next().getNodeValueOutputs().keySet().toString().contains('"' + hidden.name() + '"'));
+        assertTrue(sd.getSessions()
+                .values()
+                .iterator()
+                .next()
+                .getNodeValueOutputs()
+                .keySet()
+                .toString()
+                .contains('"' + hidden.name() + '"'));
     }
 
     @Test

@@ -53,7 +53,8 @@ public final class Program {
     /** An initializer. Weights stay whole in the graph, so that they can be trained, and stay narrow if they are. */
     public Tensor initializer(String name, INDArray array) {
         boolean isQuantised = array.dataType() == DataType.INT8 || array.dataType() == DataType.UINT8;
-        Tensor tensor = Tensor.constant(this, array, (array.isR() || isQuantised) && array.rank() > 0 && !array.isEmpty());
+        Tensor tensor =
+                Tensor.constant(this, array, (array.isR() || isQuantised) && array.rank() > 0 && !array.isEmpty());
         tensor.name = name;
         return tensor;
     }

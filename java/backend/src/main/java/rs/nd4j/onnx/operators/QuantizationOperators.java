@@ -1,5 +1,6 @@
 package rs.nd4j.onnx.operators;
 
+import java.util.Arrays;
 import java.util.List;
 import org.nd4j.linalg.api.buffer.DataType;
 import rs.nd4j.onnx.file.Refusal;
@@ -80,7 +81,7 @@ final class QuantizationOperators {
     /** An input less its zero point, which may be a vector along this axis. */
     private static Tensor centred(OnnxNode node, int input, DataType type, int axis) {
         Tensor x = node.input(input).cast(type);
-        if (!node.has(input + 2)) {
+        if (!node.has(input + 2) || isZero(node.input(input + 2))) {
             return x;
         }
         Tensor zeroPoint = node.input(input + 2).cast(type);
@@ -88,6 +89,10 @@ final class QuantizationOperators {
             return x.minus(zeroPoint.reshape());
         }
         return x.minus(zeroPoint.rank() == 1 ? Shaping.along(zeroPoint, x.axis(axis), x.rank()) : zeroPoint);
+    }
+
+    private static boolean isZero(Tensor x) {
+        return x.isConstant() && Arrays.stream(x.reals()).allMatch(element -> element == 0);
     }
 
     private static Tensor matmul(OnnxNode node) {

@@ -36,6 +36,7 @@ import org.nd4j.linalg.learning.config.Adam;
 import rs.nd4j.Nd4jRust;
 import rs.nd4j.models.Bert;
 import rs.nd4j.models.ModelBuilder;
+import rs.nd4j.models.ResNet;
 import rs.nd4j.onnx.OnnxImport;
 
 /** Whole models, and files as exporters write them. */
@@ -69,7 +70,19 @@ class ModelsTest {
                 isQuantised ? "quantised_dense+bias+gelu(" : "dense+bias+gelu(")) {
             assertTrue(plan.contains("= " + step), plan);
         }
-        assertEquals(isQuantised, plan.contains("= quantise("), plan);
+        assertEquals(isQuantised, plan.contains("= calibrate(") && plan.contains("= quantise("), plan);
+    }
+
+    /** With the lines that the docs show. */
+    @Test
+    void aResNetClassifiesImagesOfAnySize() throws Exception {
+        ModelBuilder resNet = ResNet.build();
+        Path file = Files.write(folder.resolve("resnet18.onnx"), resNet.content());
+        INDArray images = Nd4j.randn(DataType.FLOAT, 2, 3, 40, 33);
+        SameDiff model = OnnxImport.load(file);
+        INDArray logits = model.outputSingle(Map.of("pixel_values", images), "logits");
+        assertArrayEquals(new long[] {2, 1000}, logits.shape());
+        Peer.assertAgrees(resNet, model, Map.of("pixel_values", images));
     }
 
     @Test
@@ -81,8 +94,8 @@ class ModelsTest {
                 .collect(Collectors.toMap(SDVariable::name, it -> it.getArr().dup()));
 
         // With no head, only the model's own weights can learn whether a sentence starts with an odd word.
-        SDVariable logits = graph.sum(
-                        "logits", graph.getVariable("last_hidden_state").mean(1), 1);
+        SDVariable logits =
+                graph.sum("logits", graph.getVariable("last_hidden_state").mean(1), 1);
         graph.loss
                 .sigmoidCrossEntropy("loss", graph.placeHolder("odd", DataType.FLOAT, -1), logits, null)
                 .markAsLoss();
@@ -264,9 +277,8 @@ class ModelsTest {
     void aModelOutlivesTheWorkspaceInWhichItWasLoaded() throws IOException {
         SameDiff graph;
         try (MemoryWorkspace workspace = Nd4j.getWorkspaceManager().getAndActivateWorkspace("onnx")) {
-            graph = Imports.load(ofPair().weight("w", PAIR)
-                    .nodes("y <- Add x w")
-                    .outputs("y"));
+            graph = Imports.load(
+                    ofPair().weight("w", PAIR).nodes("y <- Add x w").outputs("y"));
         }
         assertArrayEquals(new float[] {2, -4}, run(graph, "y"));
     }

@@ -64,8 +64,7 @@ class OperatorsTest {
         double step = 1e-6;
         Nd4j.getRandom().setSeed(1);
         Map<String, INDArray> inputs = new HashMap<>();
-        SameDiff graph =
-                Imports.load(example.build(!example.is("fixed"), DataType.DOUBLE, inputs));
+        SameDiff graph = Imports.load(example.build(!example.is("fixed"), DataType.DOUBLE, inputs));
         Map<String, INDArray> arrays = new HashMap<>(inputs);
         arrays.values().removeIf(array -> array.dataType() != DataType.DOUBLE);
         OnnxImport.makeTrainable(graph).forEach(weight -> arrays.put(weight.name(), weight.getArr()));
@@ -92,8 +91,14 @@ class OperatorsTest {
 
     @Test
     void expm1IsExactNearZero() throws IOException {
-        SameDiff graph = Imports.load(new ModelBuilder(29).input("x", DataType.DOUBLE).nodes("y <- Expm1 x").outputs("y"));
-        assertEquals(Math.expm1(1e-9), graph.outputSingle(Map.of("x", Nd4j.scalar(1e-9)), "y").getDouble(0), 1e-24);
+        SameDiff graph = Imports.load(new ModelBuilder(29)
+                .input("x", DataType.DOUBLE)
+                .nodes("y <- Expm1 x")
+                .outputs("y"));
+        assertEquals(
+                Math.expm1(1e-9),
+                graph.outputSingle(Map.of("x", Nd4j.scalar(1e-9)), "y").getDouble(0),
+                1e-24);
     }
 
     /** {@code If} is among the tests of whole models, and the peer has no {@code Expm1}. */

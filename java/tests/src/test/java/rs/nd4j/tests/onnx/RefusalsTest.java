@@ -110,7 +110,9 @@ class RefusalsTest {
         ModelBuilder claims = model("y <- Add x w").weight("w", Nd4j.ones(3));
         claims.graph.getInitializerBuilder(0).addDims(1L << 40);
         assertRefused(() -> Imports.load(claims), "weight \"w\"", "bytes of data, and it has 12");
-        assertRefused(() -> Imports.load(model("y <- ConstantOfShape s").integers("s", 1L << 25, 1L << 25)), "impossible tensor");
+        assertRefused(
+                () -> Imports.load(model("y <- ConstantOfShape s").integers("s", 1L << 25, 1L << 25)),
+                "impossible tensor");
     }
 
     @Test
