@@ -34,8 +34,10 @@ public final class App {
         }
 
         // nd4j-api also calls JavaCPP's library, which has to be there too.
-        try (FloatPointer foreign = new FloatPointer(5f, 6f)) {
-            expect(Nd4j.create(Nd4j.createBuffer(foreign, 2, DataType.FLOAT)), 5, 6);
+        if (!Boolean.getBoolean("example.noPointers")) {
+            try (FloatPointer foreign = new FloatPointer(5f, 6f)) {
+                expect(Nd4j.create(Nd4j.createBuffer(foreign, 2, DataType.FLOAT)), 5, 6);
+            }
         }
 
         ByteArrayOutputStream stored = new ByteArrayOutputStream();

@@ -40,7 +40,7 @@ public final class Comparison {
         tables.byTitle().values().forEach(table -> System.out.println("\n" + table));
         if (System.getProperty("benchmark.update") != null && only.isEmpty()) {
             Files.writeString(PAGE, tables.insertInto(Files.readString(PAGE)));
-            Files.writeString(CHART, Chart.draw(comparison.results));
+            Files.writeString(CHART, Chart.draw(comparison.results.standings()));
         }
     }
 

@@ -1,9 +1,11 @@
 package rs.nd4j.benchmark;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
 /** The best figure of each workload, for nd4j-rust and among its rivals. */
@@ -20,7 +22,7 @@ final class Results {
     private final Map<String, Double> pyTorchs = new LinkedHashMap<>();
 
     void addPyTorchs(Figure figure) {
-        pyTorchs.put(figure.name, figure.value);
+        pyTorchs.merge(figure.name, figure.value, Math::min);
     }
 
     Map<String, Double> pyTorchs() {
@@ -75,10 +77,23 @@ final class Results {
                 .collect(Collectors.toList());
     }
 
-    double geometricMean(String group) {
-        return Math.exp(workloads(group).stream()
-                .mapToDouble(name -> Math.log(ratio(name)))
-                .average()
-                .orElseThrow());
+    List<Standing> standings() {
+        List<Standing> standings = new ArrayList<>();
+        groups().forEach(group -> standings.add(standing("nd4j-native", group, this::theirs)));
+        pyTorchs.keySet().stream()
+                .map(Workload::groupOf)
+                .distinct()
+                .forEach(group -> standings.add(standing("PyTorch", group, pyTorchs::get)));
+        if (!workloads(GRAPHS).isEmpty()) {
+            standings.add(standing("ONNX Runtime", GRAPHS, this::theirs));
+        }
+        return standings;
+    }
+
+    private Standing standing(String peer, String group, ToDoubleFunction<String> peersTime) {
+        List<Double> ratios = workloads(group).stream()
+                .map(name -> peersTime.applyAsDouble(name) / ours(name))
+                .collect(Collectors.toList());
+        return new Standing(peer, group, ratios);
     }
 }

@@ -33,7 +33,10 @@ final class Tables {
                 tables,
                 "| Group | nd4j-native's peak | nd4j-rust's peak |",
                 Stream.of("model", "network").filter(groups::contains).flatMap(this::peakMemory));
-        put(tables, "| Group | Mean | Worst |", groups.stream().map(this::summary));
+        put(
+                tables,
+                "| Peer | Group | Mean | Worst |",
+                results.standings().stream().map(Tables::summary));
         return tables;
     }
 
@@ -72,12 +75,8 @@ final class Tables {
                 .map(name -> row(group, mebibytes(results.theirs(name)), mebibytes(results.ours(name))));
     }
 
-    private String summary(String group) {
-        double worst = results.workloads(group).stream()
-                .mapToDouble(results::ratio)
-                .min()
-                .orElseThrow();
-        return row(group, times(results.geometricMean(group)), times(worst));
+    private static String summary(Standing standing) {
+        return row(standing.peer, standing.group, times(standing.geometricMean()), times(standing.worst()));
     }
 
     private Stream<String> hardware() {

@@ -26,15 +26,27 @@ class CompatibilityTest {
     void theDocumentedOptionsSilenceJdk25() throws IOException {
         Jvm jvm = new Jvm(folder).onJdk(25);
         jvm.firstOp().succeeds("WARNING");
-        passesWithoutWarnings(jvm.with(Page.installing("Java 24 and later").options()));
+        passesWithoutWarnings(jvm.with(Jvm.NO_POINTERS)
+                .with(Page.installing("Java 24 and later").options()));
     }
 
     @Test
     void needsNoUnsafeOnJdk25() throws IOException {
         passesWithoutWarnings(new Jvm(folder)
                 .onJdk(25)
-                .with("--sun-misc-unsafe-memory-access=deny")
+                .with("--sun-misc-unsafe-memory-access=deny", Jvm.NO_POINTERS)
                 .with(Page.installing("Java 24 and later").options()));
+    }
+
+    @Test
+    void needsNoLibraryOfJavaCpp() throws IOException {
+        List<String> classPath = Build.classPath("programs", "subject");
+        assertTrue(classPath.removeIf(entry -> entry.matches(".*javacpp-[\\d.]+-[\\w-]+\\.jar")));
+        new Jvm(folder)
+                .classPath(classPath)
+                .with(Jvm.NO_POINTERS)
+                .start(Jvm.SMOKE_TEST)
+                .succeeds(Jvm.PASSED);
     }
 
     @Test
@@ -52,7 +64,7 @@ class CompatibilityTest {
         passesWithoutWarnings(new Jvm(folder)
                 .onJdk(25)
                 .withoutBackend()
-                .with("--module-path=" + Build.published(".jar"))
+                .with("--module-path=" + Build.published(".jar"), Jvm.NO_POINTERS)
                 .with(Page.installing("Modules").options()));
     }
 

@@ -13,6 +13,9 @@ final class Jvm {
     static final String SMOKE_TEST = "example.App";
     static final String PASSED = "Ran on RustBackend";
 
+    /** Has the smoke test make none of JavaCPP's pointers, which need its library and {@code sun.misc.Unsafe}. */
+    static final String NO_POINTERS = "-Dexample.noPointers=true";
+
     final Path cache;
     final Path temporary;
 

@@ -136,6 +136,7 @@ class LoadingTest {
     @Test
     void aClosedClassLoaderIsLetGo() throws IOException {
         jvm.with("-Drs.nd4j.threads=3")
+                .with(Page.installing("Redeploying").options())
                 .start("rs.nd4j.packaging.Redeployment")
                 .succeeds(Jvm.PASSED, "Loader: null", "Beans: []", "Threads: 0");
     }

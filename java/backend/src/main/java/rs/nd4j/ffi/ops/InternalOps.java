@@ -12,6 +12,8 @@ final class InternalOps {
 
     private static native int batch_norm_layer_bp(long frame);
 
+    private static native int calibrate(long frame);
+
     private static native int chain(long frame);
 
     private static native int convolve(long frame);

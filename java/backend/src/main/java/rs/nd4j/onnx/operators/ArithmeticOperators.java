@@ -13,9 +13,9 @@ final class ArithmeticOperators {
     private ArithmeticOperators() {}
 
     static void define(OperatorTable table) {
-        for (String name :
-                "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Expm1 Floor Log Not Reciprocal Sign Sin Sinh Sqrt Tan"
-                        .split(" ")) {
+        String namedAlike = "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Expm1 Floor Log Not Reciprocal "
+                + "Sign Sin Sinh Sqrt Tan";
+        for (String name : namedAlike.split(" ")) {
             table.add(name, unary(Primitive.valueOf(name.toUpperCase(Locale.ROOT))));
         }
         table.add("Neg", unary(Primitive.NEGATE));
