@@ -21,7 +21,7 @@ const FEW_OUTPUTS: usize = 8;
 pub enum Aliasing {
     /// It cannot: such an output, or one of another type than planned, is computed aside and then copied.
     Exclusive,
-    /// It writes everything in one pass of [`copy`](super::copy) or [`map_runs`](super::map_runs), which resolve
+    /// It writes everything in one pass of [`copy`](super::copy()) or [`map_runs`](super::map_runs), which resolve
     /// overlaps and convert types themselves, or in one such pass for each part of [`TensorMut::safe_to_read`] inputs.
     Elementwise,
 }

@@ -20,7 +20,7 @@ pub struct View {
     pub(super) content: Content,
     pub(super) shapeless: bool,
     /// Marks an input that may share memory with an output, and such an output. Neither lends its elements as a
-    /// slice, so no reference sees a write. [`copy`](super::copy) and [`map_runs`](super::map_runs) reach them
+    /// slice, so no reference sees a write. [`copy`](super::copy()) and [`map_runs`](super::map_runs) reach them
     /// through pointers, and look for overlaps themselves.
     pub(super) aliased: bool,
     /// Where packings of this buffer are kept, or null. It lasts as long as the tensor's borrow.
