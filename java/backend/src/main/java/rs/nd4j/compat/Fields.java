@@ -3,7 +3,7 @@ package rs.nd4j.compat;
 import java.lang.reflect.Field;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
-/** Reads what a class of nd4j-api keeps to itself and forgets to pass on. */
+/** Reaches what a class of nd4j-api keeps to itself and forgets to pass on. */
 public final class Fields {
     private Fields() {}
 
@@ -26,15 +26,19 @@ public final class Fields {
         }
     }
 
+    public static void write(Object owner, Class<?> declaring, String name, Object value) {
+        try {
+            of(declaring, name).set(owner, value);
+        } catch (IllegalAccessException refused) {
+            throw new AssertionError("the field was made accessible", refused);
+        }
+    }
+
     /** Moves the array in a field out of its workspace, if it is in one. */
     public static void detach(Object owner, Class<?> declaring, String name) {
         INDArray array = (INDArray) read(owner, declaring, name);
-        try {
-            if (array != null && array.isAttached()) {
-                of(declaring, name).set(owner, array.detach());
-            }
-        } catch (IllegalAccessException refused) {
-            throw new AssertionError("the field was made accessible", refused);
+        if (array != null && array.isAttached()) {
+            write(owner, declaring, name, array.detach());
         }
     }
 }

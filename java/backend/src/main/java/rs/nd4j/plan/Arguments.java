@@ -27,10 +27,11 @@ final class Arguments {
     final String[] strings;
 
     private Arguments(long[] integers, double[] floats, boolean[] booleans, DataType[] types, String[] strings) {
-        this.integers = integers;
-        this.floats = floats;
-        this.booleans = booleans;
-        this.types = types;
+        // Each call of a graph reads these for every op, and shared empty arrays stay in the cache.
+        this.integers = integers.length == 0 ? NO_INTEGERS : integers;
+        this.floats = floats.length == 0 ? NO_FLOATS : floats;
+        this.booleans = booleans.length == 0 ? NO_BOOLEANS : booleans;
+        this.types = types.length == 0 ? NO_TYPES : types;
         this.strings = strings;
     }
 

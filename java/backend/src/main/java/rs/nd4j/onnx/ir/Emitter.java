@@ -15,6 +15,7 @@ import org.nd4j.autodiff.samediff.SameDiff;
 import org.nd4j.autodiff.samediff.VariableType;
 import org.nd4j.autodiff.samediff.array.ThreadSafeArrayHolder;
 import org.nd4j.linalg.api.ops.impl.layers.recurrent.LSTMLayer;
+import rs.nd4j.compat.Fields;
 
 /** Writes the inputs of a program, and all that its outputs need, into a new graph. */
 public final class Emitter {
@@ -30,6 +31,7 @@ public final class Emitter {
     private Emitter() {
         // The default holders keep a second copy of each array, for devices that a CPU backend does not have.
         graph.setArrayHolders(new ThreadSafeArrayHolder(false), new ThreadSafeArrayHolder(false), false);
+        Fields.write(graph, SameDiff.class, "variables", new CachingTrie<>());
     }
 
     public static SameDiff emit(Program program, Map<String, Tensor> outputs) {

@@ -124,6 +124,17 @@ class ModelsTest {
     }
 
     @Test
+    void aModelThatHasRunCanBeEdited() throws IOException {
+        SameDiff graph = Imports.load(Bert.TINY.build(false));
+        Map<String, INDArray> inputs = Bert.TINY.inputs(1, 5);
+        INDArray states = graph.outputSingle(inputs, "last_hidden_state");
+        graph.renameVariable("last_hidden_state", "states");
+        assertFalse(graph.hasVariable("last_hidden_state"));
+        graph.getVariable("states").neg("last_hidden_state");
+        assertEquals(states.neg(), graph.outputSingle(inputs, "last_hidden_state"));
+    }
+
+    @Test
     void statisticsMasksAndScalarsAreNotTrained() throws IOException {
         ModelBuilder model = new ModelBuilder().input("x", DataType.FLOAT, 3, 2);
         Stream.of("gain", "offset", "mean", "variance")
