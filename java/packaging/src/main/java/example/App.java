@@ -34,7 +34,7 @@ public final class App {
         }
 
         // nd4j-api also calls JavaCPP's library, which has to be there too.
-        if (!Boolean.getBoolean("example.noPointers")) {
+        if (isWanted("pointers")) {
             try (FloatPointer foreign = new FloatPointer(5f, 6f)) {
                 expect(Nd4j.create(Nd4j.createBuffer(foreign, 2, DataType.FLOAT)), 5, 6);
             }
@@ -46,10 +46,18 @@ public final class App {
 
         SameDiff graph = SameDiff.create();
         SDVariable weights = graph.var("weights", x);
-        weights.mul(weights).sum().markAsLoss();
-        expect(graph.calculateGradients(Map.of(), "weights").get("weights"), 2, 4, 6, 8);
+        SDVariable loss = weights.mul(weights).sum();
+        loss.markAsLoss();
+        expect(loss.eval(), 30);
+        if (isWanted("gradients")) {
+            expect(graph.calculateGradients(Map.of(), "weights").get("weights"), 2, 4, 6, 8);
+        }
 
         System.out.println("Ran on " + Nd4j.getBackend().getClass().getSimpleName());
+    }
+
+    private static boolean isWanted(String part) {
+        return !System.getProperty("example.without", "").contains(part);
     }
 
     private static void expect(INDArray actual, double... expected) {

@@ -13,8 +13,8 @@ final class Jvm {
     static final String SMOKE_TEST = "example.App";
     static final String PASSED = "Ran on RustBackend";
 
-    /** Has the smoke test make none of JavaCPP's pointers, which need its library and {@code sun.misc.Unsafe}. */
-    static final String NO_POINTERS = "-Dexample.noPointers=true";
+    /** Leaves out the parts of the smoke test in which JavaCPP and nd4j-api use {@code sun.misc.Unsafe}. */
+    static final String NO_UNSAFE_OF_OTHERS = "-Dexample.without=pointers,gradients";
 
     final Path cache;
     final Path temporary;
