@@ -59,7 +59,7 @@ public class FusedBatchNorm implements BatchNormalizationHelper {
             double epsilon,
             CNN2DFormat format,
             LayerWorkspaceMgr workspaces) {
-        if (x.rank() != 4 || x.isEmpty()) {
+        if (x.rank() != 4 || x.isEmpty() || gain.wasClosed()) {
             return null;
         }
         return HelperFailure.reported(() -> {

@@ -69,7 +69,7 @@ public class FusedConvolution implements ConvolutionHelper {
         Result previous = last;
         last = null;
         waiting = null;
-        if (!supports(input, mode)) {
+        if (!supports(input, mode) || weights.wasClosed()) {
             return null;
         }
         Convolution convolution = new Convolution(input, weights, bias, strides, pad, dilation, mode, format);

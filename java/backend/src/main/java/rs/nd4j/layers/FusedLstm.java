@@ -83,7 +83,7 @@ public class FusedLstm implements LSTMHelper {
         LstmSequence sequence = new LstmSequence(
                 input, inputWeights, recurrentWeights, bias, firstHidden, firstMemory, mask, functions);
         boolean supported = forwards && checkSupported(gate, activation, hasPeepholes) && sequence.isWellFormed();
-        if (!supported || Watchers.needOpObjects()) {
+        if (!supported || inputWeights.wasClosed() || Watchers.needOpObjects()) {
             return null;
         }
         return HelperFailure.reported(

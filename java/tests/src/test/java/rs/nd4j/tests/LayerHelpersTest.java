@@ -28,6 +28,7 @@ import org.deeplearning4j.nn.conf.layers.BatchNormalization;
 import org.deeplearning4j.nn.conf.layers.ConvolutionLayer;
 import org.deeplearning4j.nn.conf.layers.DenseLayer;
 import org.deeplearning4j.nn.conf.layers.DepthwiseConvolution2D;
+import org.deeplearning4j.nn.conf.layers.LSTM;
 import org.deeplearning4j.nn.conf.layers.Layer;
 import org.deeplearning4j.nn.conf.layers.OutputLayer;
 import org.deeplearning4j.nn.conf.layers.SubsamplingLayer;
@@ -220,6 +221,26 @@ class LayerHelpersTest {
                         () -> net.getLayer(1).activate(images, true, LayerWorkspaceMgr.noWorkspaces()))
                 .getMessage();
         assertTrue(message.contains("batch_norm_layer") && message.contains("gain"), message);
+    }
+
+    @ParameterizedTest
+    @MethodSource
+    void aClosedNetworkThrowsWhatItsLayersWould(Layer first) {
+        List<String> failures = new ArrayList<>();
+        Supplier<MultiLayerNetwork> build = () -> network(DataType.FLOAT, first.clone());
+        for (MultiLayerNetwork net : List.of(LayerHelpers.without(build), build.get())) {
+            net.close();
+            failures.add(assertThrows(RuntimeException.class, () -> net.output(Nd4j.ones(3, 2, 8, 7)))
+                    .toString());
+        }
+        assertEquals(failures.get(0), failures.get(1));
+    }
+
+    static List<Layer> aClosedNetworkThrowsWhatItsLayersWould() {
+        return List.of(
+                convolution(Activation.RELU).build(),
+                batchNorm(),
+                new LSTM.Builder().nOut(4).build());
     }
 
     @Test
