@@ -42,6 +42,7 @@ impl Spans {
         span
     }
 
+    #[cfg(any(unix, test))]
     pub fn overlaps(&self, span: Span) -> bool {
         self.ends_by_start.range(..span.end).next_back().is_some_and(|(_, &end)| end > span.start)
     }

@@ -18,6 +18,7 @@ import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import onnx.Onnx;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -56,6 +57,7 @@ class ModelsTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Tag("onnxRuntime")
     void anEncoderRunsFusedAtAnyBatchAndLength(boolean isQuantised) throws Exception {
         ModelBuilder model = Bert.TINY.build(isQuantised);
         SameDiff graph = Imports.load(model);
@@ -75,6 +77,7 @@ class ModelsTest {
 
     /** With the lines that the docs show. */
     @Test
+    @Tag("onnxRuntime")
     void aResNetClassifiesImagesOfAnySize() throws Exception {
         ModelBuilder resNet = ResNet.build();
         Path file = Files.write(folder.resolve("resnet18.onnx"), resNet.content());
