@@ -43,10 +43,10 @@ enum Backend {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx2g",
                 "-Dbenchmark.peakLibrary=" + System.getProperty("benchmark.peakLibrary"),
-                "-cp",
-                System.getProperty("benchmark.classpath." + build),
                 main.getName())));
         builder.environment().putAll(environment);
+        // ONNX Runtime overflows its stack in a process with a long command line.
+        builder.environment().put("CLASSPATH", System.getProperty("benchmark.classpath." + build));
         openBlasKernels().ifPresent(kernels -> builder.environment().putIfAbsent("OPENBLAS_CORETYPE", kernels));
         return builder;
     }
