@@ -7,7 +7,7 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,8 @@ pub struct Job {
     /// The number of workers inside, and `CLOSED` once no more may enter.
     state: AtomicUsize,
     caller: Thread,
+    /// When the first worker came.
+    joined: OnceLock<Instant>,
     failure: Mutex<Option<Failure>>,
 }
 
@@ -40,7 +42,8 @@ unsafe impl Sync for Job {}
 
 /// How a job went for its caller.
 pub struct Report {
-    pub worked: Duration,
+    /// How long it had a worker beside it.
+    pub helped: Duration,
     pub waited: Duration,
     failure: Option<Failure>,
 }
@@ -53,17 +56,16 @@ impl Job {
         // SAFETY: only the lifetime changes, and `close_and_wait` below ends every use of the pointer. Nothing before
         // it unwinds, since `attempt` catches panics.
         let erased = unsafe { std::mem::transmute::<*const Body, *const Body<'static>>(body) };
-        let (state, failure) = Default::default();
-        let job = Arc::new(Self { body: erased, state, caller: thread::current(), failure });
-        let start = Instant::now();
+        let (state, joined, failure) = Default::default();
+        let job = Arc::new(Self { body: erased, state, caller: thread::current(), joined, failure });
         job.attempt(|| {
             invite(&job);
             body()
         });
-        let worked = start.elapsed();
+        let helped = job.joined.get().map_or(Duration::ZERO, Instant::elapsed);
         let waited = job.close_and_wait();
         let failure = job.failure.lock().unwrap_or_else(PoisonError::into_inner).take();
-        Report { worked, waited, failure }
+        Report { helped, waited, failure }
     }
 
     pub fn is_open(&self) -> bool {
@@ -72,6 +74,7 @@ impl Job {
 
     pub fn help(&self) {
         if self.state.fetch_update(Acquire, Relaxed, |state| (state < Self::CLOSED).then(|| state + 1)).is_ok() {
+            self.joined.get_or_init(Instant::now);
             // SAFETY: this worker entered before the job was closed, so the caller, and its borrow, still wait.
             self.attempt(unsafe { &*self.body });
             if self.state.fetch_sub(1, Release) == Self::CLOSED + 1 {

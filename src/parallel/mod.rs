@@ -4,6 +4,7 @@
 //! such as `exp` a few times that. Small jobs stay on the calling thread. How a job is cut depends on the number of
 //! threads, so its pieces must be independent for results to repeat.
 
+mod backoff;
 mod deal;
 mod job;
 mod pool;

@@ -1,13 +1,14 @@
 //! The private rayon pool: how large it is, and how callers and nested jobs share it.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
+use super::backoff::{self, Backoff};
 use super::job::{Body, Job};
 use crate::error::Result;
 
@@ -16,19 +17,12 @@ const MAX_THREADS: usize = 1024;
 /// How long a worker looks out for the next job: about what it costs to sleep and be woken.
 const LINGER: Duration = Duration::from_micros(30);
 
-/// A caller that waits longer than this, and longer than it worked, has met a worker that lost its core.
-const STALL: Duration = Duration::from_micros(500);
-/// Callers then work alone for this many times as long, up to a limit.
-const REST_FACTOR: u32 = 32;
-const LONGEST_REST: Duration = Duration::from_millis(100);
-
 static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 /// 0 until it is set or first needed.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 /// The program's threads that are in a job.
 static CALLERS: AtomicUsize = AtomicUsize::new(0);
-/// By [`clock`].
-static REST_END: AtomicU64 = AtomicU64::new(0);
+static BACKOFF: Backoff = Backoff::new();
 
 thread_local! {
     /// Inside a job, how many threads a job nested in it may use.
@@ -58,7 +52,7 @@ pub fn available() -> usize {
         return available;
     }
     let share = NESTED_SHARE.get().unwrap_or_else(|| threads() / (CALLERS.load(Relaxed) + 1));
-    if share > 1 && clock() >= REST_END.load(Relaxed) { share } else { 1 }
+    if share > 1 && !BACKOFF.is_resting(backoff::now()) { share } else { 1 }
 }
 
 /// 0 for a thread of the program, and a lasting number from 1 on for each worker.
@@ -78,10 +72,7 @@ pub fn share(wanted: usize, body: &Body) -> Result {
     };
     let Some(pool) = (width > 1).then(current_pool).flatten() else { return take_part() };
     let outcome = Job::lead(&take_part, |job| invite(width - 1, job, &|task| pool.spawn(task)));
-    if outcome.waited > outcome.worked.max(STALL) {
-        let rest = LONGEST_REST.min(outcome.waited * REST_FACTOR);
-        REST_END.store(clock() + rest.as_micros() as u64, Relaxed);
-    }
+    BACKOFF.record(outcome.helped, outcome.waited, backoff::now());
     outcome.into_result()
 }
 
@@ -138,12 +129,6 @@ fn current_pool() -> Option<Arc<ThreadPool>> {
 /// Ends the workers, once no job uses them.
 pub(super) fn end_workers() {
     *POOL.lock().unwrap_or_else(PoisonError::into_inner) = None;
-}
-
-/// Microseconds since the first call.
-fn clock() -> u64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_micros() as u64
 }
 
 /// Counts among the [`CALLERS`] until it is dropped.
