@@ -49,9 +49,7 @@ public final class App {
         SDVariable loss = weights.mul(weights).sum();
         loss.markAsLoss();
         expect(loss.eval(), 30);
-        if (isWanted("gradients")) {
-            expect(graph.calculateGradients(Map.of(), "weights").get("weights"), 2, 4, 6, 8);
-        }
+        expect(graph.calculateGradients(Map.of(), "weights").get("weights"), 2, 4, 6, 8);
 
         System.out.println("Ran on " + Nd4j.getBackend().getClass().getSimpleName());
     }

@@ -10,6 +10,7 @@ import rs.nd4j.array.RustArray;
 import rs.nd4j.compat.ApiVersion;
 import rs.nd4j.ffi.Natives;
 import rs.nd4j.layers.Helpers;
+import rs.nd4j.mend.TensorFlowDefinitions;
 import rs.nd4j.mend.graph.Sessions;
 
 /** The service through which ND4J finds nd4j-rust. Having it on the classpath is all the set-up there is. */
@@ -75,6 +76,7 @@ public final class RustBackend extends Nd4jBackend {
         if (ApiVersion.IS_MENDED) {
             Sessions.bind();
         }
+        TensorFlowDefinitions.install();
         Helpers.enable();
         if (Boolean.parseBoolean(System.getProperty(ND4JSystemProperties.LOG_INITIALIZATION, "true"))) {
             LoggerFactory.getLogger(RustBackend.class).info(buildInfo());

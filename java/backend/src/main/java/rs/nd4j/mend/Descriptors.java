@@ -26,6 +26,7 @@ public final class Descriptors extends AbstractMap<String, CustomOpDescriptor> {
     private final Map<String, CustomOpDescriptor> descriptors = new HashMap<>();
 
     private Descriptors() {
+        OpDefinitions.install();
         for (Map.Entry<String, NativeOp> entry : Registry.customOps().entrySet()) {
             descriptors.put(entry.getKey(), describe(entry.getValue()));
         }

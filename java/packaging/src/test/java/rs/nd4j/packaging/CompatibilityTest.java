@@ -26,7 +26,7 @@ class CompatibilityTest {
     void theDocumentedOptionsSilenceJdk25() throws IOException {
         Jvm jvm = new Jvm(folder).onJdk(25);
         jvm.firstOp().succeeds("WARNING");
-        passesWithoutWarnings(jvm.with(Jvm.NO_UNSAFE_OF_OTHERS)
+        passesWithoutWarnings(jvm.with(Jvm.WITHOUT_JAVACPP)
                 .with(Page.installing("Java 24 and later").options()));
     }
 
@@ -34,7 +34,7 @@ class CompatibilityTest {
     void needsNoUnsafeOnJdk25() throws IOException {
         passesWithoutWarnings(new Jvm(folder)
                 .onJdk(25)
-                .with("--sun-misc-unsafe-memory-access=deny", Jvm.NO_UNSAFE_OF_OTHERS)
+                .with("--sun-misc-unsafe-memory-access=deny", Jvm.WITHOUT_JAVACPP)
                 .with(Page.installing("Java 24 and later").options()));
     }
 
@@ -44,7 +44,7 @@ class CompatibilityTest {
         assertTrue(classPath.removeIf(entry -> entry.matches(".*javacpp-[\\d.]+-[\\w-]+\\.jar")));
         new Jvm(folder)
                 .classPath(classPath)
-                .with("-Dexample.without=pointers")
+                .with(Jvm.WITHOUT_JAVACPP)
                 .start(Jvm.SMOKE_TEST)
                 .succeeds(Jvm.PASSED);
     }
@@ -64,7 +64,7 @@ class CompatibilityTest {
         passesWithoutWarnings(new Jvm(folder)
                 .onJdk(25)
                 .withoutBackend()
-                .with("--module-path=" + Build.published(".jar"), Jvm.NO_UNSAFE_OF_OTHERS)
+                .with("--module-path=" + Build.published(".jar"), Jvm.WITHOUT_JAVACPP)
                 .with(Page.installing("Modules").options()));
     }
 

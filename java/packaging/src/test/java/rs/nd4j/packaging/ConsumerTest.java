@@ -53,7 +53,7 @@ class ConsumerTest {
         start(project, page.commands().get(1)).succeeds(Jvm.PASSED);
         List<String> strict = new ArrayList<>(page.commands().get(1));
         strict.set(0, Build.program("java25"));
-        strict.addAll(1, List.of("--sun-misc-unsafe-memory-access=deny", Jvm.NO_UNSAFE_OF_OTHERS));
+        strict.addAll(1, List.of("--sun-misc-unsafe-memory-access=deny", Jvm.WITHOUT_JAVACPP));
         new Run(project, Map.of("XDG_CACHE_HOME", folder.toString()), strict).succeeds(Jvm.PASSED);
     }
 

@@ -13,8 +13,8 @@ final class Jvm {
     static final String SMOKE_TEST = "example.App";
     static final String PASSED = "Ran on RustBackend";
 
-    /** Leaves out the parts of the smoke test in which JavaCPP and nd4j-api use {@code sun.misc.Unsafe}. */
-    static final String NO_UNSAFE_OF_OTHERS = "-Dexample.without=pointers,gradients";
+    /** Leaves out the part of the smoke test that calls JavaCPP, which uses its library and {@code sun.misc.Unsafe}. */
+    static final String WITHOUT_JAVACPP = "-Dexample.without=pointers";
 
     final Path cache;
     final Path temporary;

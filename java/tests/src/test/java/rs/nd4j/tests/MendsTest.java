@@ -13,6 +13,10 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.nd4j.autodiff.samediff.SDVariable;
 import org.nd4j.autodiff.samediff.SameDiff;
+import org.nd4j.imports.converters.DifferentialFunctionClassHolder;
+import org.nd4j.imports.descriptors.tensorflow.TensorflowDescriptorParser;
+import org.nd4j.ir.OpDescriptorHolder;
+import org.nd4j.ir.OpNamespace.OpDescriptorList;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.impl.layers.recurrent.config.LSTMDataFormat;
@@ -26,6 +30,22 @@ import org.nd4j.linalg.factory.Nd4j;
 /** Ops that nd4j-api builds, saves or loads wrongly give the results that their callers mean. */
 class MendsTest {
     private final SameDiff graph = SameDiff.create();
+
+    /** The backend reads them itself on today's Java. */
+    @Test
+    void opDefinitionsAreThoseThatProtocolBuffersParses() throws IOException {
+        Nd4j.getExecutioner().getCustomOperations();
+        OpDescriptorList parsed = OpDescriptorHolder.nd4jOpList();
+        assertEquals(parsed, OpDescriptorHolder.opList());
+        assertEquals(parsed.getOpList(0), OpDescriptorHolder.descriptorForOpName("Assert"));
+    }
+
+    @Test
+    void tensorFlowsDefinitionsAreAllThere() {
+        DifferentialFunctionClassHolder holder = DifferentialFunctionClassHolder.getInstance();
+        assertEquals("MatMul", holder.getOpDefByTensorflowName("MatMul").getName());
+        assertEquals(TensorflowDescriptorParser.opDescs().size(), holder.getCountTotalTfOps());
+    }
 
     @Test
     void layerNormOfArraysAddsItsBiasAndLeavesItAlone() {
