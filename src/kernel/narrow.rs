@@ -113,7 +113,11 @@ pub(super) fn in_parts<T: Element>(
     let tile @ [tile_rows, tile_columns] = b.kernel().tile_shape();
     // Each part packs its own rows of A, which costs more than fetching its columns of B.
     let overhead = Overhead { rows: 2 * tile_rows, columns: 4 * tile_columns };
-    let [height, width] = part_size([m, n], tile, overhead, threads, pieces_per_thread(work, threads));
+    let [height, width] = match narrow::streamed_width(m) {
+        // Such a product packs A again for each block anyway, and small parts leave little to wait for at the end.
+        Some(width) if n >= 2 * threads * width => [m, width],
+        _ => part_size([m, n], tile, overhead, threads, pieces_per_thread(work, threads)),
+    };
     parallel::each(c.into_parts(height, width), work, |(rows, columns, c)| {
         body(a.part(rows.clone(), 0..k), [rows, columns], c)
     })

@@ -63,7 +63,7 @@ fn of_batch<T: Real, const LANES: usize>(form: Form, lanes: &[T], len: usize, ou
     let (mut maxima, mut sums) = ([T::ZERO; LANES], [0.0; LANES]);
     let sums = &mut sums[..lanes.len() / len];
     let is_short = len < SHORT;
-    vectorize!({
+    vectorize!(widest: {
         for ((lane, out), max) in lanes.chunks_exact(len).zip(out.chunks_exact_mut(len)).zip(&mut maxima) {
             *max = fold([lane], T::LOWEST, T::LOWEST, |[x]| x, T::larger);
             let max = *max;

@@ -40,6 +40,7 @@ pub fn run_all(graph: &mut Graph) {
     let fusers: [Rewrite; 5] =
         [quantised::recognise_product, quantised::absorb_scale, layers::recognise, layers::absorb, scaling::fold];
     rewrite_all(graph, candidates(graph).collect(), &fusers);
+    rewrite_all(graph, candidates(graph).collect(), &[quantised::read_calibration]);
     let bytes = values_of(graph, [DType::I8, DType::U8]).collect();
     rewrite_all(graph, bytes, &[quantised::recognise_rounding]);
     // A chain grows from its end.

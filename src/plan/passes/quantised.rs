@@ -13,19 +13,26 @@ use crate::tensor::Tensor;
 #[derive(Clone, Copy)]
 pub struct Quantisation {
     x_zero: Value,
+    x_scale: Value,
     weight_zeros: Value,
     weight_sums: Value,
     scales: Value,
 }
 
 impl Quantisation {
-    pub fn inputs(self) -> [Value; 4] {
-        [self.x_zero, self.weight_zeros, self.weight_sums, self.scales]
+    pub fn inputs(self) -> [Value; 5] {
+        [self.x_zero, self.x_scale, self.weight_zeros, self.weight_sums, self.scales]
     }
 
     pub fn of_node(node: &Node) -> Option<Self> {
-        let &[x_zero, weight_zeros, weight_sums, scales] = node.inputs.last_chunk()?;
-        (node.op.name == "Internal.quantised_dense").then_some(Self { x_zero, weight_zeros, weight_sums, scales })
+        let &[x_zero, x_scale, weight_zeros, weight_sums, scales] = node.inputs.last_chunk()?;
+        (node.op.name == "Internal.quantised_dense").then_some(Self {
+            x_zero,
+            x_scale,
+            weight_zeros,
+            weight_sums,
+            scales,
+        })
     }
 }
 
@@ -115,6 +122,7 @@ pub fn recognise_product(graph: &mut Graph, value: Value) -> Option<()> {
     let centred = graph.add(Application::new("subtract", [wide, weight_zeros]))?;
     let quantisation = Quantisation {
         x_zero: x.zero.map(|zero| narrowest(graph, zero)).or_else(|| by_column(graph, None, 0.0, DType::I32, 1))?,
+        x_scale: by_column(graph, None, 1.0, DType::F32, 1)?,
         weight_zeros,
         weight_sums: graph.add(Application::new("reduce_sum", [centred]).integers([0]))?,
         scales: by_column(graph, weights.scale, 1.0, DType::F32, columns)?,
@@ -124,7 +132,17 @@ pub fn recognise_product(graph: &mut Graph, value: Value) -> Option<()> {
     graph.redefine(value, layer.application())
 }
 
+/// What changes with each call stays apart from the weights' scales, as far as it is one number.
 fn rescaled(graph: &mut Graph, quantisation: Quantisation, scale: Value) -> Option<Quantisation> {
+    if !graph.is_invariant(scale) && graph.number(quantisation.x_scale) == Some(1.0) {
+        let is_for_x = |&[x, weights]: &[Value; 2]| graph.len(x) == 1 && graph.is_invariant(weights);
+        let factors = either_way(graph, scale, Function::Multiply).find(is_for_x);
+        match factors {
+            Some([x_scale, rest]) => return rescaled(graph, Quantisation { x_scale, ..quantisation }, rest),
+            None if graph.len(scale) == 1 => return Some(Quantisation { x_scale: scale, ..quantisation }),
+            None => {}
+        }
+    }
     let old = quantisation.scales;
     let is_one =
         graph.constant(old).and_then(|it| it.values::<f32>().ok()).is_some_and(|it| it.iter().all(|&x| x == 1.0));
@@ -163,10 +181,32 @@ pub fn recognise_calibration(graph: &mut Graph, zero_point: Value) -> Option<()>
         && [subtrahend, tested] == [least, range]
         && [zero, one, steps].map(|it| graph.number(it)) == [0.0, 1.0, 255.0].map(Some);
     let both = graph.add(fits.then(|| Application::new("Internal.calibrate", [x]))?)?;
-    // The masks make it drop its one axis.
-    let element = |index| Application::new("strided_slice", [both]).integers([0, 0, 0, 0, 1, index, index + 1, 1]);
-    graph.redefine(scale, element(0))?;
-    graph.redefine(zero_point, element(1))
+    graph.redefine(scale, Application::new("strided_slice", [both]).integers(element(0)))?;
+    graph.redefine(zero_point, Application::new("strided_slice", [both]).integers(element(1)))
+}
+
+/// The arguments with which `strided_slice` picks one element of a vector. The masks make it drop the axis.
+fn element(index: i64) -> [i64; 8] {
+    [0, 0, 0, 0, 1, index, index + 1, 1]
+}
+
+/// The result of `calibrate`, if this scale and this zero point are its two elements. Steps can read them there.
+fn calibration_of(graph: &Graph, parameters: [Value; 2]) -> Option<Value> {
+    let [for_scale, for_zero] = [0, 1].map(|index| {
+        let slice = graph.node(parameters[index]).filter(|node| node.op.name == "strided_slice")?;
+        (slice.attributes.integers[..] == element(index as i64)).then(|| slice.inputs[0])
+    });
+    for_scale.filter(|&both| for_zero == Some(both) && input_of(graph, both, "Internal.calibrate").is_some())
+}
+
+/// Spares a layer the steps that take its input's calibration apart.
+pub fn read_calibration(graph: &mut Graph, value: Value) -> Option<()> {
+    let layer = Layer::of_node(graph.node(value)?)?;
+    let old = layer.quantisation?;
+    let zero = input_of(graph, old.x_zero, "cast").filter(|_| graph.spec(old.x_zero).dtype == DType::U8)?;
+    let both = calibration_of(graph, [old.x_scale, zero])?;
+    let quantisation = Some(Quantisation { x_zero: both, x_scale: both, ..old });
+    graph.redefine(value, Layer { quantisation, ..layer }.application())
 }
 
 /// `cast(clip(rint(x / scale) + zero_point))`, with one scale for all elements.
@@ -181,6 +221,8 @@ pub fn recognise_rounding(graph: &mut Graph, value: Value) -> Option<()> {
         Some((arguments(graph, quotient, Function::Divide)?, zero))
     })?;
     let zero = zero.or_else(|| graph.add_constant(&Tensor::zero(DType::F32).ok()?).ok())?;
+    (graph.len(scale) == 1 && graph.len(zero) == 1).then_some(())?;
+    let [scale, zero] = calibration_of(graph, [scale, zero]).map_or([scale, zero], |both| [both; 2]);
     let code = graph.spec(value).dtype as i64;
     graph.redefine(value, Application::new("Internal.quantise", [x, scale, zero]).floats(range).integers([code]))
 }

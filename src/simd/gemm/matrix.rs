@@ -51,6 +51,14 @@ impl<T, B> Strided<T, B> {
         self.block.row_stride == 1 || self.rows == 1
     }
 
+    /// For a matrix with dense rows.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[T] {
+        assert!(row < self.rows && self.columns > 0 && self.has_dense_rows(), "no such dense row");
+        // SAFETY: these are adjacent elements of this matrix, which nobody writes while it is borrowed.
+        unsafe { std::slice::from_raw_parts(self.block.at(row, 0), self.columns) }
+    }
+
     /// About how many elements of memory lie from the first to the last.
     pub(super) fn span(&self) -> usize {
         let Block { row_stride, column_stride, .. } = self.block;
@@ -88,6 +96,14 @@ impl<'a, T: Copy + Send> MatrixMut<'a, T> {
 
     pub fn reborrow(&mut self) -> MatrixMut<'_, T> {
         Strided { borrow: PhantomData, ..*self }
+    }
+
+    /// For a matrix with dense rows.
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [T] {
+        let len = self.row(row).len();
+        // SAFETY: `row` has checked that these are adjacent elements of this matrix, which are ours.
+        unsafe { std::slice::from_raw_parts_mut(self.block.at(row, 0), len) }
     }
 
     /// Replaces each element by `function` of its row, its column and its value.

@@ -28,6 +28,8 @@ use crate::tensor::{Tensor, TensorMut};
 
 /// With fewer outputs, transforming the weights costs more than the method saves.
 const MIN_PIXELS: usize = 256;
+/// A single image is nearly always one to predict for, and then the transformed weights are kept.
+const MIN_PIXELS_OF_ONE_IMAGE: usize = 160;
 
 /// Enough rows to repay fetching the weights of a point.
 const GROUP_TILES: usize = 56;
@@ -54,7 +56,8 @@ impl Winograd {
         let &[rows, columns] = spans else { return None };
         let plain = |span: &Span| (span.kernel, span.stride, span.dilation) == (KERNEL, 1, 1) && span.output >= TILE;
         let outputs = [images, rows.output, columns.output];
-        let repays = channels.min(filters) >= MIN_CHANNELS && outputs.iter().product::<usize>() >= MIN_PIXELS;
+        let min_pixels = if images == 1 { MIN_PIXELS_OF_ONE_IMAGE } else { MIN_PIXELS };
+        let repays = channels.min(filters) >= MIN_CHANNELS && outputs.iter().product::<usize>() >= min_pixels;
         let padding = [rows.padding, columns.padding];
         (spans.iter().all(plain) && repays).then_some(Self { outputs, padding, channels, filters })
     }

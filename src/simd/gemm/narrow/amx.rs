@@ -6,7 +6,7 @@
 use std::arch::asm;
 use std::marker::PhantomData;
 
-use super::{CHUNK, Kernel, MicroKernel, Tile};
+use super::{CHUNK, Kernel, MicroKernel, Tile, prefetcher};
 use crate::dtype::{DType, Element};
 use crate::simd::Feature;
 
@@ -69,7 +69,8 @@ impl Registers {
         Self(PhantomData)
     }
 
-    fn multiply<L: Element>(&self, Tile { a, b, sums, depth, accumulate, .. }: Tile) {
+    fn multiply<L: Element>(&self, Tile { a, b, sums, depth, accumulate, ahead, .. }: Tile) {
+        prefetcher(ahead, 1)();
         let chunks = depth.div_ceil(CHUNK);
         assert!(chunks > 0 && a.len().min(b.len()) >= chunks * CHUNK * SIDE && sums.len() >= SIDE * SIDE);
         // A chunk of A is 32 rows of 64 bytes, one of B is 16 rows of 128, and the sums are 32 rows of 128.

@@ -26,6 +26,11 @@ const MC: usize = 192;
 const MOST_STREAMING_ROWS: usize = 64;
 const STREAMED_COLUMNS: usize = 64;
 
+/// The columns in a block of B, if a product with this many rows streams it.
+pub fn streamed_width(rows: usize) -> Option<usize> {
+    (rows <= MOST_STREAMING_ROWS).then_some(STREAMED_COLUMNS)
+}
+
 struct BlockSizes {
     mc: usize,
     nc: usize,
@@ -40,7 +45,7 @@ impl BlockSizes {
         // B's share of the L2 cache. A and C stream through the rest.
         let b_words = K::L2_BYTES * 5 / 8 / size_of::<u32>();
         // One pass over the block takes at most half of that, so that 1024 terms of BFLOAT16 can stay whole.
-        let nc = even(n, if m <= MOST_STREAMING_ROWS { STREAMED_COLUMNS } else { b_words / 2 / KC }, K::NR);
+        let nc = even(n, streamed_width(m).unwrap_or(b_words / 2 / KC), K::NR);
         // Where the whole block stays, each panel of A is finished before the next, and few sums have to wait.
         let mc = if depth * nc <= b_words { K::MR } else { even(m, MC, K::MR) };
         Self { mc, nc, kc }
@@ -79,10 +84,11 @@ pub fn multiply<K: MicroKernel>(kernel: &K, a: Operand, b: &PackedB, first_colum
                         for (index, columns) in cut(columns.clone(), K::NR).enumerate() {
                             let panel = (first_column + columns.start) / K::NR;
                             let (b_panel, column_sums) = b.panel(panel, K::NR);
-                            if m <= MOST_STREAMING_ROWS {
-                                let share = |row: usize| (words.start + words.len() * row / m) * K::NR;
-                                b.prefetch(panel + nc / K::NR, share(rows.start)..share(rows.end));
-                            }
+                            let share = |row: usize| (words.start + words.len() * row / m) * K::NR;
+                            let ahead = match m <= MOST_STREAMING_ROWS {
+                                true => b.words_of(panel + nc / K::NR, share(rows.start)..share(rows.end)),
+                                false => &[],
+                            };
                             // After a single pass nothing waits, so all tiles take the same place in the L1 cache.
                             let sums = &mut sums[if depth > kc { index * tile_len } else { 0 }..][..tile_len];
                             if is_last {
@@ -95,6 +101,7 @@ pub fn multiply<K: MicroKernel>(kernel: &K, a: Operand, b: &PackedB, first_colum
                                 rows: rows.len(),
                                 depth: words.len(),
                                 accumulate: words.start > 0,
+                                ahead,
                             });
                             if is_last {
                                 offsets.remove(&mut sums[..rows.len() * K::NR], row_sums, column_sums);

@@ -24,6 +24,7 @@ mod packed;
 mod tests;
 mod vector;
 
+pub use blocked::streamed_width;
 pub use output::{Output, Store, Update};
 pub use packed::{PackedB, Panels};
 
@@ -35,6 +36,7 @@ use half::bf16;
 use super::Matrix;
 use crate::dtype::{DType, Element};
 use crate::error::Result;
+use crate::simd::vector::prefetch_far;
 
 /// A matrix of one of the narrow types.
 #[derive(Clone, Copy)]
@@ -112,6 +114,22 @@ struct Tile<'a> {
     /// The words that count. Zeros fill the rest of the last chunk.
     depth: usize,
     accumulate: bool,
+    /// Words that a later call will read. Asked for all at once, they would stall the core.
+    ahead: &'a [u32],
+}
+
+/// Asks for a share of these words each time that it is called, and so for all of them in this many calls.
+#[inline(always)]
+fn prefetcher(words: &[u32], calls: usize) -> impl FnMut() {
+    let lines_per_call = words.len().div_ceil(CHUNK * calls.max(1));
+    let mut next = 0;
+    #[inline(always)]
+    move || {
+        for _ in 0..lines_per_call {
+            prefetch_far(words.as_ptr().wrapping_add(next));
+            next += CHUNK;
+        }
+    }
 }
 
 /// A micro-kernel with the code around it, so that it can be chosen at run time.

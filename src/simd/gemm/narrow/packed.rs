@@ -6,7 +6,6 @@ use super::{CHUNK, Kernel, Operand, Store};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::memory::{Buffer, Packing};
-use crate::simd::vector::prefetch_far;
 
 /// A packed copy of B, which any number of threads and products can share.
 pub struct PackedB {
@@ -66,11 +65,10 @@ impl PackedB {
         self.kernel.multiply(a, self, first_column, c)
     }
 
-    /// Asks for these words of a panel, if there is one.
+    /// These words of a panel, or none if there is no such panel.
     #[inline]
-    pub(super) fn prefetch(&self, panel: usize, words: Range<usize>) {
-        let words = self.words.get(panel * self.panel_len..).and_then(|panel| panel.get(words)).unwrap_or_default();
-        words.iter().step_by(CHUNK).for_each(|word| prefetch_far(word));
+    pub(super) fn words_of(&self, panel: usize, words: Range<usize>) -> &[u32] {
+        self.words.get(panel * self.panel_len..).and_then(|panel| panel.get(words)).unwrap_or_default()
     }
 
     /// A panel's words, and the sums of its columns.

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{CHUNK, Kernel, MicroKernel, Tile};
+use super::{CHUNK, Kernel, MicroKernel, Tile, prefetcher};
 use crate::dtype::Element;
 
 /// An instruction that adds the dot product of two words to a sum, in each word of a vector.
@@ -85,7 +85,8 @@ pub unsafe fn multiply<D: Dot, const MR: usize, const VECTORS: usize>(tile: Tile
 /// `D` is available.
 #[inline(always)]
 unsafe fn multiply_rows<D: Dot, const ROWS: usize, const VECTORS: usize>(tile: Tile) {
-    let Tile { a, b, sums, depth, accumulate, .. } = tile;
+    let Tile { a, b, sums, depth, accumulate, ahead, .. } = tile;
+    let mut prefetch = prefetcher(ahead, depth.div_ceil(CHUNK));
     let nr = VECTORS * words::<D>();
     assert!(a.len() >= D::MR * depth.next_multiple_of(CHUNK) && b.len() >= depth * nr && sums.len() >= ROWS * nr);
     let b = b.as_ptr().cast::<[D::Vector; VECTORS]>();
@@ -94,6 +95,7 @@ unsafe fn multiply_rows<D: Dot, const ROWS: usize, const VECTORS: usize>(tile: T
     unsafe {
         let mut registers = if accumulate { sums.read_unaligned() } else { std::mem::zeroed() };
         for chunk in 0..depth.div_ceil(CHUNK) {
+            prefetch();
             for word in 0..CHUNK.min(depth - chunk * CHUNK) {
                 let a = a.as_ptr().add(chunk * D::MR * CHUNK + word);
                 let b = b.add(chunk * CHUNK + word).read_unaligned();
