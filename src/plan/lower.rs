@@ -4,6 +4,7 @@
 //! less, and so can be fused.
 
 use super::graph::{Application, Graph, Value, Values};
+use crate::dtype::DType;
 use crate::layout::{self, Shape};
 
 /// The op's results by way of other ops, if it is one of those.
@@ -14,10 +15,18 @@ pub fn lower(graph: &mut Graph, Application { op, inputs, attributes, .. }: &App
         ("reshapeas", &[x, model]) if are_plain() => {
             [graph.add(Application::reshape(x, graph.shape(model)))].into_iter().collect()
         }
-        ("add_bp", &[x, y, gradient]) if are_plain() && dtype.is_real() => {
-            let shape = layout::broadcast("y", graph.shape(x), graph.shape(y)).ok()?;
-            (graph.shape(gradient) == &shape[..]).then_some(())?;
+        ("add_bp", &[x, y, gradient]) if are_plain() && dtype.is_real() && broadcast_to(graph, [x, y], gradient) => {
             [x, y].into_iter().map(|addend| summed_like(graph, gradient, addend)).collect()
+        }
+        // In a narrower type, the products would be rounded before they are summed.
+        ("multiply_bp", &[x, y, gradient])
+            if are_plain() && matches!(dtype, DType::F32 | DType::F64) && broadcast_to(graph, [x, y], gradient) =>
+        {
+            let for_operand = |[own, other]: [Value; 2]| {
+                let terms = graph.add(Application::new("multiply", [gradient, other]))?;
+                summed_like(graph, terms, own)
+            };
+            [[x, y], [y, x]].into_iter().map(for_operand).collect()
         }
         ("matmul_bp", [_, _, _]) => {
             let one_sided = Application::new("Internal.matmul_gradient", inputs.clone())
@@ -27,6 +36,10 @@ pub fn lower(graph: &mut Graph, Application { op, inputs, attributes, .. }: &App
         }
         _ => None,
     }
+}
+
+fn broadcast_to(graph: &Graph, [x, y]: [Value; 2], result: Value) -> bool {
+    layout::broadcast("y", graph.shape(x), graph.shape(y)).is_ok_and(|shape| graph.shape(result) == &shape[..])
 }
 
 /// The sum over the axes along which `model` is broadcast to `gradient`.

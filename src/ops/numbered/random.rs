@@ -19,8 +19,12 @@ impl Draw {
         Ok(Self { generator: call.draw(output.len()), spec })
     }
 
-    /// A draw that is combined with `x`, and follows memory only if that lies like the output.
+    /// A draw that is combined with `x`, and follows memory only if that lies like the output. Without an output, as
+    /// in a plan, it is shaped like `x`.
     fn beside(call: &Call, x: &Tensor) -> Result<Self> {
+        if call.supplied(0).is_none() {
+            return Ok(Self { generator: call.draw(x.len()), spec: x.spec().with_order(Order::C) });
+        }
         let mut draw = Self::new(call)?;
         x.expect_len(draw.len())?;
         if !x.layout().is_dense(Order::F) {

@@ -34,6 +34,16 @@ public final class Fields {
         }
     }
 
+    /** Writes a final field, for the sake of speed alone. Returns false if the JVM forbids that, as JDK 26 can. */
+    public static boolean tryToReplace(Object owner, Class<?> declaring, String name, Object value) {
+        try {
+            of(declaring, name).set(owner, value);
+            return true;
+        } catch (IllegalAccessException forbidden) {
+            return false;
+        }
+    }
+
     /** Moves the array in a field out of its workspace, if it is in one. */
     public static void detach(Object owner, Class<?> declaring, String name) {
         INDArray array = (INDArray) read(owner, declaring, name);

@@ -45,6 +45,7 @@ import rs.nd4j.mend.Descriptors;
 import rs.nd4j.mend.EagerCalls;
 import rs.nd4j.mend.OpMends;
 import rs.nd4j.mend.graph.Sessions;
+import rs.nd4j.plan.TrainingStep;
 
 /**
  * {@code Nd4j.getExecutioner()}: turns ND4J's op objects into calls of Rust kernels. An {@link OpContext}, where one is
@@ -145,6 +146,9 @@ public final class RustExecutioner extends DefaultOpExecutioner {
 
     @Override
     public INDArray[] exec(CustomOp op, OpContext context) {
+        if (op instanceof TrainingStep) {
+            return ((TrainingStep) op).run(context);
+        }
         mend(op);
         if (!Watchers.needOpObjects()) {
             return NamedOps.run(op, context);

@@ -1,11 +1,13 @@
 package rs.nd4j.plan;
 
 import java.util.Arrays;
+import java.util.Set;
 import org.nd4j.autodiff.functions.DifferentialFunction;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.BaseReduceOp;
 import org.nd4j.linalg.api.ops.CustomOp;
+import org.nd4j.linalg.api.ops.DynamicCustomOp;
 import org.nd4j.linalg.api.ops.IndexAccumulation;
 import org.nd4j.linalg.api.ops.Op;
 import org.nd4j.linalg.api.ops.ReduceOp;
@@ -19,6 +21,18 @@ final class Arguments {
     private static final boolean[] NO_BOOLEANS = {};
     private static final DataType[] NO_TYPES = {};
     private static final String[] NO_STRINGS = {};
+
+    /** Whether a class gives the kernel just what is in its lists of arguments. */
+    private static final ClassValue<Boolean> PASSES_ITS_LISTS = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            Set<String> getters = Set.of("iArgs", "tArgs", "bArgs", "dArgs");
+            return DynamicCustomOp.class.isAssignableFrom(type)
+                    && Arrays.stream(type.getMethods())
+                            .filter(method -> getters.contains(method.getName()))
+                            .allMatch(method -> method.getDeclaringClass() == DynamicCustomOp.class);
+        }
+    };
 
     final long[] integers;
     final double[] floats;
@@ -76,7 +90,7 @@ final class Arguments {
             }
             return ownAxes(op, op.dimensions());
         }
-        INDArray axes = op.arg(1).isConstant() ? op.arg(1).getArr() : null;
+        INDArray axes = op.getSameDiff().getConstantArrays().getArray(op.argNames()[1]);
         if (axes == null || axes.isEmpty() || axes.rank() > 1 || !axes.isZ()) {
             throw new NoPlan("its axes are not a constant list");
         }
@@ -98,16 +112,42 @@ final class Arguments {
     }
 
     private static long[] read(INDArray vector) {
-        long[] values = new long[(int) vector.length()];
-        Arrays.setAll(values, vector::getLong);
-        return values;
+        return (vector.isView() ? vector.dup() : vector).data().asLong();
     }
 
     private static long[] withoutWildcard(long[] axes) {
         return axes.length == 1 && axes[0] == Integer.MAX_VALUE ? NO_INTEGERS : axes;
     }
 
-    boolean isSameAs(Arguments other) {
+    /** Whether the op still has these arguments. Each call of a graph asks that, so most ops are not read anew. */
+    boolean areThoseOf(DifferentialFunction op) {
+        boolean isPlain = types.length + strings.length == 0 && PASSES_ITS_LISTS.get(op.getClass());
+        try {
+            return isPlain ? areListedIn((DynamicCustomOp) op) : isSameAs(of(op));
+        } catch (NoPlan changed) {
+            return false;
+        }
+    }
+
+    private boolean areListedIn(DynamicCustomOp op) {
+        boolean same = op.numIArguments() == integers.length
+                && op.numTArguments() == floats.length
+                && op.numBArguments() == booleans.length
+                && op.numDArguments() == 0
+                && (!ApiVersion.HAS_STRING_ARGUMENTS || op.numSArguments() == 0);
+        for (int i = 0; same && i < integers.length; i++) {
+            same = op.getIArgument(i) == integers[i];
+        }
+        for (int i = 0; same && i < floats.length; i++) {
+            same = Double.compare(op.getTArgument(i), floats[i]) == 0;
+        }
+        for (int i = 0; same && i < booleans.length; i++) {
+            same = op.getBArgument(i) == booleans[i];
+        }
+        return same;
+    }
+
+    private boolean isSameAs(Arguments other) {
         return Arrays.equals(integers, other.integers)
                 && Arrays.equals(floats, other.floats)
                 && Arrays.equals(booleans, other.booleans)

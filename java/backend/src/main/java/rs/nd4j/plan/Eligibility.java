@@ -26,6 +26,8 @@ import org.nd4j.linalg.api.ops.impl.shape.tensorops.BaseTensorOp;
 import org.nd4j.linalg.api.ops.impl.summarystats.Variance;
 import org.nd4j.linalg.api.ops.impl.transforms.custom.Assign;
 import org.nd4j.linalg.api.ops.impl.transforms.gradient.GradientBackwardsMarker;
+import org.nd4j.linalg.api.ops.random.impl.DropOut;
+import org.nd4j.linalg.api.ops.random.impl.DropOutInverted;
 import org.nd4j.linalg.api.shape.Shape;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.mend.KernelOp;
@@ -103,13 +105,18 @@ final class Eligibility {
                     : ((ScalarOp) op).scalar().dataType();
             require(Shape.pickPairwiseDataType(x, scalar) == x, "its scalar is wider than its input");
             return x;
-        } else if (KEEP_TYPE.contains(rule) || NEED_REAL.contains(rule) && x.isFPType()) {
+        } else if (KEEP_TYPE.contains(rule) || (NEED_REAL.contains(rule) || isDropout(op)) && x.isFPType()) {
             return x;
         } else if (TEST.contains(rule)) {
             return DataType.BOOL;
         }
         require(COUNT.contains(rule), "Java works out its type or its shape");
         return DataType.INT64;
+    }
+
+    /** Their mends give both the type and the shape of their input. */
+    private static boolean isDropout(DifferentialFunction op) {
+        return op instanceof DropOut || op instanceof DropOutInverted;
     }
 
     private static void require(boolean condition, String otherwise) throws NoPlan {

@@ -10,6 +10,7 @@ import org.nd4j.linalg.api.ops.ScalarOp;
 import org.nd4j.linalg.api.ops.impl.transforms.same.Identity;
 import rs.nd4j.ffi.NativeOp;
 import rs.nd4j.ffi.Table;
+import rs.nd4j.mend.KernelOp;
 
 /** An op of a graph as it was when it was translated. */
 final class GraphOp {
@@ -23,8 +24,10 @@ final class GraphOp {
     final Arguments arguments;
 
     private final String name;
+    private final SameDiffOp entry;
 
     GraphOp(SameDiff graph, SameDiffOp entry) throws NoPlan {
+        this.entry = entry;
         name = entry.getName();
         op = entry.getOp();
         inputs = List.copyOf(orEmpty(entry.getInputsToOp()));
@@ -59,23 +62,34 @@ final class GraphOp {
         return op instanceof ScalarOp && inputs.size() == 1;
     }
 
-    boolean isCurrent(SameDiff graph) {
-        SameDiffOp entry = graph.getOps().get(name);
-        try {
-            return entry != null
-                    && entry.getOp() == op
-                    && inputs.equals(orEmpty(entry.getInputsToOp()))
-                    && outputs.equals(entry.getOutputsOfOp())
-                    && !hasControlDependencies(entry)
-                    && (kernel == null || arguments.isSameAs(Arguments.of(op)));
-        } catch (NoPlan changed) {
-            return false;
-        }
+    boolean isIn(SameDiff graph) {
+        return graph.getOps().get(name) == entry && entry.getOp() == op;
     }
 
+    boolean hasSameEdges() {
+        return areEqual(inputs, orEmpty(entry.getInputsToOp()))
+                && areEqual(outputs, orEmpty(entry.getOutputsOfOp()))
+                && !hasControlDependencies(entry);
+    }
+
+    /** Makes no iterator, as {@code equals} would. */
+    private static boolean areEqual(List<String> known, List<String> now) {
+        if (known.size() != now.size()) {
+            return false;
+        }
+        for (int index = 0; index < known.size(); index++) {
+            if (!known.get(index).equals(now.get(index))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Our own ops wait only so that {@code fit} updates no variable too early, which it cannot do during a plan. */
     private static boolean hasControlDependencies(SameDiffOp entry) {
-        return !orEmpty(entry.getControlDeps()).isEmpty()
+        boolean waits = !orEmpty(entry.getControlDeps()).isEmpty()
                 || !orEmpty(entry.getVarControlDeps()).isEmpty();
+        return waits && !(entry.getOp() instanceof KernelOp);
     }
 
     static List<String> orEmpty(List<String> names) {

@@ -63,9 +63,9 @@ public final class PlanningSession extends InferenceSession {
                 throw new NoPlan("the graph's sessions are not those of nd4j-rust");
             }
             OpMends.mendAll(graph);
-            Translation translation =
-                    ((PlanningSession) session).translate(outputs, placeholders, graph.getListeners());
-            return translation.describe(graph, placeholders, graphviz);
+            PlanningSession planning = (PlanningSession) session;
+            planning.checkCall(placeholders, graph.getListeners());
+            return planning.translations().get(graph, outputs).describe(graph, placeholders, graphviz);
         } catch (NoPlan | RuntimeException refusal) {
             String reason = "No plan: " + reason(refusal);
             String quoted = reason.replace("\\", "\\\\").replace("\"", "\\\"");
@@ -91,7 +91,8 @@ public final class PlanningSession extends InferenceSession {
         if (otherPlaceholders != null && otherPlaceholders.isEmpty() && (required == null || required.isEmpty())) {
             try {
                 Map<String, INDArray> given = placeholders == null ? Map.of() : placeholders;
-                return run(translate(variables, given, listeners), given);
+                checkCall(given, listeners);
+                return run(variables, given);
             } catch (PanicException bug) {
                 if (!hasWarned) {
                     hasWarned = true;
@@ -116,23 +117,39 @@ public final class PlanningSession extends InferenceSession {
         }
     }
 
-    private Translation translate(List<String> outputs, Map<String, INDArray> placeholders, List<Listener> listeners)
-            throws NoPlan {
-        refuseIf("false".equalsIgnoreCase(System.getProperty(SWITCH)), SWITCH + " is false");
+    private void checkCall(Map<String, INDArray> placeholders, List<Listener> listeners) throws NoPlan {
+        checkSettings(sameDiff);
         refuseIf(
                 listeners != null && !listeners.stream().allMatch(PlanningSession::seesOnlyControlFlow),
                 "the graph has listeners");
-        refuseIf(sameDiff.isDebugMode() || sameDiff.isEagerMode(), "the graph is in debug or eager mode");
-        refuseIf(Watchers.needOpObjects(), "nd4j-api's profiler or verbose mode is on");
         refuseIf(getMmgr().getClass() != ArrayCacheMemoryMgr.class, "the session has a memory manager of its own");
-        refuseIf(Nd4j.order() != 'c', "the default order is not 'c'");
         for (Map.Entry<String, INDArray> given : placeholders.entrySet()) {
             INDArray array = given.getValue();
             if (!sameDiff.hasVariable(given.getKey()) || array == null || !Scopes.isUsable(array)) {
                 throw new NoPlan("placeholder \"" + given.getKey() + "\" is unknown, or its array is unusable");
             }
         }
-        return translations().get(sameDiff, outputs);
+    }
+
+    private static void checkSettings(SameDiff graph) throws NoPlan {
+        refuseIf("false".equalsIgnoreCase(System.getProperty(SWITCH)), SWITCH + " is false");
+        refuseIf(graph.isDebugMode() || graph.isEagerMode(), "the graph is in debug or eager mode");
+        refuseIf(Watchers.needOpObjects(), "nd4j-api's profiler or verbose mode is on");
+        refuseIf(Nd4j.order() != 'c', "the default order is not 'c'");
+    }
+
+    static boolean arePlansOn(SameDiff graph) {
+        try {
+            checkSettings(graph);
+            return true;
+        } catch (NoPlan off) {
+            return false;
+        }
+    }
+
+    /** Whether a plan would give each of these outputs in a new array of its own. */
+    boolean computesEachApart(List<String> outputs) throws NoPlan {
+        return translations().get(sameDiff, outputs).resultCount() == outputs.size();
     }
 
     /** SameDiff adds such a listener whenever the outputs are given as a list. No plan has an op that it counts. */
@@ -161,13 +178,22 @@ public final class PlanningSession extends InferenceSession {
         return translations;
     }
 
-    private ExecutionResult run(Translation translation, Map<String, INDArray> placeholders) throws NoPlan {
+    private ExecutionResult run(List<String> outputs, Map<String, INDArray> placeholders) throws NoPlan {
         refuseIf(!(Nd4j.getRandom() instanceof RandomState), "the generator is not that of nd4j-rust");
         RandomState random = (RandomState) Nd4j.getRandom();
         long root = random.root();
         long node = random.node();
+        Translation translation = translations().find(outputs);
+        Map<String, INDArray> arrays =
+                translation == null ? null : translation.runWhileComparing(sameDiff, placeholders, random);
+        if (arrays == null) {
+            random.setRoot(root);
+            random.setNode(node);
+            translation = translations().get(sameDiff, outputs);
+            arrays = translation.run(sameDiff, placeholders, random);
+        }
         Map<String, SDValue> values = new LinkedHashMap<>();
-        translation.run(sameDiff, placeholders, random).forEach((name, array) -> {
+        arrays.forEach((name, array) -> {
             values.put(name, SDValue.create(array));
             nodeValueOutputs.put(new VarId(name, OUTER_FRAME, 0, null), values.get(name));
         });

@@ -18,6 +18,8 @@ final class Subgraph {
 
     final Map<String, Declaration> variables = new LinkedHashMap<>();
 
+    private final List<Declaration> declarations = new ArrayList<>();
+
     /** The input of each identity, by its output. */
     private final Map<String, String> aliases = new HashMap<>();
 
@@ -50,6 +52,7 @@ final class Subgraph {
         if (declaration == null) {
             declaration = new Declaration(graph, name);
             variables.put(name, declaration);
+            declarations.add(declaration);
         }
         return declaration;
     }
@@ -77,14 +80,25 @@ final class Subgraph {
 
     boolean isCurrent(SameDiff graph) {
         int editsNow = Edits.ofVariables(graph);
-        for (Declaration variable : variables.values()) {
+        for (Declaration variable : declarations) {
             if (!variable.isUnchanged() || editsNow != edits && !variable.isIn(graph)) {
                 return false;
             }
         }
         edits = editsNow;
+        // Each call finds the graph out of the caches. In short loops, the CPU waits for several ops at once.
         for (GraphOp node : nodes) {
-            if (!node.isCurrent(graph)) {
+            if (!node.isIn(graph)) {
+                return false;
+            }
+        }
+        for (GraphOp node : nodes) {
+            if (!node.hasSameEdges()) {
+                return false;
+            }
+        }
+        for (GraphOp node : nodes) {
+            if (node.arguments != null && !node.arguments.areThoseOf(node.op)) {
                 return false;
             }
         }

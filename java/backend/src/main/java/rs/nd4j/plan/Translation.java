@@ -5,6 +5,8 @@ import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.nd4j.autodiff.samediff.ArrayHolder;
@@ -14,6 +16,7 @@ import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.ScalarOp;
 import org.nd4j.linalg.factory.Nd4j;
+import org.nd4j.shade.guava.util.concurrent.Futures;
 import rs.nd4j.call.Call;
 import rs.nd4j.call.RandomState;
 import rs.nd4j.ffi.NativeOp;
@@ -26,6 +29,9 @@ import rs.nd4j.memory.NativeMemory;
 final class Translation {
     private static final AtomicLong IDS = new AtomicLong();
     private static final NativeOp RUN = Registry.internal("run_graph");
+
+    /** Comparing so many ops takes several times as long as waking a thread. */
+    private static final int FEWEST_OPS_COMPARED_ASIDE = 256;
 
     final Subgraph subgraph;
 
@@ -57,6 +63,10 @@ final class Translation {
         NativeMemory.whenCollected(this, () -> Natives.releaseGraph(key));
     }
 
+    int resultCount() {
+        return results.size();
+    }
+
     /** Frees the plans now. A call that is about to use them fails, and so goes to SameDiff's session. */
     void release() {
         Natives.releaseGraph(id);
@@ -78,6 +88,36 @@ final class Translation {
             byName.put(output, index >= 0 ? arrays[index] : array(subgraph.variables.get(name), graph, placeholders));
         }
         return byName;
+    }
+
+    /**
+     * Runs the plan while another thread compares it with the graph, as the other cores are idle when a call starts.
+     * Null if that does not repay, or if the graph has changed; the generator may then have moved on.
+     */
+    Map<String, INDArray> runWhileComparing(SameDiff graph, Map<String, INDArray> placeholders, RandomState random)
+            throws NoPlan {
+        if (subgraph.nodes.size() < FEWEST_OPS_COMPARED_ASIDE || Natives.threads() == 1) {
+            return null;
+        }
+        FutureTask<Boolean> comparison = new FutureTask<>(() -> subgraph.isCurrent(graph));
+        ForkJoinTask<?> offer = ForkJoinTask.adapt(comparison).fork();
+        try {
+            Map<String, INDArray> arrays = run(graph, placeholders, random);
+            return holds(comparison) ? arrays : null;
+        } catch (NoPlan | RuntimeException failure) {
+            if (holds(comparison)) {
+                throw failure;
+            }
+            return null;
+        } finally {
+            offer.tryUnfork();
+        }
+    }
+
+    /** Runs the comparison here if the common pool has not got to it. */
+    private static boolean holds(FutureTask<Boolean> comparison) {
+        comparison.run();
+        return Futures.getUnchecked(comparison);
     }
 
     String describe(SameDiff graph, Map<String, INDArray> placeholders, boolean graphviz) throws NoPlan {

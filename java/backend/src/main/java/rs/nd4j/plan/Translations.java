@@ -19,7 +19,8 @@ final class Translations {
         return known != null && known.subgraph.isCurrent(graph) ? known : replace(graph, List.copyOf(outputs), known);
     }
 
-    private synchronized Translation find(List<String> outputs) {
+    /** The latest for these outputs, which the graph may have outdated; or null. */
+    synchronized Translation find(List<String> outputs) {
         return byOutputs.get(outputs);
     }
 

@@ -151,6 +151,24 @@ class PlanTest {
         assertEquals(copy, first);
     }
 
+    /** Such a graph is compared with its plan while that runs. */
+    @Test
+    void anEditOfALargeGraphIsSeenAndCostsNoRandomNumbers() {
+        SDVariable y = sd.nn.dropout(x, 0.5);
+        for (int layer = 0; layer < 300; layer++) {
+            y = y.add(x);
+        }
+        SDVariable sums = sd.cumsum(y, false, false, 0);
+        String name = sums.name();
+        sd.outputSingle(inputs, name);
+        sd.replaceArgFor(1, x.neg(), sd.getVariableOutputOp(y.name()));
+        Nd4j.getRandom().setSeed(3);
+        INDArray planned = sd.outputSingle(inputs, name);
+        Nd4j.getRandom().setSeed(3);
+        assertAgree(opByOp(() -> sd.outputSingle(inputs, name)), planned, "after the edit");
+        assertTrue(Plans.steps(sums, inputs).contains("cumsum"));
+    }
+
     @Test
     void everyWayToAskForOutputsUsesThePlan() {
         SDVariable hidden = dense(x);

@@ -35,6 +35,9 @@ public final class Sessions implements InferenceFactory {
         } else {
             OpMends.mendAll(graph);
             MendingHolder.install(graph);
+            if (programs == null) {
+                Fitting.install(graph);
+            }
         }
         return programs == null ? new PlanningSession(graph) : programs.create(graph);
     }

@@ -31,7 +31,7 @@ public final class Emitter {
     private Emitter() {
         // The default holders keep a second copy of each array, for devices that a CPU backend does not have.
         graph.setArrayHolders(new ThreadSafeArrayHolder(false), new ThreadSafeArrayHolder(false), false);
-        Fields.write(graph, SameDiff.class, "variables", new CachingTrie<>());
+        Fields.tryToReplace(graph, SameDiff.class, "variables", new Variables());
     }
 
     public static SameDiff emit(Program program, Map<String, Tensor> outputs) {
