@@ -5,7 +5,7 @@ use super::statistics;
 use crate::dtype::{Bool, DType, Element, Number, with_number, with_real};
 use crate::error::{Result, ensure};
 use crate::layout;
-use crate::simd::math;
+use crate::simd::{math, without_mask};
 use crate::tensor::{Spec, Tensor, TensorMut};
 
 /// Writes a function of `x` and `y`, computed as the given type's compute type.
@@ -195,6 +195,14 @@ pub fn clamp(dtype: DType, x: &Tensor, low: &Tensor, high: &Tensor, out: &mut Te
     with_number!(dtype, T => map!(out, CHEAP, T, [x, low, high] => high.smaller(low.larger(x))))
 }
 
+/// `x`, but at least `low`.
+pub fn relu(dtype: DType, x: &Tensor, low: &Tensor, out: &mut TensorMut) -> Result {
+    with_number!(dtype, T => {
+        let stored = without_mask();
+        updating([x, low], out, move |x: T, low| stored(low.larger(x)))
+    })
+}
+
 /// `x`, but at least `low` and at most 6.
 pub fn relu6(dtype: DType, x: &Tensor, low: &Tensor, out: &mut TensorMut) -> Result {
     clamp(dtype, x, low, &Tensor::of_slice(&[6], &[])?, out)
@@ -217,7 +225,6 @@ macro_rules! reversed {
 reversed! {
     reverse_subtract: subtract;
     reverse_divide: divide;
-    relu: maximum;
     less: greater;
     less_equal: greater_equal;
 }

@@ -7,7 +7,7 @@ use super::map::{CHEAP, COSTLY};
 use crate::dtype::{Real, with_real};
 use crate::error::{Result, mismatch};
 use crate::layout::MAX_OPERANDS;
-use crate::simd::{math, vectorize};
+use crate::simd::{math, vectorize, without_mask};
 use crate::tensor::{Tensor, TensorMut, Types, map_runs};
 
 /// The output is an operand of the pass too.
@@ -126,13 +126,14 @@ fn apply<T: Real>(link: &Link, values: &mut [T], operand: Second<T>) {
             if link.is_reversed { ordered!(|$y, $x| $body) } else { ordered!(|$x, $y| $body) }
         };
     }
+    let stored = without_mask();
     match link.function {
         Function::Add => ordered!(|x, y| x + y),
         Function::Multiply => ordered!(|x, y| x * y),
         Function::Subtract => binary!(|x, y| x - y),
         Function::Divide => binary!(|x, y| x / y),
-        Function::Maximum => binary!(|x, y| x.larger(y)),
-        Function::Minimum => binary!(|x, y| x.smaller(y)),
+        Function::Maximum => binary!(|x, y| stored(x.larger(y))),
+        Function::Minimum => binary!(|x, y| stored(x.smaller(y))),
         Function::Negate => unary!(|x| -x),
         Function::Abs => unary!(|x| x.abs()),
         Function::Square => unary!(|x| x * x),

@@ -1,5 +1,6 @@
 //! Batch normalisation's passes over dense values whose channels come last.
 
+use super::map::pick;
 use crate::dtype::Real;
 use crate::error::Result;
 use crate::memory::Buffer;
@@ -74,13 +75,17 @@ fn add_rows<T: Real, const ROWS: usize>(
     terms: impl Fn(f64, f64) -> [f64; 2],
 ) {
     let width = centres.len();
-    let x: [&[T]; ROWS] = std::array::from_fn(|row| &x[row * width..][..width]);
-    let other: [&[T]; ROWS] = std::array::from_fn(|row| &other[row * width..][..width]);
+    // `array::from_fn` would not be inlined, and the loop below would then check its bounds and stay scalar.
+    let mut rows = [[x, other]; ROWS];
+    for (index, row) in rows.iter_mut().enumerate() {
+        *row = [&x[index * width..][..width], &other[index * width..][..width]];
+    }
     let (first, second) = (&mut first[..width], &mut second[..width]);
     for place in 0..width {
         let mut sums = [first[place], second[place]];
-        for row in 0..ROWS {
-            let terms = terms(x[row][place].cast::<f64>() - centres[place], other[row][place].cast::<f64>());
+        for row in &rows {
+            let [x, other] = pick(*row, width, place);
+            let terms = terms(x.cast::<f64>() - centres[place], other.cast::<f64>());
             sums = [sums[0] + terms[0], sums[1] + terms[1]];
         }
         [first[place], second[place]] = sums;

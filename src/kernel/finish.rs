@@ -3,7 +3,7 @@
 use crate::dtype::Real;
 use crate::error::{Result, mismatch};
 use crate::simd::gemm::{self, Epilogue, Matrix};
-use crate::simd::{math, vectorize};
+use crate::simd::{math, vectorize, without_mask};
 use crate::tensor::{Tensor, Values};
 
 use super::activation;
@@ -58,7 +58,7 @@ impl Activation {
         }
         match self {
             Self::Identity => None,
-            Self::Relu => each!(|x| T::ZERO.larger(x)),
+            Self::Relu => Some(rectify),
             Self::Relu6 => each!(|x| T::of(6.0).smaller(T::ZERO.larger(x))),
             Self::Sigmoid => each!(widest: |x| math::sigmoid(x)),
             Self::Tanh => each!(widest: |x| math::tanh(x)),
@@ -68,6 +68,14 @@ impl Activation {
             Self::SigmoidGelu => each!(widest: |x| activation::gelu(x)),
         }
     }
+}
+
+/// ReLU in place.
+pub fn rectify<T: Real>(values: &mut [T]) {
+    vectorize!({
+        let stored = without_mask();
+        values.iter_mut().for_each(|x| *x = stored(T::ZERO.larger(*x)));
+    });
 }
 
 /// `activation(sums + bias + residual)`.
@@ -87,8 +95,10 @@ impl<'a> Finish<'a> {
 
     /// For a result that is seen as a matrix, with its last axis for the columns.
     pub fn rows<T: Real>(&self) -> Result<FinishRows<'a, T>> {
+        let bias = self.bias.as_ref().map(Tensor::values::<T>).transpose()?;
         Ok(FinishRows {
-            bias: self.bias.as_ref().map(Tensor::values).transpose()?,
+            // DL4J's layers without a bias pass zeros.
+            bias: bias.filter(|bias| bias.iter().any(|&value| value != T::ZERO)),
             residual: self.residual.as_ref().map(Tensor::values).transpose()?,
             activation: self.activation.function(),
         })

@@ -59,6 +59,22 @@ pub fn updating<T: Element>(
     })
 }
 
+/// [`many`] for a function that gives a new value for each of its inputs, with a loop of its own for when each output is
+/// that input.
+pub fn updating_all<T: Element, const N: usize>(
+    inputs: [&Tensor; N],
+    mut outputs: [&mut TensorMut; N],
+    cost: usize,
+    function: impl Fn([T; N]) -> [T; N] + Copy + Sync,
+) -> Result {
+    if !inputs.iter().zip(&outputs).all(|(input, out)| input.dtype() == out.dtype() && input.coincides_with(out)) {
+        return many(inputs, outputs, cost, function);
+    }
+    map_runs(&[], &mut outputs, Types { updates: true, ..Types::new(T::DTYPE, T::DTYPE) }, cost, &|_, outputs| {
+        vectorize!(update(function, outputs));
+    })
+}
+
 /// A vectorised function of `N` inputs, with a scalar one for the few arguments that it does not cover.
 pub fn with_exceptions<T: Element, const N: usize>(
     inputs: [&Tensor; N],
@@ -103,6 +119,24 @@ fn apply<T: Element, U: Element, const N: usize, const M: usize>(
         let values = function(pick(columns, len, index));
         for (result, &value) in results.iter_mut().zip(&values) {
             result[..len][index] = value;
+        }
+    }
+}
+
+#[inline(always)]
+fn update<T: Element, const N: usize>(function: impl Fn([T; N]) -> [T; N], outputs: &mut [&mut [u8]]) {
+    let len = outputs[0].len() / size_of::<T>();
+    let mut runs: [&mut [T]; N] = std::array::from_fn(|_| Default::default());
+    for (run, output) in runs.iter_mut().zip(&mut outputs[..N]) {
+        *run = &mut cast_slice_mut(output)[..len];
+    }
+    for index in 0..len {
+        let mut values = [T::zeroed(); N];
+        for (value, run) in values.iter_mut().zip(&runs) {
+            *value = run[..len][index];
+        }
+        for (run, value) in runs.iter_mut().zip(function(values)) {
+            run[..len][index] = value;
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::layout::{self, Axes, Layout, Loop, Nest, Shape};
 use crate::memory::{self, Buffer};
 use crate::parallel;
-use crate::simd::vectorize;
+use crate::simd::{vectorize, without_mask};
 use crate::tensor::{Runs, Spec, Tensor};
 
 /// Independent accumulators, enough to hide the latency of vector additions.
@@ -24,6 +24,8 @@ const SEGMENT_LEN: usize = 32 << 10;
 const ENOUGH_PIECES: usize = 64;
 /// Rows shorter than this leave a vector loop idle.
 const NARROW: usize = 64;
+/// The totals of this many columns stay in the L1 cache.
+const WIDEST_COLUMNS: usize = 3072;
 const CHUNK: usize = Runs::<u8>::MAX_LEN;
 
 /// Combines `term` of the elements of `inputs`, which broadcast to the first one's shape, along `axes`. The result
@@ -45,12 +47,18 @@ pub fn reduce<T: Element, A: Number, const N: usize>(
         vectorize!({
             let (term, runs) = (term, runs);
             let len = totals.len();
+            let stored = without_mask();
             for (index, total) in (0..len).zip(totals) {
-                *total = combine(term(pick(runs, len, index)), *total);
+                *total = stored(combine(term(pick(runs, len, index)), *total));
             }
         });
     };
-    Reduction { inputs, identity, fold: &fold, fold_into: &fold_into, combine: &combine }.run(axes)
+    let merge = |partial: &[A], totals: &mut [A]| {
+        for row in partial.chunks(totals.len()) {
+            totals.iter_mut().zip(row).for_each(|(total, &part)| *total = combine(part, *total));
+        }
+    };
+    Reduction { inputs, identity, fold: &fold, fold_into: &fold_into, merge: &merge }.run(axes)
 }
 
 /// Combines `total` with the terms of dense runs. Call it under [`vectorize!`].
@@ -91,13 +99,15 @@ pub fn fold<T: Element, A: Number, const N: usize>(
 type Fold<'a, T, A, const N: usize> = &'a (dyn Fn([&[T]; N], usize, &mut [A]) + Sync);
 /// Combines each total with the next element.
 type FoldInto<'a, T, A, const N: usize> = &'a (dyn Fn([&[T]; N], &mut [A]) + Sync);
+/// Combines the totals with each row of partial results.
+type Merge<'a, A> = &'a (dyn Fn(&[A], &mut [A]) + Sync);
 
 struct Reduction<'a, T, A, const N: usize> {
     inputs: [&'a Tensor<'a>; N],
     identity: A,
     fold: Fold<'a, T, A, N>,
     fold_into: FoldInto<'a, T, A, N>,
-    combine: &'a (dyn Fn(A, A) -> A + Sync),
+    merge: Merge<'a, A>,
 }
 
 /// The loops of a reduction. Each result takes `steps` steps, which read a chunk of `run` each.
@@ -137,6 +147,11 @@ fn inner_cost(nest: &Nest) -> usize {
     factor * DENSE_ELEMENT + START_OF_RUN / inner.len
 }
 
+/// The length of the segments of `len` elements, in whole rows. It follows from the sizes alone.
+fn segment_len(len: usize, row_len: usize) -> usize {
+    len.div_ceil((len / SEGMENT_LEN).clamp(1, ENOUGH_PIECES)).next_multiple_of(row_len)
+}
+
 impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
     fn run(&self, axes: &[usize]) -> Result<Tensor<'static>> {
         let x = self.inputs[0];
@@ -151,8 +166,11 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
             if axes.iter().all(|axis| axis + axes.len() >= x.rank()) && (2..SEGMENT_LEN).contains(&len) {
                 return Tensor::build(&spec(), |out| out.write(|totals| self.fold_rows(slices, len, totals)));
             }
-            if axes.iter().all(|&axis| axis < axes.len()) && (2..NARROW).contains(&(x.len() / len)) {
-                return Tensor::build(&spec(), |out| out.write(|totals| self.fold_narrow_columns(slices, totals)));
+            if len == x.len() {
+                return Tensor::build(&spec(), |out| out.write(|total| self.fold_all(slices, total)));
+            }
+            if axes.iter().all(|&axis| axis < axes.len()) && x.len() / len <= WIDEST_COLUMNS && len > 1 {
+                return Tensor::build(&spec(), |out| out.write(|totals| self.fold_columns(slices, totals)));
             }
         }
         let kept_axes: Axes = x.layout().memory_order().into_iter().filter(|axis| !axes.contains(axis)).collect();
@@ -188,12 +206,27 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
         })
     }
 
-    /// For rows that are too short for a vector loop: several of them count as one.
-    fn fold_narrow_columns(&self, rows: [&[T]; N], totals: &mut [A]) -> Result {
+    fn fold_all(&self, values: [&[T]; N], total: &mut [A]) -> Result {
+        let len = values[0].len();
+        let segment_len = segment_len(len, LANES);
+        let mut partial = Buffer::filled(len.div_ceil(segment_len), self.identity)?;
+        parallel::rows(&mut partial, 1, len, |segment, total| {
+            let own = segment * segment_len..len.min((segment + 1) * segment_len);
+            (self.fold)(sliced(values, own.clone()), own.len(), total);
+            Ok(())
+        })?;
+        total.fill(self.identity);
+        (self.merge)(&partial, total);
+        Ok(())
+    }
+
+    /// Reads whole rows in order. Several count as one if they are too short for a vector loop.
+    fn fold_columns(&self, rows: [&[T]; N], totals: &mut [A]) -> Result {
         let len = rows[0].len();
         let width = totals.len();
-        let wide = width * (len / width).isqrt().min(4 * NARROW / width).next_multiple_of(8);
-        let segment_len = len.div_ceil((len / SEGMENT_LEN).clamp(1, ENOUGH_PIECES)).next_multiple_of(wide);
+        let joined = if width < NARROW { (len / width).isqrt().min(4 * NARROW / width).next_multiple_of(8) } else { 1 };
+        let wide = width * joined;
+        let segment_len = segment_len(len, wide);
         let mut partial = Buffer::filled(len.div_ceil(segment_len) * wide, self.identity)?;
         parallel::rows(&mut partial, wide, len, |segment, totals| {
             for start in (segment * segment_len..len.min((segment + 1) * segment_len)).step_by(wide) {
@@ -202,15 +235,8 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
             Ok(())
         })?;
         totals.fill(self.identity);
-        self.merge(&partial, totals);
+        (self.merge)(&partial, totals);
         Ok(())
-    }
-
-    /// Combines each row of `partial` with the totals.
-    fn merge(&self, partial: &[A], totals: &mut [A]) {
-        for row in partial.chunks(totals.len()) {
-            totals.iter_mut().zip(row).for_each(|(total, &part)| *total = (self.combine)(part, *total));
-        }
     }
 
     fn accumulate(&self, walk: &Walk, totals: &mut [A]) -> Result {
@@ -231,7 +257,7 @@ impl<T: Element, A: Number, const N: usize> Reduction<'_, T, A, N> {
         parallel::each(partial.chunks_mut(results).enumerate(), len, |(segment, totals)| {
             self.take_steps(walk, walk.steps * segment / segments..walk.steps * (segment + 1) / segments, 0, totals)
         })?;
-        self.merge(&partial, totals);
+        (self.merge)(&partial, totals);
         Ok(())
     }
 

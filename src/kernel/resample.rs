@@ -69,22 +69,22 @@ fn sizes(images: &Tensor) -> [usize; 3] {
 pub fn pick(images: &Tensor, rows: &[usize], columns: &[usize], out: &mut TensorMut) -> Result {
     with_bits!(images.dtype(), T => {
         let pixels = images.bits().values::<T>()?;
-        out.bits().write(|out| pick_pixels(&pixels, sizes(images), rows, columns, out))
+        let streams = out.repays_streaming(size_of_val(&pixels[..]), columns.len() * sizes(images)[2]);
+        out.bits().write(|out| pick_pixels(&pixels, sizes(images), [rows, columns], streams, out))
     })
 }
 
 fn pick_pixels<T: Element>(
     pixels: &[T],
     [height, width, channels]: [usize; 3],
-    rows: &[usize],
-    columns: &[usize],
+    [rows, columns]: [&[usize]; 2],
+    streams: bool,
     out: &mut [T],
 ) -> Result {
     let row_len = width * channels;
     let new_row_len = columns.len() * channels;
     let work = out.len();
     let source_row = |row: usize| row / rows.len() * height + rows[row % rows.len()];
-    let streams = stream::repays(size_of_val(pixels) + size_of_val(out), new_row_len * size_of::<T>());
     parallel::row_runs(out, new_row_len, work, &|first, run| {
         let new_rows = first..first + run.len() / new_row_len;
         let mut picked = Buffer::dirty(new_row_len)?;

@@ -41,7 +41,7 @@ pub fn take_across(x: &Tensor, axes: Range<usize>, indices: &[usize], out: &mut 
     }
     let [size, inner] = [&x.shape()[axes.clone()], &x.shape()[axes.end..]].map(|sizes| sizes.iter().product::<usize>());
     let work = out.len() + out.len() / inner * 4;
-    let streams = stream::repays(2 * out.len() * x.dtype().width(), inner * x.dtype().width());
+    let streams = out.repays_streaming(out.len() * x.dtype().width(), inner);
     with_bits!(x.dtype(), T => {
         let source = x.bits().values::<T>()?;
         out.bits().write(|target: &mut [T]| {

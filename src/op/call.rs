@@ -303,6 +303,8 @@ impl<'a> Call<'a> {
             operands.write_outputs(specs, aliasing, self.keeps_outputs, &mut |outputs| {
                 if cleared {
                     outputs.iter_mut().try_for_each(TensorMut::clear)?;
+                } else if *mode == Mode::RunFresh {
+                    outputs.iter_mut().for_each(TensorMut::mark_as_new);
                 }
                 body(outputs)
             })?;

@@ -14,8 +14,11 @@ use crate::error::Result;
 
 const MAX_THREADS: usize = 1024;
 
-/// How long a worker looks out for the next job: about what it costs to sleep and be woken.
-const LINGER: Duration = Duration::from_micros(30);
+/// How long a worker looks out for the next job, which is longer than a network's Java code runs between two ops.
+/// Waking it costs the caller a system call, and on a virtual machine takes tens of microseconds.
+const LINGER: Duration = Duration::from_micros(300);
+/// After this much of that time, it lets any other thread have its core.
+const SPIN: Duration = Duration::from_micros(30);
 
 static POOL: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 /// 0 until it is set or first needed.
@@ -109,7 +112,8 @@ fn linger() {
     while idle_since.elapsed() < LINGER {
         match rayon::yield_now() {
             Some(Yield::Executed) => idle_since = Instant::now(),
-            _ => hint::spin_loop(),
+            _ if idle_since.elapsed() < SPIN => hint::spin_loop(),
+            _ => thread::yield_now(),
         }
     }
     LINGERING.set(false);

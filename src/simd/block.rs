@@ -60,7 +60,7 @@ pub unsafe fn copy<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: 
     // SAFETY: each branch touches only elements of the two blocks.
     unsafe {
         match (from.column_stride, to.column_stride) {
-            (1, 1) => (0..rows).for_each(|row| copy_run(from.at(row, 0), to.at(row, 0), columns)),
+            (1, 1) => copy_runs(from, to, rows, columns),
             (0, 1) => super::vectorize!(for row in 0..rows {
                 std::slice::from_raw_parts_mut(to.at(row, 0), columns).fill(from.at(row, 0).read());
             }),
@@ -115,27 +115,49 @@ pub fn copy_slice<T: Copy>(from: &[T], to: &mut [T]) {
     unsafe { copy_run(from.as_ptr(), to.as_mut_ptr(), from.len()) }
 }
 
-/// Short runs take a few overlapping moves, which beats calling `memcpy`.
-///
+/// Copies the first `len` elements of so many rows, which start the given number of elements apart in each slice.
+#[inline(always)]
+pub fn copy_rows<T: Copy>((from, from_step): (&[T], usize), (to, to_step): (&mut [T], usize), rows: usize, len: usize) {
+    let reach = |step: usize| rows.saturating_sub(1).saturating_mul(step).saturating_add(len);
+    assert!(reach(from_step) <= from.len() && reach(to_step) <= to.len(), "rows beyond their slice");
+    let from = Block::dense(from.as_ptr().cast_mut(), from_step);
+    // SAFETY: both slices hold these rows, and one is exclusive.
+    unsafe { copy_runs(from, Block::dense(to.as_mut_ptr(), to_step), rows, len) }
+}
+
 /// # Safety
 /// As for [`std::ptr::copy_nonoverlapping`].
 #[inline(always)]
 pub(super) unsafe fn copy_run<T>(from: *const T, to: *mut T, len: usize) {
-    let from = from.cast::<u8>();
-    let to = to.cast::<u8>();
+    // SAFETY: the caller's promise.
+    unsafe { copy_runs(Block::dense(from.cast_mut(), 0), Block::dense(to, 0), 1, len) }
+}
+
+/// Short runs take a few overlapping moves, which beats calling `memcpy`.
+///
+/// # Safety
+/// As for [`copy`], with dense rows.
+#[inline(always)]
+unsafe fn copy_runs<T>(from: Block<T>, to: Block<T>, rows: usize, len: usize) {
     let bytes = len * size_of::<T>();
-    // SAFETY: `width` is at most `bytes` in each arm below, so both moves stay inside the run.
-    let both_ends = |width: usize| unsafe {
-        from.copy_to_nonoverlapping(to, width);
-        from.add(bytes - width).copy_to_nonoverlapping(to.add(bytes - width), width);
-    };
-    match bytes {
-        4..8 => both_ends(4),
-        8..16 => both_ends(8),
-        16..32 => both_ends(16),
-        32..64 => both_ends(32),
-        64..=128 => both_ends(64),
-        // SAFETY: the caller's promise.
-        _ => unsafe { from.copy_to_nonoverlapping(to, bytes) },
+    let runs = (0..rows).map(|row| (from.at(row, 0).cast::<u8>(), to.at(row, 0).cast::<u8>()));
+    macro_rules! both_ends {
+        ($width:literal) => {
+            for (from, to) in runs {
+                from.copy_to_nonoverlapping(to, $width);
+                from.add(bytes - $width).copy_to_nonoverlapping(to.add(bytes - $width), $width);
+            }
+        };
+    }
+    // SAFETY: no arm moves more than `bytes` at once, so all moves stay inside their run.
+    unsafe {
+        match bytes {
+            4..8 => both_ends!(4),
+            8..16 => both_ends!(8),
+            16..32 => both_ends!(16),
+            32..64 => both_ends!(32),
+            64..=128 => both_ends!(64),
+            _ => runs.for_each(|(from, to)| from.copy_to_nonoverlapping(to, bytes)),
+        }
     }
 }

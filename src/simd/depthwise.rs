@@ -1,13 +1,17 @@
 //! The loops of a depthwise convolution over a stretch of neighbouring pixels, with a channel in each lane.
 
-use super::vector::{Kernel, Vector, Vectorized};
+use super::vector::{Kernel, Vector, Vectorized, prefetch};
 use crate::dtype::Real;
+use crate::memory::ALIGNMENT;
 
 /// No vector has more lanes.
 pub const MIN_CHANNELS: usize = 16;
 
 /// The pixels that are summed side by side. They share each weight, and hide the latency of each other's additions.
 const PIXELS: usize = 4;
+
+/// Larger images are not in the L2 caches, and the hardware does not foresee so many short runs.
+const CACHED_BYTES: usize = 2 << 20;
 
 /// Neighbouring output pixels that use the same taps.
 #[derive(Clone, Copy)]
@@ -79,7 +83,15 @@ impl<T: Real> Convolution<'_, T> {
     #[allow(clippy::needless_range_loop, reason = "constant bounds keep the sums in registers")]
     unsafe fn pixels<V: Vector<Element = T>, const COUNT: usize>(&mut self, first: usize) {
         let Stretch { images, channels, taps, step } = self.stretch;
+        // The last tap reads the row that no earlier pixel has brought in.
+        let newest = taps.last().filter(|_| size_of_val(images) > CACHED_BYTES).map(|&(input, _)| input);
         for channel in (0..channels).step_by(2 * V::LANES) {
+            if let Some(input) = newest {
+                for pixel in first..first + COUNT {
+                    ask_ahead::<V>(images.as_ptr().wrapping_add(input + pixel * step + channel));
+                    ask_ahead::<V>(self.out.as_ptr().wrapping_add(pixel * channels + channel));
+                }
+            }
             // Two vectors make a cache line with AVX2. The last ones move back to overlap their neighbours.
             let places = [channel.min(channels - V::LANES), (channel + V::LANES).min(channels - V::LANES)];
             // SAFETY: each vector lies within the channels of a pixel or tap of the stretch, which fits.
@@ -101,6 +113,14 @@ impl<T: Real> Convolution<'_, T> {
                 }
             }
         }
+    }
+}
+
+/// Asks for the two vectors that lie a page after these.
+#[inline(always)]
+fn ask_ahead<V: Vector>(place: *const V::Element) {
+    for line in (0..2 * size_of::<V>()).step_by(ALIGNMENT) {
+        prefetch(place.wrapping_byte_add((4 << 10) + line));
     }
 }
 

@@ -20,6 +20,8 @@ pub use features::Feature;
 
 use std::sync::LazyLock;
 
+use crate::dtype::Number;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Level {
     /// SSE2 on x86-64, NEON on aarch64.
@@ -97,6 +99,14 @@ pub fn at_widest_level<R>(body: impl FnOnce() -> R) -> R {
         return unsafe { with_avx512(body) };
     }
     at_best_level(body)
+}
+
+/// The identity, but the compiler cannot tell. It would store a result that may be the old value, such as a maximum in
+/// place, under a mask; and with AVX2, AMD's cores take ten times as long for that.
+#[inline(always)]
+pub fn without_mask<T: Number>() -> impl Fn(T) -> T + Copy {
+    let neutral = std::hint::black_box(T::of(-0.0));
+    move |value| value.plus(neutral)
 }
 
 /// Compiles an expression for each CPU level, and runs the best. What it calls must be `#[inline(always)]` or tiny.

@@ -11,14 +11,30 @@ use super::{Level, level};
 const LARGEST_SHARE: usize = 24 << 20;
 /// Below this, the consumer of the output would lose more than its producer gains.
 const LEAST_SHARE: usize = 8 << 20;
+/// A smaller result stays in the L2 caches, where its consumer finds it.
+const LEAST_COLD: usize = 3 << 20;
 /// Shorter runs have too few whole cache lines.
 const LEAST_RUN_BYTES: usize = 512;
 
-/// Whether a pass that touches this many bytes would not stay in the L3 cache anyway, and writes runs long enough.
-#[inline]
-pub fn repays(bytes: usize, run_bytes: usize) -> bool {
-    static SHARE: LazyLock<usize> = LazyLock::new(|| l3_bytes().unwrap_or(LARGEST_SHARE).min(LARGEST_SHARE));
-    bytes >= LEAST_SHARE && run_bytes >= LEAST_RUN_BYTES && bytes >= *SHARE && level() >= Level::Avx2
+/// A pass that could write past the caches.
+pub struct Traffic {
+    pub read_bytes: usize,
+    pub written_bytes: usize,
+    /// What is written in one go.
+    pub run_bytes: usize,
+    /// Whether the target is known to be in no cache.
+    pub is_cold: bool,
+}
+
+impl Traffic {
+    /// Streaming repays if the target would not stay in the L3 cache anyway, or would first have to be fetched into it.
+    #[inline]
+    pub fn repays_streaming(&self) -> bool {
+        static SHARE: LazyLock<usize> = LazyLock::new(|| l3_bytes().unwrap_or(LARGEST_SHARE).min(LARGEST_SHARE));
+        let bytes = self.read_bytes.saturating_add(self.written_bytes);
+        let is_large = bytes >= LEAST_SHARE && bytes >= *SHARE || self.is_cold && self.written_bytes >= LEAST_COLD;
+        is_large && self.run_bytes >= LEAST_RUN_BYTES && level() >= Level::Avx2
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::layout::Nest;
 use crate::simd::block::copy_as;
 use crate::simd::convert::converter;
-use crate::simd::stream::{self, Stream};
+use crate::simd::stream::Stream;
 use crate::{memory, parallel};
 
 /// Long enough for `memcpy` to reach its speed, and short enough to share between threads.
@@ -45,7 +45,7 @@ pub fn copy(source: &Tensor, out: &mut TensorMut) -> Result {
     // Staged rows that follow each other in the output are streamed as one run.
     let rows_join = tiling.columns.strides[1] != 1 && tiling.rows.strides[0] == tiling.columns.len as isize;
     let run_len = tiling.columns.len * if rows_join { tiling.rows.len } else { 1 };
-    if tiling.columns.strides[0] == 1 && stream::repays(2 * out.len() * dtype.width(), run_len * dtype.width()) {
+    if tiling.columns.strides[0] == 1 && out.repays_streaming(out.len() * dtype.width(), run_len) {
         tiling.limit(TRANSPOSED_TILE_BYTES >> dtype.width().ilog2());
         return stream_tiles(&tiling, source, out, out.len() * cost);
     }

@@ -14,12 +14,14 @@ use crate::dtype::DType;
 use crate::error::Result;
 use crate::layout::{Layout, MAX_OPERANDS, Nest};
 use crate::simd::block::Block;
-use crate::simd::stream::{self, Stream};
+use crate::simd::stream::Stream;
 use crate::{memory, parallel};
 
-const STAGED_TILE: usize = 1024;
+/// A few such tiles share the L1 cache. Smaller ones would spend as long on finding their place as on arithmetic.
+const STAGED_TILE_BYTES: usize = 8 << 10;
 const TRANSPOSED_TILE: usize = 4096;
 const DIRECT_TILE: usize = 16 << 10;
+const SINGLE_RUN: usize = 1024;
 /// Scratch space for one operand's tile, of any type.
 const SLOT_BYTES: usize = TRANSPOSED_TILE * size_of::<f64>() + memory::ALIGNMENT;
 /// Rows this long repay a call of the kernel each; shorter ones are joined.
@@ -92,7 +94,7 @@ fn fits_one_run(inputs: &[&Tensor], output: &View, types: Types) -> bool {
         input.rank() == 0
             || alike && (!output.aliased || input.address(0) == output.address(0) || !input.may_overlap(output))
     };
-    let is_run = (1..=STAGED_TILE).contains(&output.len()) && output.layout.is_contiguous();
+    let is_run = (1..=SINGLE_RUN).contains(&output.len()) && output.layout.is_contiguous();
     is_run && output.dtype == types.output && inputs.iter().all(lines_up)
 }
 
@@ -142,8 +144,8 @@ type PassOperands<'a> = SmallVec<[Operand<'a>; MAX_OPERANDS]>;
 
 /// For the first operand, with rows of this many elements.
 fn repays_streaming(operands: &[Operand], columns: usize) -> bool {
-    let bytes = operands.iter().map(|each| each.view.len() * each.view.dtype.width()).fold(0, usize::saturating_add);
-    !operands[0].staged && stream::repays(bytes, columns * operands[0].dtype.width())
+    let bytes = operands[1..].iter().map(|each| each.view.len() * each.view.dtype.width());
+    !operands[0].staged && operands[0].view.repays_streaming(bytes.fold(0, usize::saturating_add), columns)
 }
 
 struct Pass<'a> {
@@ -183,7 +185,7 @@ impl<'a> Pass<'a> {
         operands[0].staged |= streams;
         tiling.limit(match operands.iter().any(|operand| operand.staged) {
             true if tiling.transposes() => TRANSPOSED_TILE,
-            true => STAGED_TILE,
+            true => STAGED_TILE_BYTES / operands.iter().map(|operand| operand.dtype.width()).fold(4, usize::max),
             false => DIRECT_TILE,
         });
         // Joined rows are dense only if they are whole.

@@ -10,6 +10,7 @@ use crate::error::{Result, ensure};
 use crate::layout::{self, Layout, Order};
 use crate::memory::Shelf;
 use crate::simd::block::Block;
+use crate::simd::stream::Traffic;
 
 #[derive(Clone)]
 pub struct View {
@@ -23,6 +24,8 @@ pub struct View {
     /// slice, so no reference sees a write. [`copy`](super::copy()) and [`map_runs`](super::map_runs) reach them
     /// through pointers, and look for overlaps themselves.
     pub(super) aliased: bool,
+    /// Marks an output that was allocated for this call. The collector frees memory late, so that is in no cache.
+    pub(super) is_new: bool,
     /// Where packings of this buffer are kept, or null. It lasts as long as the tensor's borrow.
     pub(super) shelf: *const Shelf,
     /// The op's name for it, for messages.
@@ -69,6 +72,7 @@ impl View {
             content: Content::Elements,
             shapeless: false,
             aliased: false,
+            is_new: false,
             shelf: std::ptr::null(),
             name: "array",
         }
@@ -77,6 +81,14 @@ impl View {
     /// The same buffer under a layout derived from this one.
     pub(super) fn derive(&self, layout: Layout) -> Self {
         Self { layout, shapeless: false, ..*self }
+    }
+
+    /// Whether this output is best written past the caches, in runs of this length, by a pass that reads so much.
+    #[inline]
+    pub fn repays_streaming(&self, read_bytes: usize, run_len: usize) -> bool {
+        let width = self.dtype.width();
+        Traffic { read_bytes, written_bytes: self.len() * width, run_bytes: run_len * width, is_cold: self.is_new }
+            .repays_streaming()
     }
 
     #[inline]

@@ -56,6 +56,11 @@ impl<'a> TensorMut<'a> {
         TensorMut::borrowed(self.view.derive(layout))
     }
 
+    /// Notes that the memory was allocated for this call.
+    pub fn mark_as_new(&mut self) {
+        self.view.is_new = true;
+    }
+
     /// Ends the writing.
     pub fn freeze(self) -> Tensor<'a> {
         Tensor { view: self.view, owner: self.owner, borrow: PhantomData }

@@ -14,7 +14,7 @@ use crate::kernel::gemm;
 use crate::layout::{Axes, Shape};
 use crate::memory::{self, Buffer};
 use crate::parallel;
-use crate::simd::gemm::{Gathered, Gemm, Left, Matrix, MatrixMut, Multiply, tile_columns};
+use crate::simd::gemm::{Gathered, Gemm, Left, Matrix, MatrixMut, Multiply, TILE_ROWS, tile_columns};
 use crate::tensor::{Tensor, TensorMut};
 
 /// With fewer channels, a product whose columns they are would leave most of each vector idle.
@@ -24,6 +24,9 @@ const FEW_CHANNELS: usize = 16;
 const CHUNK_PIXELS: usize = 256;
 /// The terms of those patches that are held at once, in bytes: as wide as a product's block.
 const CHUNK_ROW_BYTES: usize = 1 << 10;
+
+/// The elements of the patches' gradient that are held at once, in the L2 cache.
+const SPREAD_LEN: usize = 32 << 10;
 
 /// The partial sums of a weight gradient have at most this many elements together.
 const MOST_PARTIAL_SUMS: usize = 1 << 20;
@@ -65,16 +68,26 @@ fn multiply_patches<T: Multiply>(
 }
 
 pub fn input_gradient(spans: &[Span], weights: &Tensor, gradient: &Tensor, out: &mut TensorMut) -> Result {
-    if last(out.shape()) < FEW_CHANNELS {
+    let channels = last(out.shape());
+    let filters = last(gradient.shape());
+    let suits_winograd = Winograd::new(spans, out.shape()[0], channels, filters).is_some();
+    if channels < FEW_CHANNELS || !suits_winograd && phases_waste_more(spans, channels, filters) {
         return with_real!(out.dtype(), T => spread_patches::<T>(spans, weights, gradient, out));
     }
-    let filters = last(gradient.shape());
-    if Winograd::new(spans, out.shape()[0], last(out.shape()), filters).is_none()
-        && let Some(filter_major) = FilterMajor::new(spans, weights, gradient, 2 * filters)?
-    {
+    if !suits_winograd && let Some(filter_major) = FilterMajor::new(spans, weights, gradient, 2 * filters)? {
         return with_real!(out.dtype(), T => filter_major.input_gradient::<T>(weights, gradient, out));
     }
     phases::input_gradient(forward, spans, &weights.swap_axes(spans.len(), spans.len() + 1), gradient, out)
+}
+
+/// Whether [`phases`] would spend more on zeros, around the gradient and after the last channel, than it costs to add
+/// up patches.
+fn phases_waste_more(spans: &[Span], channels: usize, filters: usize) -> bool {
+    /// Adding a patch's term takes as long as multiplying it by this many filters.
+    const ADDING: f64 = 48.0;
+    let borders: f64 = spans.iter().map(|span| span.input as f64 / (span.output * span.stride).max(1) as f64).product();
+    let lanes = channels.next_multiple_of(FEW_CHANNELS) as f64 / channels as f64;
+    (borders * lanes - 1.0) * filters as f64 > ADDING
 }
 
 /// Multiplies out the gradient for each patch, and adds that to the pixels under it.
@@ -93,13 +106,14 @@ fn spread_patches<T: Multiply>(spans: &[Span], weights: &Tensor, gradient: &Tens
         parallel::each(out.chunks_mut(each * layer_len).enumerate(), work, |(index, sums)| {
             sums.fill(T::ZERO);
             let pixels = patches.outputs_reaching(index * each..index * each + sums.len() / layer_len);
-            let mut products = Buffer::dirty(pixels.len().min(CHUNK_PIXELS) * patches.len)?;
-            for first in pixels.clone().step_by(CHUNK_PIXELS) {
-                let rows = CHUNK_PIXELS.min(pixels.end - first);
+            let chunk = (SPREAD_LEN / patches.len).clamp(8 * TILE_ROWS, CHUNK_PIXELS).next_multiple_of(TILE_ROWS);
+            let mut products = Buffer::dirty(pixels.len().min(chunk) * patches.len)?;
+            for first in pixels.clone().step_by(chunk) {
+                let rows = chunk.min(pixels.end - first);
                 let a = Matrix::new(&gradient[first * filters..], rows, filters, filters);
                 let c = MatrixMut::new_mut(&mut products, rows, patches.len, patches.len);
                 gemm::run_in_order(Gemm::new(a, weights.panels(), c))?;
-                patches.scatter(&products, first..first + rows, sums, index * each * layer_len);
+                patches.scatter(&products, first..first + rows, sums, index * each * layer_len)?;
             }
             Ok(())
         })

@@ -116,7 +116,7 @@ impl FilterMajor {
                         let rows = &rows[first * len..][..count * len];
                         let rows = Tensor::of_slice(rows, &[count, channels, len / channels])?.swap_axes(1, 2);
                         TensorMut::of_slice(by_tap, rows.shape())?.assign(&rows)?;
-                        self.patches.scatter(by_tap, first..first + count, sums, image * image_len);
+                        self.patches.scatter(by_tap, first..first + count, sums, image * image_len)?;
                     }
                     Ok(())
                 })

@@ -6,8 +6,13 @@ use super::taps::Taps;
 use super::{Span, add};
 use crate::dtype::Real;
 use crate::error::Result;
-use crate::simd::block::copy_slice;
+use crate::memory;
+use crate::simd::block::copy_rows;
 use crate::simd::vectorize;
+
+/// A run of fewer terms is added term by term, along a stretch of this many pixels or more. As vectors, the overlapping
+/// runs of neighbouring pixels would each wait for the store before.
+const SHORT_RUN: usize = 16;
 
 pub struct Patches {
     pub taps: Taps,
@@ -49,10 +54,9 @@ impl Patches {
                 #[inline(always)]
                 |tap, input, taps| {
                     let run = terms.start.max(tap * channels)..terms.end.min((tap + taps) * channels);
-                    for row in 0..if run.is_empty() { 0 } else { count } {
-                        let from = input * channels + (run.start - tap * channels) + row * step;
-                        let place = row * stride + (run.start - terms.start);
-                        copy_slice(&images[from..][..run.len()], &mut rows[place..][..run.len()]);
+                    if !run.is_empty() {
+                        let from = &images[input * channels + (run.start - tap * channels)..];
+                        copy_rows((from, step), (&mut rows[run.start - terms.start..], stride), count, run.len());
                     }
                 },
             );
@@ -73,25 +77,38 @@ impl Patches {
 
     /// Adds these pixels' dense patches to the inputs under them, as far as those lie in `sums`, which are whole
     /// places on the first axis and start at element `offset` of the batch.
-    pub fn scatter<T: Real>(&self, patches: &[T], pixels: Range<usize>, sums: &mut [T], offset: usize) {
-        let channels = self.channels;
+    ///
+    /// Taps go from the last to the first, so each input gets its terms in the pixels' order, however those are cut.
+    pub fn scatter<T: Real>(&self, mut patches: &[T], pixels: Range<usize>, sums: &mut [T], offset: usize) -> Result {
+        let Self { channels, len, .. } = *self;
+        let step = self.taps.stride() * channels;
         let own = offset..offset + sums.len();
-        vectorize!(self.taps.for_each(
-            pixels.clone(),
-            #[inline(always)]
-            |number, pixel| {
-                let patch = &patches[(number - pixels.start) * self.len..][..self.len];
-                pixel.for_each_run(
-                    #[inline(always)]
-                    |tap, input, taps| {
-                        let run = own.start.max(input * channels)..own.end.min((input + taps) * channels);
-                        if !run.is_empty() {
-                            let terms = &patch[tap * channels + (run.start - input * channels)..][..run.len()];
-                            add(terms, &mut sums[run.start - offset..]);
-                        }
-                    },
-                );
-            },
-        ));
+        let mut runs = Vec::new();
+        memory::reserve(&mut runs, self.taps.len)?;
+        vectorize!(for (pixel, count) in self.taps.stretches(pixels) {
+            runs.clear();
+            pixel.for_each_run(|tap, input, taps| runs.push([tap, input, taps].map(|pixels| pixels * channels)));
+            for &[term, input, terms] in runs.iter().rev() {
+                let is_own = own.start <= input && input + (count - 1) * step + terms <= own.end;
+                if is_own && terms < SHORT_RUN && count >= SHORT_RUN {
+                    for place in (0..terms).rev() {
+                        let sums = sums[input - offset + place..].iter_mut().step_by(step);
+                        let values = patches[term + place..].iter().step_by(len).take(count);
+                        sums.zip(values).for_each(|(sum, &value)| *sum += value);
+                    }
+                    continue;
+                }
+                for row in 0..count {
+                    let input = input + row * step;
+                    let run = own.start.max(input)..own.end.min(input + terms);
+                    if !run.is_empty() {
+                        let values = &patches[row * len + term + (run.start - input)..][..run.len()];
+                        add(values, &mut sums[run.start - offset..]);
+                    }
+                }
+            }
+            patches = &patches[count * len..];
+        });
+        Ok(())
     }
 }

@@ -5,14 +5,14 @@
 
 use std::hint::select_unpredictable;
 
-use super::sweep::Sweep;
+use super::sweep::{Sweep, group};
 use super::taps::{Pixel, Taps};
 use super::{Span, add};
 use crate::dtype::{Number, Real, with_number, with_real};
 use crate::error::Result;
 use crate::kernel::statistics::real_type;
 use crate::layout::{Axes, Grid, Order, Slice};
-use crate::memory::Buffer;
+use crate::memory::{self, Buffer};
 use crate::parallel;
 use crate::simd::vectorize;
 use crate::tensor::{Tensor, TensorMut};
@@ -142,101 +142,114 @@ pub fn pool_gradient(pooling: Pooling, x: &Tensor, gradient: &Tensor, spans: &[S
     let taps = &Taps::new(spans)?;
     for_each_group([x, gradient], out, taps, &|[x, gradient], out, lanes| {
         with_real!(real_type(&x), T => {
-            let images = if let Pooling::Average { .. } = pooling { None } else { Some(x.values::<T>()?) };
-            let images = images.as_deref().unwrap_or_default();
             let gradient = gradient.values::<T>()?;
-            let mut scratch = Buffer::dirty(2 * lanes)?;
-            let (pooled, shares) = scratch.split_at_mut(lanes);
+            let spread = Spread { taps, lanes, gradient: &gradient };
             out.write(|sums| {
                 sums.fill(T::ZERO);
-                vectorize!(taps.for_each(
-                    0..taps.outputs,
-                    #[inline(always)]
-                    |number, pixel| {
-                        shares.copy_from_slice(&gradient[number * lanes..][..lanes]);
-                        Spread { taps, pixel, images, pooled, shares }.onto(pooling, sums);
-                    },
-                ));
-                Ok(())
+                match pooling {
+                    Pooling::Max => spread.onto_largest(&x.values()?, sums),
+                    Pooling::Average { counts_padding } => spread.evenly(counts_padding, sums),
+                    Pooling::Norm { power } => spread.by_norm(&x.values()?, power, sums),
+                }
             })
         })
     })
 }
 
-/// The gradient of one window, in each lane.
+/// The gradient for the windows of a group of planes, to be added to the pixels under them.
 struct Spread<'a, T> {
     taps: &'a Taps,
-    pixel: &'a Pixel<'a>,
-    images: &'a [T],
-    pooled: &'a mut [T],
-    /// What is still to be handed out.
-    shares: &'a mut [T],
+    lanes: usize,
+    gradient: &'a [T],
 }
 
 impl<T: Real> Spread<'_, T> {
-    #[inline(always)]
-    fn onto(self, pooling: Pooling, sums: &mut [T]) {
-        let Self { taps, pixel, images, pooled, shares } = self;
-        let lanes = shares.len();
-        match pooling {
-            Pooling::Max if lanes >= 8 => award::<T, 8>(pixel, images, shares, sums),
-            Pooling::Max => award::<T, 1>(pixel, images, shares, sums),
-            Pooling::Average { counts_padding } => {
+    fn evenly(&self, counts_padding: bool, sums: &mut [T]) -> Result {
+        let Self { taps, lanes, gradient } = *self;
+        let mut shares = Buffer::<T>::dirty(lanes)?;
+        vectorize!(taps.for_each(
+            0..taps.outputs,
+            #[inline(always)]
+            |number, pixel| {
                 let count = divisor::<T>(taps, pixel.inside(), counts_padding);
-                shares.iter_mut().for_each(|share| *share /= count);
+                shares.iter_mut().zip(&gradient[number * lanes..]).for_each(|(share, &all)| *share = all / count);
                 pixel.for_each(
                     #[inline(always)]
-                    |_, input| add(shares, &mut sums[input * lanes..]),
+                    |_, input| add(&shares, &mut sums[input * lanes..]),
                 );
-            }
-            Pooling::Norm { power } => {
-                write_norms(pixel, images, T::of(power), pooled);
-                let slope =
-                    |x: T, norm| if x == T::ZERO { x } else { raised(x.abs() / norm, T::of(power - 1.0)).copysign(x) };
-                pixel.for_each(|_, input| {
-                    let values = &images[input * lanes..][..lanes];
-                    let sums = &mut sums[input * lanes..][..lanes];
-                    (0..lanes).for_each(|lane| sums[lane] += shares[lane] * slope(values[lane], pooled[lane]));
-                });
-            }
+            },
+        ));
+        Ok(())
+    }
+
+    fn by_norm(&self, images: &[T], power: f64, sums: &mut [T]) -> Result {
+        let Self { taps, lanes, gradient } = *self;
+        let mut norms = Buffer::dirty(lanes)?;
+        let slope = |x: T, norm| if x == T::ZERO { x } else { raised(x.abs() / norm, T::of(power - 1.0)).copysign(x) };
+        taps.for_each(0..taps.outputs, |number, pixel| {
+            write_norms(pixel, images, T::of(power), &mut norms);
+            let shares = &gradient[number * lanes..][..lanes];
+            pixel.for_each(|_, input| {
+                let values = &images[input * lanes..][..lanes];
+                let sums = &mut sums[input * lanes..][..lanes];
+                (0..lanes).for_each(|lane| sums[lane] += shares[lane] * slope(values[lane], norms[lane]));
+            });
+        });
+        Ok(())
+    }
+
+    fn onto_largest(&self, images: &[T], sums: &mut [T]) -> Result {
+        let Self { taps, lanes, mut gradient } = *self;
+        let mut places = Vec::new();
+        memory::reserve(&mut places, taps.len.min(taps.inputs))?;
+        for (pixel, len) in taps.stretches(0..taps.outputs) {
+            places.clear();
+            pixel.for_each(|_, input| places.push(input * lanes));
+            let stretch = gradient.split_off(..len * lanes).unwrap_or_default();
+            vectorize!(for (index, shares) in stretch.chunks_exact(lanes).enumerate() {
+                let window = (&places[..], index * taps.stride() * lanes);
+                let done = award::<T, 16>(window, 0, images, shares, sums);
+                let done = award::<T, 4>(window, done, images, shares, sums);
+                award::<T, 1>(window, done, images, shares, sums);
+            });
         }
+        Ok(())
     }
 }
 
-/// Hands each lane's share to the first tap that has the best value, `WIDTH` lanes at a time in registers.
+/// Hands each lane's share to the first tap that has the best value, for as many groups of `WIDTH` lanes as fit from
+/// `first` on. Returns the first lane that is left.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "constant bounds keep the lanes in registers")]
-fn award<T: Real, const WIDTH: usize>(pixel: &Pixel, images: &[T], shares: &mut [T], sums: &mut [T]) {
-    let lanes = shares.len();
-    for first in (0..lanes).step_by(WIDTH) {
-        // The last lanes move back to overlap their neighbours, whose shares are spent.
-        let first = first.min(lanes - WIDTH);
-        let part = |values: &[T], pixel: usize| -> [T; WIDTH] {
-            *values[pixel * lanes + first..].first_chunk().expect("the lanes lie within the pixel")
-        };
-        let (mut best, mut left) = ([T::LOWEST; WIDTH], part(shares, 0));
-        shares[first..][..WIDTH].fill(T::ZERO);
-        pixel.for_each(
-            #[inline(always)]
-            |_, input| {
-                let values = part(images, input);
-                (0..WIDTH).for_each(|lane| best[lane] = values[lane].larger(best[lane]));
-            },
-        );
-        pixel.for_each(
-            #[inline(always)]
-            |_, input| {
-                let values = part(images, input);
-                let mut totals = part(sums, input);
-                for lane in 0..WIDTH {
-                    let wins = values[lane] == best[lane];
-                    totals[lane] += select_unpredictable(wins, left[lane], T::ZERO);
-                    left[lane] = select_unpredictable(wins, T::ZERO, left[lane]);
-                }
-                sums[input * lanes + first..][..WIDTH].copy_from_slice(&totals);
-            },
-        );
+fn award<T: Real, const WIDTH: usize>(
+    (places, shift): (&[usize], usize),
+    mut first: usize,
+    images: &[T],
+    shares: &[T],
+    sums: &mut [T],
+) -> usize {
+    while let Some(mut left) = shares[first..].first_chunk::<WIDTH>().copied() {
+        let mut best = [T::LOWEST; WIDTH];
+        for place in places {
+            let values = group::<T, WIDTH>(images, place + shift + first);
+            for lane in 0..WIDTH {
+                best[lane] = values[lane].larger(best[lane]);
+            }
+        }
+        for place in places {
+            let start = place + shift + first;
+            let values = *group::<T, WIDTH>(images, start);
+            let mut totals = *group::<T, WIDTH>(sums, start);
+            for lane in 0..WIDTH {
+                let wins = values[lane] == best[lane];
+                totals[lane] += select_unpredictable(wins, left[lane], T::ZERO);
+                left[lane] = select_unpredictable(wins, T::ZERO, left[lane]);
+            }
+            sums[start..][..WIDTH].copy_from_slice(&totals);
+        }
+        first += WIDTH;
     }
+    first
 }
 
 /// Writes the row-major position, within its image, of the element that max pooling takes from each window.

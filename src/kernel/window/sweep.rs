@@ -80,6 +80,6 @@ impl<T: Number> Sweep<'_, T> {
 }
 
 #[inline(always)]
-fn group<T, const WIDTH: usize>(values: &[T], start: usize) -> &[T; WIDTH] {
+pub fn group<T, const WIDTH: usize>(values: &[T], start: usize) -> &[T; WIDTH] {
     values[start..].first_chunk().expect("the channels lie inside the array")
 }

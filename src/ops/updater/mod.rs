@@ -38,7 +38,7 @@ macro_rules! fused {
     ($call:ident, [$gradient:ident $(, $state:ident)+], [$($setting:ident),+] => $body:expr) => {
         super::step($call, [&$gradient $(, &$state)+], |outputs| with_real!($gradient.dtype(), T => {
             $(let $setting = T::of($setting);)+
-            crate::kernel::map::many::<T, T, _, _>(
+            crate::kernel::map::updating_all::<T, _>(
                 [&$gradient $(, &$state)+],
                 outputs,
                 crate::kernel::map::COSTLY / 2,

@@ -13,6 +13,9 @@ use crate::memory::ALIGNMENT;
 use crate::simd::block::{self, Block};
 use crate::simd::vector::Vector;
 
+/// The fewest elements that repay a call of the epilogue. Narrow bands wait for each other, in the L1 cache.
+const FINISHED_TOGETHER: usize = 1024;
+
 /// A stride for rows of this length that is an odd number of cache lines, so that they spread over the cache's sets.
 #[inline(always)]
 fn spread<T>(len: usize) -> usize {
@@ -111,6 +114,7 @@ impl<T: Real> Pass<'_, T> {
             Left::Matrix(_) => TRANSPOSED_A_ROWS,
             Left::Gathered(_) => PACKED_A_ROWS,
         };
+        let mut finished = 0;
         for group in steps(rows.len(), together) {
             // SAFETY: the caller's promise, and a group is no larger than its space.
             let a = unsafe { self.rows_of_a(rows.start + group.start..rows.start + group.end, space.for_a) };
@@ -131,11 +135,12 @@ impl<T: Real> Pass<'_, T> {
                 };
                 // SAFETY: the band's rows exist in A and C, and B's panels have its width and depth.
                 unsafe { band.multiply::<V>(height) };
-                if finishes {
-                    let top = rows.start + first;
-                    // SAFETY: these are the band's elements of C, which are ours.
-                    let c = unsafe { MatrixMut::from_block(band.c, height, columns.len()) };
-                    gemm.epilogue.part(top..top + height, (*columns).clone()).apply(c);
+                let done = finished..first + height;
+                if finishes && (done.end == rows.len() || done.len() * columns.len() >= FINISHED_TOGETHER) {
+                    // SAFETY: these are elements of C, which are ours.
+                    let c = unsafe { MatrixMut::from_block(self.c.skip(done.start, 0), done.len(), columns.len()) };
+                    gemm.epilogue.part(rows.start + done.start..rows.start + done.end, (*columns).clone()).apply(c);
+                    finished = done.end;
                 }
             }
         }

@@ -163,6 +163,9 @@ impl<T: Real> Band<T> {
             let zero = V::splat(T::ZERO);
             let (mut sums, whole) = ([[zero; VECTORS]; ROWS], self.depth - self.depth % UNROLLED);
             let mut coming = b.start.wrapping_add(self.lookahead.distance);
+            // Unrolled over a stride that it does not know, the compiler loads a whole round of B first, and spills.
+            let is_crowded = ahead.is_empty() && (ROWS + UNROLLED) * VECTORS >= V::REGISTERS;
+            let steps = if is_crowded { black_box(UNROLLED) } else { UNROLLED };
             // With several terms in a round, the addresses cost next to nothing.
             for round in 0..whole / UNROLLED {
                 ahead.iter().for_each(|row| prefetch_far(row.wrapping_add(round * UNROLLED)));
@@ -170,7 +173,7 @@ impl<T: Real> Band<T> {
                     prefetch_far(coming);
                     coming = coming.wrapping_byte_add(ALIGNMENT);
                 }
-                for step in 0..UNROLLED {
+                for step in 0..steps {
                     let term = round * UNROLLED + step;
                     add_term(&mut sums, a, term, b.at(term, 0));
                 }

@@ -2,6 +2,7 @@
 
 use crate::dtype::Real;
 use crate::kernel::activation::{hard_sigmoid, softsign};
+use crate::kernel::finish::rectify;
 use crate::ops::prelude::*;
 use crate::simd::math::{sigmoid, tanh};
 use crate::simd::vectorize;
@@ -30,9 +31,7 @@ impl Activation {
             Self::HardSigmoid => vectorize!(for x in values {
                 *x = hard_sigmoid(*x)
             }),
-            Self::Relu => vectorize!(for x in values {
-                *x = T::ZERO.larger(*x)
-            }),
+            Self::Relu => rectify(values),
             Self::Softsign => vectorize!(for x in values {
                 *x = softsign(*x)
             }),
