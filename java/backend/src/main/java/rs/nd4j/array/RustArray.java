@@ -30,6 +30,9 @@ public final class RustArray extends StridedArray {
     private static final long serialVersionUID = 1;
     private static final long[] SCALAR_SHAPE = {};
 
+    /** Of a dense layer's weights, between the two passes of a training step. */
+    transient ForwardProduct forwardProduct;
+
     RustArray(DataBuffer buffer, Layout layout) {
         super(buffer, layout);
     }

@@ -113,7 +113,10 @@ final class Shortcuts {
         if (z.size(0) != x.size(0) || z.size(1) != y.size(1)) {
             return false;
         }
-        SmallCalls.binary(MATMUL, x, y, z);
+        if (!ForwardProduct.repeat(x, (RustArray) y, (RustArray) z)) {
+            SmallCalls.binary(MATMUL, x, y, z);
+            ForwardProduct.keep(x, (RustArray) y, (RustArray) z);
+        }
         return true;
     }
 

@@ -1,7 +1,9 @@
 package rs.nd4j.compat;
 
 import java.lang.StackWalker.StackFrame;
+import java.util.Iterator;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -13,6 +15,9 @@ import java.util.stream.Stream;
 public final class Callers {
     /** Upstream's frame is never further away, and a deep stack is then no slower than a shallow one. */
     private static final int DEPTH = 16;
+
+    /** Fetches at once as many frames as most questions need. */
+    private static final StackWalker WALKER = StackWalker.getInstance(Set.of(), 10);
 
     private Callers() {}
 
@@ -37,14 +42,29 @@ public final class Callers {
 
     /** The method that called this one, or "". */
     public static String methodBelow(String className, String method) {
-        return walk(frames ->
-                methodOfFirst(frames.dropWhile(is(className, method).negate()).skip(1)));
+        return nameOf(frameBelow(is(className, method), false));
     }
 
     /** The method that called one of this name, directly or through others of the same name; or "". */
     public static String methodBelow(String method) {
-        Predicate<StackFrame> named = frame -> frame.getMethodName().equals(method);
-        return walk(frames -> methodOfFirst(frames.dropWhile(named.negate()).dropWhile(named)));
+        return nameOf(frameBelow(frame -> frame.getMethodName().equals(method), true));
+    }
+
+    /** Layers ask this for every array, and a stream's pipeline would take as long as the walk. */
+    private static StackFrame frameBelow(Predicate<StackFrame> isCallee, boolean repeatedly) {
+        return WALKER.walk(stream -> {
+            Iterator<StackFrame> frames = stream.iterator();
+            boolean found = false;
+            for (int depth = 0; depth < DEPTH && frames.hasNext(); depth++) {
+                StackFrame frame = frames.next();
+                if ((repeatedly || !found) && isCallee.test(frame)) {
+                    found = true;
+                } else if (found) {
+                    return frame;
+                }
+            }
+            return null;
+        });
     }
 
     private static Predicate<StackFrame> is(String className, String method) {
@@ -52,13 +72,11 @@ public final class Callers {
                 frame.getClassName().equals(className) && frame.getMethodName().equals(method);
     }
 
-    private static String methodOfFirst(Stream<StackFrame> frames) {
-        return frames.findFirst()
-                .map(frame -> frame.getClassName() + "." + frame.getMethodName())
-                .orElse("");
+    private static String nameOf(StackFrame frame) {
+        return frame == null ? "" : frame.getClassName() + "." + frame.getMethodName();
     }
 
     private static <T> T walk(Function<Stream<StackFrame>, T> function) {
-        return StackWalker.getInstance().walk(frames -> function.apply(frames.limit(DEPTH)));
+        return WALKER.walk(frames -> function.apply(frames.limit(DEPTH)));
     }
 }

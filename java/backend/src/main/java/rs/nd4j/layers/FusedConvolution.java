@@ -165,19 +165,20 @@ public class FusedConvolution implements ConvolutionHelper {
         private final FusedActivation activation;
         private final INDArray activations;
         private final Region memory;
+        private final int changes;
 
         Result(Convolution source, FusedActivation activation, INDArray activations) {
             this.source = source;
             this.activation = activation;
             this.activations = activations;
             memory = RustBuffer.cast(activations.data()).region();
-            memory.watch();
+            changes = memory.changes();
         }
 
         /** The next layer's dropout may have overwritten it. */
         boolean standsForSumsOf(Convolution convolution) {
             boolean hasSameSlope = activation == FusedActivation.IDENTITY
-                    || activation == FusedActivation.RELU && memory.isUnchanged();
+                    || activation == FusedActivation.RELU && memory.changes() == changes;
             return hasSameSlope
                     && convolution.images == source.images
                     && convolution.weights == source.weights

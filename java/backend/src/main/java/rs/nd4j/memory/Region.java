@@ -26,7 +26,7 @@ public final class Region {
     /** Null until an op that keeps packings reads the memory. Set under this object's lock. */
     private volatile Version version;
 
-    private boolean unchanged;
+    private int changes;
 
     private Region(Block block, Object owner, long address, long bytes, long strings) {
         this.block = block;
@@ -89,19 +89,14 @@ public final class Region {
 
     /** Follows every write, even one that failed halfway. The memory stays valid until this call. */
     public void endWrite() {
-        unchanged = false;
+        changes++;
         dropPackings();
         Reference.reachabilityFence(this);
     }
 
-    /** Starts to look out for writes, to new memory that one thread uses. */
-    public void watch() {
-        unchanged = true;
-    }
-
-    /** Whether the memory has been neither written nor exposed since {@link #watch}. */
-    public boolean isUnchanged() {
-        return unchanged;
+    /** A number that moves with each write and each exposure, as one thread sees them. */
+    public int changes() {
+        return changes;
     }
 
     /** Whether Rust may hold packings of the memory. */
@@ -129,7 +124,7 @@ public final class Region {
 
     /** Precedes handing out the address, through which the memory may then be read or written at any time. */
     Region expose() {
-        unchanged = false;
+        changes++;
         if (isExclusive() && version != EXPOSED) {
             endVersions();
         }
