@@ -8,7 +8,7 @@ use nd4j_rust::kernel::{arithmetic, matmul, statistics, take};
 use nd4j_rust::layout::{self, Layout, Order};
 use nd4j_rust::parallel;
 use nd4j_rust::simd::gemm::{Cache, Gemm, Matrix, MatrixMut, Method, Multiply};
-use nd4j_rust::tensor::{Spec, Tensor};
+use nd4j_rust::tensor::{Spec, Tensor, TensorMut};
 use ndarray::{Axis, Ix2};
 use proptest::prelude::*;
 
@@ -136,6 +136,34 @@ fn results_too_large_for_the_caches_are_whole_and_stay_inside_their_view() {
         let mut expected = ndarray::Array2::from_elem([rows, columns + 4], 99.0);
         expected.slice_mut(ndarray::s![.., 1..columns + 1]).assign(&sums);
         assert!(to_ndarray(&framed.unwrap()) == expected.into_dyn());
+    }
+}
+
+#[test]
+fn new_results_that_are_written_past_the_caches_are_whole() {
+    let x = digits(&[700, 601], 16);
+    let a = Tensor::of_slice(x.as_slice().unwrap(), x.shape()).unwrap();
+    let new = |shape: &[usize], body: &dyn Fn(&mut TensorMut)| {
+        let mut out = TensorMut::dirty(&Spec::new(DType::F64, shape)).unwrap();
+        out.mark_as_new();
+        body(&mut out);
+        to_ndarray(&out.freeze())
+    };
+    let backwards: Vec<_> = (0..700).rev().collect();
+    assert!(new(x.shape(), &|out| out.assign(&a).unwrap()) == x);
+    assert!(new(&[601, 700], &|out| out.assign(&a.transpose()).unwrap()) == x.t());
+    assert!(new(x.shape(), &|out| arithmetic::add(DType::F64, &a, &a, out).unwrap()) == &x + &x);
+    assert!(new(x.shape(), &|out| take::take(&a, 0, &backwards, out).unwrap()) == x.select(Axis(0), &backwards));
+}
+
+#[test]
+fn three_colours_change_places_with_the_pixels() {
+    for (dtype, shape) in [DType::U8, DType::F32, DType::F64].into_iter().zip([[2, 3, 1001], [1, 77, 3], [3, 3, 3]]) {
+        let values = digits(&shape, 17);
+        let x = Tensor::of_slice(values.as_slice().unwrap(), &shape).unwrap().to_dense(dtype).unwrap();
+        let swapped = x.swap_axes(1, 2).to_dense(dtype).unwrap();
+        assert_eq!(to_ndarray(&swapped), values.view().permuted_axes(&[0, 2, 1][..]));
+        assert_eq!(to_ndarray(&swapped.swap_axes(1, 2).to_dense(dtype).unwrap()), values);
     }
 }
 

@@ -7,9 +7,10 @@ use common::{Placement, config, digits, placements, to_ndarray};
 use nd4j_rust::dtype::DType;
 use nd4j_rust::kernel::finish::{Activation, Finish};
 use nd4j_rust::kernel::random::Generator;
-use nd4j_rust::kernel::window::pool::{Pooling, pool};
+use nd4j_rust::kernel::window::pool::{Pooling, pool, pool_gradient};
 use nd4j_rust::kernel::window::{Padding, Span, columns, convolve, depthwise};
 use nd4j_rust::memory::Shelf;
+use nd4j_rust::parallel;
 use nd4j_rust::tensor::{Spec, Tensor, TensorMut};
 use ndarray::{ArrayD, IxDyn, s};
 use proptest::prelude::*;
@@ -246,6 +247,34 @@ proptest! {
     }
 
     #[test]
+    fn the_first_of_a_windows_largest_values_gets_its_gradient(
+        spans in prop::array::uniform2(spans()),
+        channels in 1..45usize,
+        from in real_placements(),
+        to in real_placements(),
+    ) {
+        let [x, _, gradient] = image_shapes(spans, 2, channels, channels).map(|shape| digits(&shape, 3));
+        let mut winners = ArrayD::<Option<[usize; 4]>>::default(gradient.shape());
+        for [output, _, input] in taps(spans) {
+            for (image, channel) in ndarray::indices((2, channels)) {
+                let place = [image, input[0], input[1], channel];
+                let winner = &mut winners[[image, output[0], output[1], channel]];
+                *winner = winner.filter(|&best| x[best] >= x[place]).or(Some(place));
+            }
+        }
+        let mut expected = ArrayD::zeros(x.shape());
+        for (winner, share) in winners.iter().zip(&gradient) {
+            winner.inspect(|&place| expected[place] += share);
+        }
+        let nchw = [0, 3, 1, 2];
+        let [x, gradient] = [x, gradient].map(|values| from.holding(&values).permute(&nchw));
+        let actual = to.written(expected.shape(), |out| {
+            pool_gradient(Pooling::Max, &x, &gradient, &spans, &mut out.permute(&nchw)).unwrap()
+        });
+        prop_assert_eq!(to_ndarray(&actual), expected);
+    }
+
+    #[test]
     fn unfolds_and_folds_patch_by_patch(rows in spans(), kernel in 1..14i64, stride in 1..3i64, dilation in 1..3i64) {
         let spans = [rows, Span::new(30, kernel, stride, dilation, Padding::Explicit(1)).unwrap()];
         let x = digits(&[2, 3, rows.input, 30], 5);
@@ -363,5 +392,29 @@ fn an_infinity_reaches_only_the_outputs_whose_windows_hold_it() {
     for (index, value) in to_ndarray(&y.unwrap()).indexed_iter() {
         let is_near = index[1].abs_diff(5) <= 1 && index[2].abs_diff(6) <= 1;
         assert!(if is_near { *value == f64::INFINITY } else { value.is_finite() }, "{value} at {index:?}");
+    }
+}
+
+/// Few channels, or many filters under a stride, have the gradient of each patch added to the pixels under it.
+#[test]
+fn spreads_patches_exactly_and_alike_on_any_number_of_threads() {
+    for (input, kernel, sizes) in [(70, 7, [1, 3, 24]), (41, 3, [2, 1, 40]), (14, 3, [2, 20, 200])] {
+        let spans = [Span::new(input, kernel, 2, 1, Padding::Explicit(kernel / 2)).unwrap(); 2];
+        let shapes = image_shapes(spans, sizes[0], sizes[1], sizes[2]);
+        let spread = |[x, weights, gradient]: &[ArrayD<f64>; 3]| {
+            let [weights, gradient] =
+                [weights, gradient].map(|values| Tensor::of_slice(values.as_slice().unwrap(), values.shape()).unwrap());
+            let spec = Spec::new(DType::F64, x.shape());
+            to_ndarray(&Tensor::build(&spec, |out| convolve::input_gradient(&spans, &weights, &gradient, out)).unwrap())
+        };
+        let whole = shapes.map(|shape| digits(&shape, 1) - 4.0);
+        assert!(spread(&whole) == convolved(spans, &whole[0], &whole[1], &whole[2])[1]);
+
+        let rounded = shapes.map(|shape| noise(&shape, 2, 0.0) / 3.0);
+        let results = [1, 2, 7].map(|threads| {
+            parallel::set_threads(threads);
+            spread(&rounded)
+        });
+        assert!(results[0] == results[1] && results[0] == results[2]);
     }
 }

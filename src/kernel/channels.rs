@@ -1,6 +1,6 @@
 //! Batch normalisation's passes over dense values whose channels come last.
 
-use super::map::pick;
+use super::map::{pick, sliced};
 use crate::dtype::Real;
 use crate::error::Result;
 use crate::memory::Buffer;
@@ -100,14 +100,15 @@ pub fn map<T: Real, const INPUTS: usize, const PARAMETERS: usize>(
     function: impl Fn([T; INPUTS], [T; PARAMETERS]) -> T + Sync,
 ) -> Result {
     let width = parameters[0].row.len();
+    let parameters = parameters.map(|parameter| &parameter.row[..]);
     let work = out.len();
     let run_len = parallel::piece_len(out.len().div_ceil(width), work) * width;
     parallel::each(out.chunks_mut(run_len).enumerate(), work, |(index, run)| {
         vectorize!(widest: for (row, out) in run.chunks_mut(width).enumerate() {
-            let inputs = inputs.map(|input| &input[index * run_len + row * width..][..out.len()]);
-            let parameters = parameters.map(|parameter| &parameter.row[..out.len()]);
-            for place in 0..out.len() {
-                out[place] = function(inputs.map(|input| input[place]), parameters.map(|row| row[place]));
+            let (start, len) = (index * run_len + row * width, out.len());
+            let (inputs, parameters) = (sliced(inputs, start..start + len), sliced(parameters, 0..len));
+            for (place, out) in (0..len).zip(out) {
+                *out = function(pick(inputs, len, place), pick(parameters, len, place));
             }
         });
         Ok(())

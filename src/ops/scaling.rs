@@ -1,6 +1,7 @@
 //! Large ops of the sizes that models have are cut into enough even pieces for 32 threads, at batch 1 too.
 
 use super::prelude::*;
+use crate::memory::Shelf;
 use crate::op::Table;
 use crate::op::testing::{TestCall, call, call_in};
 use crate::parallel::survey;
@@ -27,6 +28,15 @@ fn convolution(name: &str, [batch, side, channels, filters]: [usize; 4], kernel:
     let shapes: [&[usize]; 3] = [&[batch, side, side, channels], &[filters, channels, kernel, kernel], &outputs];
     let [kernel, stride] = [kernel as i64, stride as i64];
     on(name, &shapes[..if name == "conv2d" { 2 } else { 3 }], &[kernel, kernel, stride, stride, 0, 0, 1, 1, 1, 1, 1])
+}
+
+/// A prediction for one image, which finds its weights transformed already.
+fn warm_convolution(side: usize, channels: usize) -> TestCall {
+    let shelf = Box::leak(Box::new(Shelf::for_constants(1 << 20)));
+    let weights = floats(&[3, 3, channels, channels]).keeping_on(shelf);
+    let call = on("conv2d", &[&[1, side, side, channels]], &[3, 3, 1, 1, 0, 0, 1, 1, 1, 1]).tensor(weights);
+    (0..2).for_each(|_| drop(call.eager().unwrap()));
+    call
 }
 
 #[test]
@@ -60,7 +70,7 @@ fn large_ops_keep_32_threads_busy() {
         ("row times matrix", on("matmul", &[&[1, 2048], SQUARE], &[])),
         ("batched product", on("matmul", &[&[48, 128, 64], &[48, 64, 128]], &[])),
         ("3x3 in NCHW", on("conv2d", &[&[8, 64, 56, 56], &[3, 3, 64, 64]], &same(0))),
-        ("3x3 at batch 1", convolution("conv2d", [1, 56, 64, 64], 3, 1)),
+        ("3x3 at batch 1", warm_convolution(56, 64)),
         ("3x3 of few pixels", convolution("conv2d", [1, 7, 512, 512], 3, 1)),
         ("7x7 at batch 1", convolution("conv2d", [1, 224, 3, 64], 7, 2)),
         ("1x1 at batch 1", convolution("conv2d", [1, 14, 512, 512], 1, 1)),

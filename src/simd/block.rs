@@ -98,6 +98,19 @@ unsafe fn copy_spaced<T: Copy, const STRIDE: isize>(from: Block<T>, to: Block<T>
 /// # Safety
 /// As for [`copy`]; the columns of `from` and the rows of `to` are dense.
 unsafe fn transpose<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: usize) {
+    const COLOURS: usize = 3;
+    if columns == COLOURS && to.row_stride == COLOURS as isize {
+        // SAFETY: the caller's promise, for the same strides as constants.
+        return super::vectorize!(unsafe {
+            copy_singly(Block { row_stride: 1, ..from }, Block::dense(to.start, COLOURS), rows, COLOURS)
+        });
+    }
+    if rows == COLOURS && from.column_stride == COLOURS as isize {
+        // SAFETY: as above.
+        return super::vectorize!(unsafe {
+            copy_singly(Block::dense(from.start, COLOURS), Block { row_stride: 1, ..to.transposed() }, columns, COLOURS)
+        });
+    }
     #[cfg(target_arch = "x86_64")]
     if super::level() >= super::Level::Avx2 && size_of::<T>() >= 4 {
         // SAFETY: the CPU has AVX2, and the rest is the caller's promise.

@@ -135,34 +135,42 @@ impl<T: Real> Kernel<T> for Correlation<'_, T> {
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "constant bounds keep the sums in registers")]
     unsafe fn run<V: Vector<Element = T>>(self) {
-        /// Enough to hide the latency of the additions.
-        const VECTORS: usize = 4;
+        /// These share each load of the gradient, and with two vectors each hide the latency of the additions.
+        const TAPS: usize = 3;
         let Self { stretch: Stretch { images, channels, taps, step }, gradient, sums } = self;
         let count = gradient.len() / channels;
         let whole = channels - channels % V::LANES;
-        for &(input, weight) in taps {
-            for channel in (0..whole).step_by(VECTORS * V::LANES) {
-                // A short run repeats its last vector, which then gets the same sum twice.
-                let places: [usize; VECTORS] =
-                    std::array::from_fn(|vector| (channel + vector * V::LANES).min(whole - V::LANES));
+        for group in taps.chunks(TAPS) {
+            // A short group repeats its last tap, and a short run its last vector, which then get the same sum twice.
+            let group = [group[0], group[group.len() / 2], group[group.len() - 1]];
+            for channel in (0..whole).step_by(2 * V::LANES) {
+                let places = [channel, (channel + V::LANES).min(whole - V::LANES)];
                 // SAFETY: the caller vouches for the CPU, and each vector lies within a pixel or tap of the stretch.
                 unsafe {
-                    let mut totals = [V::splat(T::ZERO); VECTORS];
-                    for vector in 0..VECTORS {
-                        totals[vector] = V::load(sums.as_ptr().add(weight + places[vector]));
-                    }
-                    for pixel in 0..count {
-                        for vector in 0..VECTORS {
-                            let x = V::load(images.as_ptr().add(input + pixel * step + places[vector]));
-                            let slope = V::load(gradient.as_ptr().add(pixel * channels + places[vector]));
-                            totals[vector] = x.mul_add(slope, totals[vector]);
+                    let mut totals = [[V::splat(T::ZERO); TAPS]; 2];
+                    for half in 0..2 {
+                        for tap in 0..TAPS {
+                            totals[half][tap] = V::load(sums.as_ptr().add(group[tap].1 + places[half]));
                         }
                     }
-                    for vector in 0..VECTORS {
-                        totals[vector].store(sums.as_mut_ptr().add(weight + places[vector]));
+                    for pixel in 0..count {
+                        for half in 0..2 {
+                            let slope = V::load(gradient.as_ptr().add(pixel * channels + places[half]));
+                            let inputs = images.as_ptr().add(pixel * step + places[half]);
+                            for tap in 0..TAPS {
+                                totals[half][tap] = V::load(inputs.add(group[tap].0)).mul_add(slope, totals[half][tap]);
+                            }
+                        }
+                    }
+                    for half in 0..2 {
+                        for tap in 0..TAPS {
+                            totals[half][tap].store(sums.as_mut_ptr().add(group[tap].1 + places[half]));
+                        }
                     }
                 }
             }
+        }
+        for &(input, weight) in taps {
             for channel in whole..channels {
                 let term = |pixel| images[input + pixel * step + channel] * gradient[pixel * channels + channel];
                 sums[weight + channel] += (0..count).map(term).sum();

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::blocking::{
-    ASIDE_ROWS, Cache, PACKED_A_BYTES, PACKED_A_ROWS, STREAMED_ROW_BYTES, TRANSPOSED_A_ROWS, repays_packing, streams_b,
+    ASIDE_ROWS, Cache, PACKED_A_BYTES, PACKED_A_ROWS, STREAMED_ROW_BYTES, TRANSPOSED_A_ROWS, reads_in_place,
+    repays_packing, streams_b,
 };
 use super::packed::pack_block;
 use super::tile::{Band, Lookahead, PanelRow, TILE_ROWS, tile_vectors};
@@ -110,7 +111,7 @@ impl<T: Real> Pass<'_, T> {
         let finishes = terms.end == gemm.a.sizes().1 && !gemm.epilogue.is_none();
         let next_block = self.next_block();
         let together = match gemm.a {
-            Left::Matrix(a) if a.has_dense_rows() => rows.len(),
+            Left::Matrix(a) if reads_in_place(&a) => rows.len(),
             Left::Matrix(_) => TRANSPOSED_A_ROWS,
             Left::Gathered(_) => PACKED_A_ROWS,
         };
@@ -189,7 +190,7 @@ impl<T: Real> Pass<'_, T> {
         if packs { packed } else { PanelRow { first: b, step: width, ..packed } }
     }
 
-    /// This pass's terms in these rows of A, as dense rows, packed into `space` if that is needed.
+    /// This pass's terms in these rows of A, packed into `space` if that is needed.
     ///
     /// # Safety
     /// `space` has room for them.
@@ -197,7 +198,7 @@ impl<T: Real> Pass<'_, T> {
     unsafe fn rows_of_a(&self, rows: Range<usize>, space: &mut [T]) -> Block<T> {
         let stride = spread::<T>(self.terms.len());
         if let Left::Matrix(a) = self.gemm.a
-            && a.has_dense_rows()
+            && reads_in_place(&a)
         {
             return a.block.skip(rows.start, self.terms.start);
         }

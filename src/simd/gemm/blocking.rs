@@ -24,6 +24,9 @@ pub const ASIDE_ROWS: usize = 96 * TILE_ROWS;
 /// A matrix that spans no more than the L1 cache is as quick to read where it lies.
 const COMPACT_BYTES: usize = 32 << 10;
 
+/// Columns of A that are no further apart spread over enough of the L1 cache's sets to be read where they lie.
+const CLOSE_BYTES: usize = 512;
+
 /// Beyond this size, A comes from main memory each time that it is read.
 const HUGE_BYTES: usize = 20 << 20;
 
@@ -99,6 +102,12 @@ impl Cache {
     pub(super) fn most_columns<T>(self, terms: usize) -> usize {
         self.row_bytes().min(self.block_bytes() >> terms.ilog2()) / size_of::<T>()
     }
+}
+
+/// Whether the micro-kernel reads A where it lies. It can do so across dense columns too, if those are close.
+#[inline]
+pub fn reads_in_place<T>(a: &Matrix<T>) -> bool {
+    a.has_dense_rows() || a.has_dense_columns() && a.block.column_stride.unsigned_abs() * size_of::<T>() <= CLOSE_BYTES
 }
 
 #[inline]

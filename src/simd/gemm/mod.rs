@@ -8,9 +8,9 @@
 //! 3. A *band* of six rows of A stays in the L1 cache, and meets each panel in turn.
 //! 4. The micro-kernel sums that *tile* of C, six rows by `nr` columns, in registers.
 //!
-//! Unlike BLIS, it reads A where it lies if its rows are dense, and a small B too. B may also come [`Packed`], and A
-//! may be [`Gathered`] a few rows at a time, as the patches of an image are. An [`Epilogue`] finishes each band while
-//! it is in the L1 cache. A product with a vector packs nothing.
+//! Unlike BLIS, it reads A where it lies if it can, and a small B too. B may also come [`Packed`], and A may be
+//! [`Gathered`] a few rows at a time, as the patches of an image are. An [`Epilogue`] finishes the bands while they
+//! are in the L1 cache. A product with a vector packs nothing.
 
 mod blocked;
 mod blocking;

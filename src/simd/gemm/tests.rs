@@ -61,9 +61,9 @@ fn every_shape_of_wide_tile_is_right() {
     let mut scratch = vec![0.0; Cache::LargeL2.scratch_bytes() / size_of::<f32>()];
     let sizes =
         (1..14).flat_map(|m| [1, 16, 17, 40, 49, 64, 130].map(|n| (m, n, 5))).chain([(7, 300, 300), (1, 70, 70)]);
-    for ((m, n, k), by_columns) in sizes.flat_map(|size| [(size, false), (size, true)]) {
-        let a = dense(&values, m, k, false);
-        let b = dense(&values, k, n, by_columns);
+    for ((m, n, k), form) in sizes.flat_map(|size| (0..4).map(move |form| (size, form))) {
+        let a = dense(&values, m, k, form & 1 == 1);
+        let b = dense(&values, k, n, form & 2 == 2);
         let mut c = vec![1.0; m * n];
         let mut gemm = Gemm { alpha: 2.0, beta: 3.0, ..Gemm::new(a, b, MatrixMut::new_mut(&mut c, m, n, n)) };
         let method = gemm.method();

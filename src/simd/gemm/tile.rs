@@ -63,7 +63,7 @@ impl Lookahead {
     }
 }
 
-/// A few dense rows of A, a block of B, and the dense rows where their product goes.
+/// A few rows of A, a block of B, and the dense rows where their product goes.
 pub struct Band<T> {
     pub a: Block<T>,
     pub b: PanelRow<T>,
@@ -120,7 +120,7 @@ impl<T: Real> Band<T> {
             // A whole tile over a packed panel gets code of its own. There B's stride is a constant, so it needs no
             // register, and those that this frees hold the addresses to prefetch.
             let packed = Block::dense(b.start, panel_width);
-            let is_usual = ROWS == TILE_ROWS && b.row_stride == packed.row_stride;
+            let is_usual = ROWS == TILE_ROWS && b.row_stride == packed.row_stride && self.a.column_stride == 1;
             // SAFETY: the caller's promise, for this panel and the columns of C under it.
             unsafe {
                 match width.div_ceil(V::LANES) {
@@ -165,6 +165,7 @@ impl<T: Real> Band<T> {
             let mut coming = b.start.wrapping_add(self.lookahead.distance);
             // Unrolled over a stride that it does not know, the compiler loads a whole round of B first, and spills.
             let is_crowded = ahead.is_empty() && (ROWS + UNROLLED) * VECTORS >= V::REGISTERS;
+            let term_stride = if ahead.is_empty() { self.a.column_stride } else { 1 };
             let steps = if is_crowded { black_box(UNROLLED) } else { UNROLLED };
             // With several terms in a round, the addresses cost next to nothing.
             for round in 0..whole / UNROLLED {
@@ -175,11 +176,11 @@ impl<T: Real> Band<T> {
                 }
                 for step in 0..steps {
                     let term = round * UNROLLED + step;
-                    add_term(&mut sums, a, term, b.at(term, 0));
+                    add_term(&mut sums, a, term as isize * term_stride, b.at(term, 0));
                 }
             }
             for term in whole..self.depth {
-                add_term(&mut sums, a, term, b.at(term, 0));
+                add_term(&mut sums, a, term as isize * term_stride, b.at(term, 0));
             }
 
             // A ragged tile passes through a whole one, so that all elements are rounded alike.
@@ -214,13 +215,13 @@ impl<T: Real> Band<T> {
 }
 
 /// # Safety
-/// The CPU has `V`'s instructions, the rows of `a` have this term, and `b` is a row of `VECTORS` vectors.
+/// The CPU has `V`'s instructions, the rows of `a` have an element at the offset `term`, and `b` is a row of `VECTORS` vectors.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "constant bounds keep the sums in registers")]
 unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
     sums: &mut [[V; VECTORS]; ROWS],
     a: [*const V::Element; ROWS],
-    term: usize,
+    term: isize,
     b: *const V::Element,
 ) {
     // SAFETY: the caller's promise.
@@ -230,7 +231,7 @@ unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
             factors[vector] = V::load(b.add(vector * V::LANES));
         }
         for row in 0..ROWS {
-            let scalar = V::splat(a[row].add(term).read());
+            let scalar = V::splat(a[row].offset(term).read());
             for vector in 0..VECTORS {
                 sums[row][vector] = scalar.mul_add(factors[vector], sums[row][vector]);
             }
