@@ -11,6 +11,7 @@ import rs.nd4j.compat.Callers;
  */
 public final class ChannelsLast {
     private static final String LAYERS = "org.deeplearning4j.nn.layers.";
+    private static final String RELU = "org.nd4j.linalg.activations.impl.ActivationReLU";
 
     /** These fill each array of rank 4 that they allocate by one copy or op. */
     private static final Set<String> FOLLOWERS = Set.of(
@@ -19,7 +20,10 @@ public final class ChannelsLast {
             LAYERS + "convolution.SeparableConvolution2DLayer",
             LAYERS + "convolution.subsampling.SubsamplingLayer",
             "org.deeplearning4j.nn.graph.vertex.impl.ElementWiseVertex",
-            "org.nd4j.linalg.activations.impl.ActivationReLU");
+            RELU);
+
+    private static final List<String> RELU_LAYER_BACKWARD =
+            List.of(RELU + ".backprop", LAYERS + "ActivationLayer.backpropGradient");
 
     /** The ops of those layers whose first input and first output are images. */
     private static final Set<String> OPS = Set.of(
@@ -59,21 +63,44 @@ public final class ChannelsLast {
         }
     }
 
-    /** The same for any array that the named method is about to overwrite, or to return uninitialised. */
-    static INDArray follow(INDArray source, INDArray target, String method) {
-        if (!has(source) || !canAdopt(target)) {
-            return target;
+    /** The same for any array that the named method is about to overwrite. */
+    static void follow(INDArray source, INDArray target, String method) {
+        if (has(source) && canAdopt(target)) {
+            adoptFor(Callers.methodsBelow(method, 1).get(0), target);
         }
-        String caller = Callers.methodBelow(method);
-        return FOLLOWERS.contains(caller.substring(0, Math.max(0, caller.lastIndexOf('.')))) ? adopt(target) : target;
     }
 
-    /** A convolution layer copies NHWC images to NCHW before it asks its helper, and at most reads the copy. */
-    static boolean needsNoCopy(INDArray images) {
-        return has(images) && Callers.methodBelow("dup").equals(LAYERS + "convolution.ConvolutionLayer.preOutput");
+    /**
+     * What {@code dup} returns for such images. A convolution layer copies NHWC images to NCHW before it asks its
+     * helper, and at most reads the copy.
+     */
+    static INDArray dup(RustArray images, char order) {
+        String caller = Callers.methodsBelow("dup", 1).get(0);
+        if (caller.equals(LAYERS + "convolution.ConvolutionLayer.preOutput")) {
+            return images;
+        }
+        return adoptFor(caller, RustArray.uninitialized(images.dataType(), images.shape(), order))
+                .assign(images);
     }
 
-    private static boolean has(INDArray images) {
+    /**
+     * What {@code ulike} returns for such images. An activation layer gives ReLU a copy to overwrite with the gradient,
+     * and would have to move any other array to that copy's workspace.
+     */
+    static RustArray ulike(RustArray images) {
+        List<String> callers = Callers.methodsBelow("ulike", 2);
+        return callers.equals(RELU_LAYER_BACKWARD) ? images : adoptFor(callers.get(0), images.unspecifiedTwin());
+    }
+
+    private static <T extends INDArray> T adoptFor(String caller, T images) {
+        if (FOLLOWERS.contains(caller.substring(0, Math.max(0, caller.lastIndexOf('.'))))) {
+            adopt(images);
+        }
+        return images;
+    }
+
+    /** Whether these are images with such strides, in a program whose layers may have given them those. */
+    static boolean has(INDArray images) {
         if (!enabled || !(images instanceof RustArray) || images.rank() != 4) {
             return false;
         }

@@ -3,72 +3,75 @@ package rs.nd4j.array;
 import java.lang.ref.WeakReference;
 import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.ndarray.JvmShapeInfo;
-import rs.nd4j.compat.Callers;
 import rs.nd4j.memory.Region;
 
 /**
- * A dense layer's input times its weights, kept from the forward pass of a training step. DL4J overwrites that product
- * with the activations, and asks for it again going backward.
+ * A dense layer's input times its weights, in the forward pass of a training step. DL4J overwrites that product with
+ * the activations, and asks for it again going backward. Once a layer has done so, its next product is kept.
  */
 final class ForwardProduct {
-    private static final String LAYER = "org.deeplearning4j.nn.layers.BaseLayer";
-
     /** DL4J's workspace for what lasts from one pass to the other. */
     private static final String ACTIVATIONS = "WS_ALL_LAYERS_ACT";
 
-    // A smaller product is computed again sooner than it is recognised and copied twice.
+    // A smaller product is computed again sooner than it is copied twice.
     private static final int FEWEST_TERMS = 64;
-    private static final long FEWEST_MULTIPLICATIONS = 1 << 19;
+    private static final long FEWEST_MULTIPLICATIONS = 1 << 18;
 
     private final Factor input;
     private final Factor weights;
 
-    /** Lies among the activations, and ends with them. */
-    private final RustArray product;
+    /** Lies among the activations, and ends with them. Null if it is not expected to be wanted, or has been. */
+    private RustArray copy;
 
-    private ForwardProduct(RustArray input, RustArray weights, RustArray product) {
+    private boolean wasRepeated;
+
+    private ForwardProduct(RustArray input, RustArray weights) {
         this.input = new Factor(input);
         this.weights = new Factor(weights);
-        this.product = product;
     }
 
-    /** Keeps a copy of a product that was just computed, if a layer is going to ask for it again. */
-    static void keep(RustArray input, RustArray weights, RustArray product) {
+    /** Notes a product that was just computed, if it is one of a forward pass. */
+    static void note(RustArray input, RustArray weights, RustArray product) {
         long terms = input.size(1);
         if (terms < FEWEST_TERMS || product.length() < FEWEST_MULTIPLICATIONS / terms || !product.isAttached()) {
             return;
         }
         MemoryWorkspace workspace = product.data().getParentWorkspace();
-        if (ACTIVATIONS.equals(workspace.getId())
-                && Callers.methodBelow(LAYER, "preOutput").equals(LAYER + ".activate")) {
-            RustArray copy = RustArray.allocate(product.dataType(), product.shape(), 'c', false, workspace);
-            copy.assign(product);
-            weights.forwardProduct = new ForwardProduct(input, weights, copy);
+        if (ACTIVATIONS.equals(workspace.getId())) {
+            ForwardProduct last = weights.forwardProduct;
+            ForwardProduct next = new ForwardProduct(input, weights);
+            if (last != null && last.wasRepeated) {
+                next.copy = RustArray.allocate(product.dataType(), product.shape(), 'c', false, workspace);
+                next.copy.assign(product);
+            }
+            weights.forwardProduct = next;
         }
     }
 
-    /** Writes the product, if it has been kept and neither factor has changed since. It is given out only once. */
+    /** Writes the product, if it has been kept and neither factor has changed since. Returns whether it did. */
     static boolean repeat(RustArray input, RustArray weights, RustArray result) {
-        ForwardProduct kept = weights.forwardProduct;
-        if (kept == null) {
+        ForwardProduct last = weights.forwardProduct;
+        if (last == null || !last.input.isStill(input) || !last.weights.isStill(weights)) {
             return false;
         }
-        weights.forwardProduct = null;
-        boolean holds = kept.isInScope() && kept.input.isStill(input) && kept.weights.isStill(weights);
-        if (holds) {
-            result.assign(kept.product);
+        RustArray kept = last.copy;
+        last.copy = null;
+        last.wasRepeated = true;
+        if (kept == null || !isInScope(kept)) {
+            return false;
         }
-        return holds;
+        result.assign(kept);
+        return true;
     }
 
     /** Unlike the checks of an op's operands, this cannot be turned off. */
-    private boolean isInScope() {
-        MemoryWorkspace workspace = product.data().getParentWorkspace();
+    private static boolean isInScope(RustArray array) {
+        MemoryWorkspace workspace = array.data().getParentWorkspace();
         return workspace.isScopeActive()
-                && workspace.getGenerationId() == product.data().getGenerationId();
+                && workspace.getGenerationId() == array.data().getGenerationId();
     }
 
-    /** An array's content at one moment. It keeps no batch alive, as a frozen layer never comes back for its product. */
+    /** An array's content at one moment. It keeps no batch alive. */
     private static final class Factor {
         private final WeakReference<Region> memory;
         private final int changes;

@@ -30,7 +30,7 @@ public final class RustArray extends StridedArray {
     private static final long serialVersionUID = 1;
     private static final long[] SCALAR_SHAPE = {};
 
-    /** Of a dense layer's weights, between the two passes of a training step. */
+    /** The last one with this array for a dense layer's weights. */
     transient ForwardProduct forwardProduct;
 
     RustArray(DataBuffer buffer, Layout layout) {
@@ -338,10 +338,11 @@ public final class RustArray extends StridedArray {
 
     @Override
     public RustArray ulike() {
-        RustArray array =
-                BufferArrayFactory.unspecified(dataType(), jvmShapeInfo.getShape(), ordering(), currentWorkspace());
-        ChannelsLast.follow(this, array, "ulike");
-        return array;
+        return ChannelsLast.has(this) ? ChannelsLast.ulike(this) : unspecifiedTwin();
+    }
+
+    RustArray unspecifiedTwin() {
+        return BufferArrayFactory.unspecified(dataType(), jvmShapeInfo.getShape(), ordering(), currentWorkspace());
     }
 
     @Override
@@ -350,11 +351,9 @@ public final class RustArray extends StridedArray {
             return super.dup(order);
         }
         WorkspaceUtils.assertValidArray(this, "Cannot duplicate INDArray");
-        if (ChannelsLast.needsNoCopy(this)) {
-            return this;
-        }
-        INDArray copy = uninitialized(dataType(), jvmShapeInfo.getShape(), order);
-        return ChannelsLast.follow(this, copy, "dup").assign(this);
+        return ChannelsLast.has(this)
+                ? ChannelsLast.dup(this, order)
+                : uninitialized(dataType(), jvmShapeInfo.getShape(), order).assign(this);
     }
 
     @Override

@@ -115,7 +115,7 @@ final class Shortcuts {
         }
         if (!ForwardProduct.repeat(x, (RustArray) y, (RustArray) z)) {
             SmallCalls.binary(MATMUL, x, y, z);
-            ForwardProduct.keep(x, (RustArray) y, (RustArray) z);
+            ForwardProduct.note(x, (RustArray) y, (RustArray) z);
         }
         return true;
     }

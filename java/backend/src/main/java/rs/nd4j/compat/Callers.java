@@ -1,7 +1,9 @@
 package rs.nd4j.compat;
 
 import java.lang.StackWalker.StackFrame;
+import java.util.Arrays;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -42,38 +44,40 @@ public final class Callers {
 
     /** The method that called this one, or "". */
     public static String methodBelow(String className, String method) {
-        return nameOf(frameBelow(is(className, method), false));
+        return methodsBelow(is(className, method), false, 1).get(0);
     }
 
-    /** The method that called one of this name, directly or through others of the same name; or "". */
-    public static String methodBelow(String method) {
-        return nameOf(frameBelow(frame -> frame.getMethodName().equals(method), true));
+    /**
+     * The method that called one of this name, directly or through others of the same name, and then its own callers.
+     * "" stands for each that is too far away.
+     */
+    public static List<String> methodsBelow(String method, int count) {
+        return methodsBelow(frame -> frame.getMethodName().equals(method), true, count);
     }
 
     /** Layers ask this for every array, and a stream's pipeline would take as long as the walk. */
-    private static StackFrame frameBelow(Predicate<StackFrame> isCallee, boolean repeatedly) {
+    private static List<String> methodsBelow(Predicate<StackFrame> isCallee, boolean repeatedly, int count) {
         return WALKER.walk(stream -> {
             Iterator<StackFrame> frames = stream.iterator();
-            boolean found = false;
-            for (int depth = 0; depth < DEPTH && frames.hasNext(); depth++) {
+            String[] methods = new String[count];
+            int found = 0;
+            boolean isBelow = false;
+            for (int depth = 0; depth < DEPTH && found < count && frames.hasNext(); depth++) {
                 StackFrame frame = frames.next();
-                if ((repeatedly || !found) && isCallee.test(frame)) {
-                    found = true;
-                } else if (found) {
-                    return frame;
+                if (found == 0 && (repeatedly || !isBelow) && isCallee.test(frame)) {
+                    isBelow = true;
+                } else if (isBelow) {
+                    methods[found++] = frame.getClassName() + "." + frame.getMethodName();
                 }
             }
-            return null;
+            Arrays.fill(methods, found, count, "");
+            return List.of(methods);
         });
     }
 
     private static Predicate<StackFrame> is(String className, String method) {
         return frame ->
                 frame.getClassName().equals(className) && frame.getMethodName().equals(method);
-    }
-
-    private static String nameOf(StackFrame frame) {
-        return frame == null ? "" : frame.getClassName() + "." + frame.getMethodName();
     }
 
     private static <T> T walk(Function<Stream<StackFrame>, T> function) {

@@ -27,10 +27,10 @@ class DenseLayersTest {
     private static final int STEPS = 3;
 
     @Test
-    void eachHiddenLayerMultipliesItsInputOnceInAStep() throws Exception {
+    void aLayerMultipliesItsInputOnlyOnceFromTheSecondStepOn() throws Exception {
         String table = ChildJvm.quick("-Drs.nd4j.profile=shapes").run(Training.class);
-        for (int inputs : new int[] {100, 110, 120, 130}) {
-            assertLine(STEPS + " .* matmul DOUBLE\\[64," + inputs + "\\] \\S+f -> .*", table);
+        for (int inputs : new int[] {110, 120}) {
+            assertLine((STEPS + 1) + " .* matmul DOUBLE\\[64," + inputs + "\\] \\S+f -> .*", table);
         }
     }
 

@@ -46,6 +46,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.nd4j.linalg.activations.Activation;
+import org.nd4j.linalg.activations.impl.ActivationReLU;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
@@ -133,6 +134,15 @@ class LayerHelpersTest {
                 DataType.DOUBLE,
                 convolution(Activation.RELU).build(),
                 convolution(Activation.RELU).dropOut(new GaussianNoise(1)).build()));
+    }
+
+    @Test
+    void anActivationLayersReluMayWriteItsGradientOverItsCopy() {
+        assertTrainsAlike(() -> network(
+                DataType.DOUBLE,
+                convolution(Activation.IDENTITY).build(),
+                new ActivationLayer(new ActivationReLU(0.5, null, 0.1)),
+                new ActivationLayer(new ActivationReLU(0.4, null, null))));
     }
 
     @Test
