@@ -46,6 +46,16 @@ impl ColumnMajor {
         Ok(identity)
     }
 
+    /// A vector of length 1 that follows no pattern of real data, and differs for each seed.
+    pub(super) fn arbitrary_direction(len: usize, seed: usize) -> Result<Self> {
+        let mut vector = Self::zeros(len, 1)?;
+        for (row, value) in vector.column_mut(0).iter_mut().enumerate() {
+            *value = libm::sin(((seed * len + row + 1) as f64).powi(2));
+        }
+        vector.scale(vector.view().norm_l2().recip());
+        Ok(vector)
+    }
+
     /// A copy of a tensor of rank 2.
     pub fn of(x: &Tensor) -> Result<Self> {
         let [rows, columns] = x.sizes()?;

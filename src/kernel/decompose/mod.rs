@@ -2,6 +2,7 @@
 
 mod cholesky;
 mod eigen;
+mod hessenberg;
 mod lu;
 mod matrix;
 mod qr;
