@@ -254,3 +254,15 @@ fn an_impossible_allocation_is_an_error() {
     let error = Tensor::build(&Spec::new(DType::F64, &[1 << 28, 1 << 27]), |_| Ok(())).unwrap_err();
     assert_eq!(error.to_string(), "cannot allocate 288230376151711744 bytes");
 }
+
+#[test]
+fn transposes_elements_of_every_width() {
+    for dtype in [DType::U8, DType::I16, DType::F32, DType::F64] {
+        for shape in [[8, 16], [16, 8], [19, 37], [70, 133]] {
+            let values: Vec<_> = (0..shape[0] * shape[1]).map(|index| (index % 251) as i32).collect();
+            let rows = Tensor::of_slice(&values, &shape).unwrap().to_dense(dtype).unwrap();
+            let columns = rows.transpose().to_dense(dtype).unwrap();
+            assert_eq!(to_ndarray(&columns), to_ndarray(&rows).t(), "{dtype:?} of {shape:?}");
+        }
+    }
+}

@@ -112,7 +112,7 @@ unsafe fn transpose<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns:
         });
     }
     #[cfg(target_arch = "x86_64")]
-    if super::level() >= super::Level::Avx2 && size_of::<T>() >= 4 {
+    if super::level() >= super::Level::Avx2 && size_of::<T>() >= 2 {
         // SAFETY: the CPU has AVX2, and the rest is the caller's promise.
         return unsafe { super::transpose::copy(from, to, rows, columns) };
     }

@@ -1,16 +1,13 @@
 //! Transposition in AVX registers.
 
-use std::arch::x86_64::{
-    _mm256_loadu2_m128, _mm256_loadu2_m128d, _mm256_shuffle_ps, _mm256_storeu_pd, _mm256_storeu_ps, _mm256_unpackhi_pd,
-    _mm256_unpackhi_ps, _mm256_unpacklo_pd, _mm256_unpacklo_ps,
-};
+use std::arch::x86_64::*;
 
 use super::block::{Block, copy_singly};
 
 /// Copies dense columns to dense rows.
 ///
 /// # Safety
-/// As for [`super::block::copy`], with `from.row_stride` and `to.column_stride` 1, and elements of 4 or 8 bytes.
+/// As for [`super::block::copy`], with `from.row_stride` and `to.column_stride` 1, and elements of 2 to 8 bytes.
 #[target_feature(enable = "avx2")]
 pub unsafe fn copy<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: usize) {
     let height = 16 / size_of::<T>();
@@ -31,13 +28,38 @@ pub unsafe fn copy<T: Copy>(from: Block<T>, to: Block<T>, rows: usize, columns: 
                 let to = to.skip(row, column);
                 // SAFETY: the patch lies inside both blocks.
                 unsafe {
-                    if size_of::<T>() == 4 {
-                        four_by_eight(from.cast(), to.cast())
-                    } else {
-                        two_by_four(from.cast(), to.cast())
+                    match size_of::<T>() {
+                        2 => eight_by_sixteen(from.cast(), to.cast()),
+                        4 => four_by_eight(from.cast(), to.cast()),
+                        _ => two_by_four(from.cast(), to.cast()),
                     }
                 }
             }
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`], with 8 rows and 16 columns.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn eight_by_sixteen(from: Block<u16>, to: Block<u16>) {
+    // SAFETY: each load takes two columns of the patch, and each store one row.
+    unsafe {
+        let mut lines = [_mm256_setzero_si256(); 8];
+        for (first, line) in lines.iter_mut().enumerate() {
+            *line = _mm256_loadu2_m128i(from.at(0, first + 8).cast(), from.at(0, first).cast());
+        }
+        // Each perfect shuffle moves one bit of an element's row index into that of its column.
+        for _ in 0..3 {
+            let before = lines;
+            for pair in 0..4 {
+                lines[2 * pair] = _mm256_unpacklo_epi16(before[pair], before[pair + 4]);
+                lines[2 * pair + 1] = _mm256_unpackhi_epi16(before[pair], before[pair + 4]);
+            }
+        }
+        for (row, line) in lines.into_iter().enumerate() {
+            _mm256_storeu_si256(to.at(row, 0).cast(), line);
         }
     }
 }

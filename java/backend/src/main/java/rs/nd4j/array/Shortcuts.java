@@ -210,7 +210,7 @@ final class Shortcuts {
     private static boolean areFactors(RustArray x, INDArray y) {
         return isMatrix(x)
                 && isMatrix(y)
-                && isFloatOrDouble(x.dataType())
+                && x.dataType().isFPType()
                 && x.dataType() == y.dataType()
                 && x.size(1) == y.size(0)
                 && !Watchers.needOpObjects();
