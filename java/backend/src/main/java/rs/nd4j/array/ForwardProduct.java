@@ -74,14 +74,14 @@ final class ForwardProduct {
     /** An array's content at one moment. It keeps no batch alive. */
     private static final class Factor {
         private final WeakReference<Region> memory;
-        private final int changes;
+        private final int writes;
         private final long offset;
         private final JvmShapeInfo layout;
 
         Factor(RustArray array) {
             Region region = array.buffer().region();
             memory = new WeakReference<>(region);
-            changes = region.changes();
+            writes = region.writes();
             offset = array.data().offset();
             layout = array.info();
         }
@@ -89,7 +89,7 @@ final class ForwardProduct {
         boolean isStill(RustArray array) {
             Region region = array.buffer().region();
             return region == memory.get()
-                    && region.changes() == changes
+                    && region.isUnchangedSince(writes)
                     && array.data().offset() == offset
                     && array.info() == layout;
         }

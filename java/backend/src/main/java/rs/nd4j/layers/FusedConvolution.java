@@ -165,20 +165,20 @@ public class FusedConvolution implements ConvolutionHelper {
         private final FusedActivation activation;
         private final INDArray activations;
         private final Region memory;
-        private final int changes;
+        private final int writes;
 
         Result(Convolution source, FusedActivation activation, INDArray activations) {
             this.source = source;
             this.activation = activation;
             this.activations = activations;
             memory = RustBuffer.cast(activations.data()).region();
-            changes = memory.changes();
+            writes = memory.writes();
         }
 
         /** The next layer's dropout may have overwritten it. */
         boolean standsForSumsOf(Convolution convolution) {
             boolean hasSameSlope = activation == FusedActivation.IDENTITY
-                    || activation == FusedActivation.RELU && memory.changes() == changes;
+                    || activation == FusedActivation.RELU && memory.isUnchangedSince(writes);
             return hasSameSlope
                     && convolution.images == source.images
                     && convolution.weights == source.weights

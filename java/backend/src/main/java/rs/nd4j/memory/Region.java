@@ -26,7 +26,8 @@ public final class Region {
     /** Null until an op that keeps packings reads the memory. Set under this object's lock. */
     private volatile Version version;
 
-    private int changes;
+    private int writes;
+    private boolean exposed;
 
     private Region(Block block, Object owner, long address, long bytes, long strings) {
         this.block = block;
@@ -89,14 +90,19 @@ public final class Region {
 
     /** Follows every write, even one that failed halfway. The memory stays valid until this call. */
     public void endWrite() {
-        changes++;
+        writes++;
         dropPackings();
         Reference.reachabilityFence(this);
     }
 
-    /** A number that moves with each write and each exposure, as one thread sees them. */
-    public int changes() {
-        return changes;
+    /** Counts the calls of {@link #endWrite}, as one thread sees them. */
+    public int writes() {
+        return writes;
+    }
+
+    /** Whether the memory surely holds what it did at that count of {@link #writes}. */
+    public boolean isUnchangedSince(int count) {
+        return writes == count && !exposed;
     }
 
     /** Whether Rust may hold packings of the memory. */
@@ -124,7 +130,7 @@ public final class Region {
 
     /** Precedes handing out the address, through which the memory may then be read or written at any time. */
     Region expose() {
-        changes++;
+        exposed = true;
         if (isExclusive() && version != EXPOSED) {
             endVersions();
         }

@@ -86,7 +86,9 @@ public final class RustDataBufferFactory extends IntegerBufferMethods {
         if (Pointer.isNull(pointer)) {
             throw new IllegalArgumentException("A null pointer cannot hold " + length + " elements");
         }
-        return RustBuffer.over(type, Region.keptBy(pointer, Pointers.currentAddress(pointer), bytes));
+        return RustBuffer.over(
+                type,
+                Region.keptBy(pointer, Pointers.currentAddress(pointer), bytes).expose());
     }
 
     @Override

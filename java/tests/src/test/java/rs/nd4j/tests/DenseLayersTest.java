@@ -3,7 +3,10 @@ package rs.nd4j.tests;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static rs.nd4j.tests.ChildJvm.assertLine;
 
+import java.nio.DoubleBuffer;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
@@ -47,6 +50,16 @@ class DenseLayersTest {
     @Test
     void inputsThatChangeBetweenThePassesAreMultipliedAgain() {
         assertTrainsAlike(net -> net.getLayer(1).input().putScalar(0, 0, 9.0));
+    }
+
+    @Test
+    void weightsThatChangeThroughAnOldPointerAreMultipliedAgain() {
+        Map<Model, DoubleBuffer> exposed = new IdentityHashMap<>();
+        assertTrainsAlike(net -> {
+            DoubleBuffer parameters =
+                    exposed.computeIfAbsent(net, model -> model.params().data().asNioDouble());
+            parameters.put((int) net.getLayer(1).getParam("W").data().offset(), 9.0 * net.getIterationCount());
+        });
     }
 
     private static void assertTrainsAlike(Consumer<MultiLayerNetwork> betweenPasses) {
